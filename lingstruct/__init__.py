@@ -1,0 +1,28 @@
+"""Language tools where annotation is missing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from lingstruct.corpus import Corpus as Corpus
+    from lingstruct.errors import InputError as InputError
+
+# Names load on first use, so that the command line starts quickly and the decoders need only NumPy.
+_HOMES = {
+    "Corpus": "corpus",
+    "InputError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lingstruct' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"lingstruct.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

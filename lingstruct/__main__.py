@@ -1,0 +1,3 @@
+from lingstruct.cli import main
+
+main(prog_name="lingstruct")

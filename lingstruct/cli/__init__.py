@@ -1,0 +1,43 @@
+"""The command line. A command reads its options, calls the library and prints."""
+
+import errno
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from lingstruct import __version__
+from lingstruct.progress import show_progress
+
+# Each is a function of that name in a module of that name, which imports the library only when it runs.
+COMMANDS = ["bootstrap", "annotate", "train", "evaluate", "align", "info"]
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Runs a command with progress shown, and with warnings and bad input reported in one line each."""
+        try:
+            with warnings.catch_warnings(), show_progress():
+                warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)
+                return super().invoke(ctx)
+        except ValueError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly when the reader of a pipe has had enough
+            place = f"{error.filename}: " if error.filename else ""
+            remedy = "; check the path" if error.errno in (errno.ENOENT, errno.EISDIR, errno.ENOTDIR) else ""
+            raise click.ClickException(f"{place}{error.strerror or error}{remedy}") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__)
+def main() -> None:
+    """Language tools where annotation is missing."""

@@ -1,0 +1,124 @@
+"""One value per word, stored as ids into a vocabulary."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Generic, Self, TypeVar
+
+import numpy as np
+
+from lingstruct.arrays import Bools, Ints
+
+Value = TypeVar("Value", bound=Hashable)
+
+# One label, a set of possible labels, or None for an unknown one.
+Label = str | Collection[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Generic[Value]):
+    """Word `i` has the value `values[ids[i]]`. The values are distinct; some may be unused."""
+
+    ids: Ints
+    values: Sequence[Value]
+
+    @classmethod
+    def of(cls, values: Iterable[Value]) -> Self:
+        index: defaultdict[Value, int] = defaultdict(count().__next__)
+        ids = np.fromiter(map(index.__getitem__, values), np.int32)
+        return cls(ids, list(index))
+
+    @classmethod
+    def merged(cls, ids: Ints, values: Iterable[Value]) -> Self:
+        """The column with these ids into values that may repeat."""
+        distinct = cls.of(values)
+        return cls(distinct.ids[ids], distinct.values)
+
+    @classmethod
+    def concatenate(cls, columns: Sequence[Self]) -> Self:
+        starts = np.cumsum([0] + [len(column.values) for column in columns])
+        ids = np.concatenate([column.ids + start for column, start in zip(columns, starts, strict=False)])
+        return cls.merged(ids, (value for column in columns for value in column.values))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, words: Ints | slice) -> Self:
+        return type(self)(self.ids[words], self.values)
+
+    def compact(self) -> Self:
+        """The same column without unused values."""
+        used = self.counts() > 0
+        values = [self.values[value] for value in np.flatnonzero(used).tolist()]
+        return type(self)((np.cumsum(used, dtype=np.int32) - 1)[self.ids], values)
+
+    def counts(self) -> Ints:
+        """How often each value occurs."""
+        return np.bincount(self.ids, minlength=len(self.values))
+
+    def tolist(self) -> list[Value]:
+        values: list[Value] = np.fromiter(self.values, object, len(self.values))[self.ids].tolist()
+        return values
+
+
+class Labels(Column[frozenset[str]]):
+    """The set of labels that each word may have: one, several, or the empty set for unknown."""
+
+    @classmethod
+    def from_labels(cls, labels: Iterable[Label]) -> Self:
+        given = Column.of(
+            label if isinstance(label, str) or not isinstance(label, Collection) else frozenset(label)
+            for label in labels
+        )
+        return cls.merged(given.ids, map(_label_set, given.values))
+
+    @classmethod
+    def from_indices(cls, indices: Ints, names: Sequence[str]) -> Self:
+        """Word `i` has the label `names[indices[i]]`, or is unknown where the index is -1."""
+        ids = np.where(indices < 0, len(names), indices).astype(np.int32)
+        return cls(ids, [*(frozenset([name]) for name in names), frozenset()])
+
+    @classmethod
+    def from_mask(cls, allowed: Bools, names: Sequence[str]) -> Self:
+        """The inverse of `mask`: a word that may have every label, or none, is unknown."""
+        packed = np.packbits(allowed, axis=1)
+        rows = packed.view(f"V{packed.shape[1]}").ravel()
+        _, first, ids = np.unique(rows, return_index=True, return_inverse=True)
+        distinct = allowed[first] & ~allowed[first].all(axis=1, keepdims=True)
+        return cls.merged(ids, (frozenset(names[label] for label in np.flatnonzero(row)) for row in distinct))
+
+    @classmethod
+    def unknown(cls, n_words: int) -> Self:
+        return cls(np.zeros(n_words, np.int32), [frozenset()])
+
+    def names(self) -> list[str]:
+        """The labels that occur, sorted."""
+        return sorted(frozenset[str]().union(*self.compact().values))
+
+    def known(self) -> Bools:
+        """Whether anything is known of each word's label."""
+        return np.array([bool(labels) for labels in self.values], bool)[self.ids]
+
+    def mask(self, names: Sequence[str]) -> Bools:
+        """(words, names): which labels each word may have. An unknown word may have all."""
+        rows = [[not labels or name in labels for name in names] for labels in self.values]
+        return np.array(rows, bool).reshape(len(self.values), len(names)).take(self.ids, axis=0)
+
+    def indices(self, names: Sequence[str]) -> Ints:
+        """Each word's label as an index into `names`; -1 if it is unknown, ambiguous or not among them."""
+        index = {frozenset([name]): position for position, name in enumerate(names)}
+        return np.array([index.get(labels, -1) for labels in self.values], np.int32)[self.ids]
+
+    def strings(self) -> Column[str]:
+        """The labels as CoNLL-U writes them: `NOUN`, `NOUN|VERB` or `_`."""
+        return Column.merged(self.ids, ("|".join(sorted(labels)) or "_" for labels in self.values))
+
+
+def _label_set(label: object) -> frozenset[str]:
+    if label is None:
+        return frozenset()
+    names = label if isinstance(label, frozenset) else [label]
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f"a label must be a string, a set of strings or None; got {label!r}")
+    return frozenset(map(str, names))
