@@ -1,0 +1,173 @@
+"""Label sequences."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lingstruct.arrays import Floats, Ints
+from lingstruct.structures.problem import ZERO, Problem, as_lengths, as_mask, as_scores
+from lingstruct.structures.structure import MAX_CHART, Gradients, PerSentence, Structure
+
+
+class Chain(Structure):
+    """The label sequences of one sentence or of a batch. A score of -inf forbids a choice.
+
+    Args:
+        emissions: (n, labels); (batch, n, labels), padded; or (tokens, labels), packed, with `lengths`.
+        transitions: [previous, next]; in order 2, [before, previous, next], which scores the third token and
+            those after it. None scores every transition zero.
+        lengths: (batch,), the tokens in each sentence.
+        allowed: booleans shaped like `emissions`.
+        start, end: (labels,), added at a sentence's first and last token.
+        edge_scores: [..., token, previous, next], shaped like `emissions` with one more axis of labels.
+            Added to the transitions; those of a sentence's first token are never read.
+        order: how many earlier labels a transition sees: 0, 1 or 2.
+        n_threads: by default, the cores available.
+
+    Among equally good sequences, `argmax` takes the lowest last label, then the lowest before it, and so on.
+    """
+
+    def __init__(
+        self,
+        emissions: ArrayLike,
+        transitions: ArrayLike | None,
+        lengths: ArrayLike | None = None,
+        allowed: ArrayLike | None = None,
+        *,
+        start: ArrayLike | None = None,
+        end: ArrayLike | None = None,
+        edge_scores: ArrayLike | None = None,
+        order: int = 1,
+        n_threads: int | None = None,
+    ):
+        scores = as_scores("emissions", emissions)
+        shape = scores.shape
+        if len(shape) not in (2, 3) or shape[-1] == 0:
+            raise ValueError(f"emissions must be (tokens, labels) or (batch, n, labels), not {shape}")
+        n, labels = shape[-2:]
+        single = lengths is None and len(shape) == 2
+        if single:
+            sizes, longest, first_words, first_cells = np.array([n], np.int64), n, ZERO, ZERO
+        else:
+            sizes, longest, first_words = _lay_out(shape, lengths)
+            first_cells = first_words * labels
+
+        if order not in (0, 1, 2):
+            raise ValueError(f"order must be 0, 1 or 2; got {order!r}")
+        if order == 0 and not (transitions is None and edge_scores is None):
+            raise ValueError("a chain of order 0 has no transitions or edge_scores: pass None, or raise the order")
+        if transitions is None:
+            order = 0 if edge_scores is None else 1
+        problem = Problem(
+            scores,
+            as_mask(allowed, shape),
+            sizes,
+            first_words,
+            first_cells,
+            labels,
+            None if edge_scores is None else as_scores("edge_scores", edge_scores, (*shape, labels)),
+            order,
+            None if transitions is None else _table("transitions", transitions, (labels,) * (order + 1)),
+            None if start is None else _table("start", start, (labels,)),
+            None if end is None else _table("end", end, (labels,)),
+        )
+        super().__init__(problem, shape[:-1], longest, single, n_threads)
+        if self._chart_size() > MAX_CHART:
+            raise ValueError(
+                f"sentence {sizes.argmax()} has {longest:,} tokens, but the limit with {labels:,} labels in "
+                f"order {order} is {MAX_CHART * longest // self._chart_size():,}: split it"
+            )
+
+    def gradient(self, weights: ArrayLike | None = None) -> tuple[PerSentence, Gradients]:
+        p = self._problem
+        cells = np.zeros(p.scores.shape, p.scores.dtype)
+        edges = None if p.details is None else np.zeros(p.details.shape, p.details.dtype)
+        outputs = (self._weights(weights), cells, edges)
+        gradients = {"emissions": cells}
+        if p.transitions is None:
+            values = self._run(self._kernels("sums"), (*outputs, None))
+        else:
+            expected = np.zeros(p.transitions.shape)
+            values = self._run(self._kernels("sums"), outputs, expected)
+            gradients["transitions"] = expected.astype(p.transitions.dtype)
+        for name, table in (("start", p.start), ("end", p.end)):
+            if table is not None:
+                tokens = (p.first_words if name == "start" else p.first_words + p.lengths - 1)[p.lengths > 0]
+                gradients[name] = cells.reshape(-1, p.labels)[tokens].sum(0, np.float64).astype(table.dtype)
+        if edges is not None:
+            gradients["edge_scores"] = edges
+        return self._per_sentence(values), gradients
+
+    def edge_marginals(self) -> Floats:
+        """[..., token, previous, next]: the probability of each pair of labels. Zero at a first token."""
+        p = self._problem
+        edges = np.zeros((*p.scores.shape, p.labels), p.scores.dtype)
+        paired = p._replace(details=edges if p.details is None else p.details, order=max(p.order, 1))
+        return self._with(paired).gradient()[1]["edge_scores"]
+
+    def counts(self, structure: ArrayLike, weights: ArrayLike | None = None) -> Gradients:
+        return self._tally(self._parts(structure), weights)
+
+    def score(self, structure: ArrayLike) -> PerSentence:
+        return self._per_sentence(self._total(self._parts(structure)))
+
+    def min_risk(self) -> Ints:
+        p = self._problem
+        bans = {name: _bans(getattr(p, name)) for name in ("details", "transitions", "start", "end")}
+        gains = np.where(p.scores == -np.inf, p.scores, self.marginals())
+        return self._with(p._replace(scores=gains, **bans)).argmax()  # type: ignore[arg-type]
+
+    def _with(self, problem: Problem) -> "Chain":
+        chain = object.__new__(Chain)
+        Structure.__init__(chain, problem, self._shape, self._longest, self._single, self._n_threads)
+        return chain
+
+    def _chart_size(self) -> int:
+        p = self._problem
+        return (self._longest or 1) * p.labels * (p.labels if p.order == 2 else 1)
+
+    def _parts(self, structure: ArrayLike) -> dict[str, tuple[Floats, Ints, Ints]]:
+        p = self._problem
+        sentences, positions, places = self._words()
+        labels = self._choices("label", structure, sentences, places, p.labels - 1)
+        parts = {"emissions": (p.scores, places * p.labels + labels, sentences)}
+        if p.transitions is not None:
+            at = np.flatnonzero(positions >= p.order)
+            history = tuple(labels[at - back] for back in range(p.order, -1, -1))
+            entries = np.ravel_multi_index(history, p.transitions.shape)
+            parts["transitions"] = (p.transitions, entries, sentences[at])
+        if p.start is not None:
+            at = np.flatnonzero(positions == 0)
+            parts["start"] = (p.start, labels[at], sentences[at])
+        if p.end is not None:
+            at = np.flatnonzero(positions == p.lengths[sentences] - 1)
+            parts["end"] = (p.end, labels[at], sentences[at])
+        if p.details is not None:
+            at = np.flatnonzero(positions)
+            entries = (places[at] * p.labels + labels[at - 1]) * p.labels + labels[at]
+            parts["edge_scores"] = (p.details, entries, sentences[at])
+        return parts
+
+
+def _lay_out(shape: tuple[int, ...], lengths: ArrayLike | None) -> tuple[Ints, int, Ints]:
+    """A batch's lengths, the greatest of them, and the row at which each sentence starts."""
+    n = shape[-2]
+    if len(shape) == 3:
+        sizes, longest = as_lengths(np.full(shape[0], n) if lengths is None else lengths, n, shape[0])
+        return sizes, longest, np.arange(shape[0], dtype=np.int64) * n
+    sizes, longest = as_lengths(() if lengths is None else lengths, n)
+    ends = sizes.cumsum()
+    if (tokens := ends[-1] if len(ends) else 0) != n:
+        raise ValueError(f"lengths add up to {tokens}, but the packed emissions have {n} rows")
+    return sizes, longest, ends - sizes
+
+
+def _table(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    table = as_scores(name, value, shape)
+    if not table.max() < np.inf:
+        raise ValueError(f"{name} holds NaN or +inf; only -inf may forbid")
+    return table
+
+
+def _bans(scores: Floats | None) -> Floats | None:
+    """Scores that forbid what these do, and prefer nothing."""
+    return None if scores is None else np.where(scores == -np.inf, scores, 0)
