@@ -8,11 +8,17 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from lingstruct.corpus import Corpus as Corpus
     from lingstruct.errors import InputError as InputError
+    from lingstruct.structures import Chain as Chain
+    from lingstruct.structures import NoStructureError as NoStructureError
+    from lingstruct.structures import Tree as Tree
 
 # Names load on first use, so that the command line starts quickly and the decoders need only NumPy.
 _HOMES = {
+    "Chain": "structures",
     "Corpus": "corpus",
     "InputError": "errors",
+    "NoStructureError": "structures",
+    "Tree": "structures",
 }
 __all__ = list(_HOMES)
 

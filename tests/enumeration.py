@@ -70,7 +70,9 @@ class Family:
         if layout == "packed":
             return np.concatenate([a.reshape(len(a) ** axes, *a.shape[axes:]) for a in arrays])
         width = max(map(len, arrays)) + 1
-        padded = np.full((len(arrays), *[width] * axes, *arrays[0].shape[axes:]), padding).astype(arrays[0].dtype)
+        padded = np.full((len(arrays), *[width] * axes, *arrays[0].shape[axes:]), padding).astype(
+            arrays[0].dtype
+        )
         for row, array in zip(padded, arrays, strict=True):
             row[(slice(len(array)),) * axes] = array
         return padded
@@ -102,7 +104,9 @@ class Family:
                 yield np.array(heads, int), arcs
                 continue
             for labels in product(range(self.labels), repeat=n):
-                named = [("label_scores", (*arc, label)) for (_, arc), label in zip(arcs, labels, strict=True)]
+                named = [
+                    ("label_scores", (*arc, label)) for (_, arc), label in zip(arcs, labels, strict=True)
+                ]
                 yield np.array([heads, labels], int), arcs + named
 
     def _chain_parts(self, labels):
@@ -133,7 +137,9 @@ class Enumeration:
             for structure, parts in family.structures(family.length(sentence))
         ]
         self.forbidden = [structure for structure, _, score in scored if score == -np.inf]
-        self.structures, self.parts, scores = ([row[i] for row in scored if row[2] > -np.inf] for i in range(3))
+        self.structures, self.parts, scores = (
+            [row[i] for row in scored if row[2] > -np.inf] for i in range(3)
+        )
         self.scores = np.array(scores)
         self.best = self.scores.max(initial=-np.inf)
         weights = np.exp(self.scores - self.best)
@@ -145,7 +151,9 @@ class Enumeration:
 
     def expected_counts(self, probabilities=None):
         counts = {name: np.zeros_like(array) for name, array in self.arrays.items()}
-        for parts, p in zip(self.parts, self.probabilities if probabilities is None else probabilities, strict=True):
+        for parts, p in zip(
+            self.parts, self.probabilities if probabilities is None else probabilities, strict=True
+        ):
             for name, index in parts:
                 counts[name][index] += p
         return counts

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from lingstruct.arrays import Floats, Ints
 from lingstruct.structures.problem import ZERO, Problem, as_lengths, as_mask, as_scores
-from lingstruct.structures.structure import MAX_CHART, Gradients, PerSentence, Structure
+from lingstruct.structures.structure import MAX_CHART, Gradients, Parts, PerSentence, Structure
 
 
 class Chain(Structure):
@@ -43,18 +43,16 @@ class Chain(Structure):
         shape = scores.shape
         if len(shape) not in (2, 3) or shape[-1] == 0:
             raise ValueError(f"emissions must be (tokens, labels) or (batch, n, labels), not {shape}")
-        n, labels = shape[-2:]
+        labels = shape[-1]
         single = lengths is None and len(shape) == 2
-        if single:
-            sizes, longest, first_words, first_cells = np.array([n], np.int64), n, ZERO, ZERO
-        else:
-            sizes, longest, first_words = _lay_out(shape, lengths)
-            first_cells = first_words * labels
+        sizes, longest, first_words = _lay_out(shape, lengths)
 
         if order not in (0, 1, 2):
             raise ValueError(f"order must be 0, 1 or 2; got {order!r}")
         if order == 0 and not (transitions is None and edge_scores is None):
-            raise ValueError("a chain of order 0 has no transitions or edge_scores: pass None, or raise the order")
+            raise ValueError(
+                "a chain of order 0 has no transitions or edge_scores: pass None, or raise the order"
+            )
         if transitions is None:
             order = 0 if edge_scores is None else 1
         problem = Problem(
@@ -62,7 +60,7 @@ class Chain(Structure):
             as_mask(allowed, shape),
             sizes,
             first_words,
-            first_cells,
+            ZERO if single else first_words * labels,
             labels,
             None if edge_scores is None else as_scores("edge_scores", edge_scores, (*shape, labels)),
             order,
@@ -125,15 +123,15 @@ class Chain(Structure):
         p = self._problem
         return (self._longest or 1) * p.labels * (p.labels if p.order == 2 else 1)
 
-    def _parts(self, structure: ArrayLike) -> dict[str, tuple[Floats, Ints, Ints]]:
+    def _parts(self, structure: ArrayLike) -> Parts:
         p = self._problem
         sentences, positions, places = self._words()
         labels = self._choices("label", structure, sentences, places, p.labels - 1)
-        parts = {"emissions": (p.scores, places * p.labels + labels, sentences)}
+        parts: Parts = {"emissions": (p.scores, places * p.labels + labels, sentences)}
         if p.transitions is not None:
             at = np.flatnonzero(positions >= p.order)
             history = tuple(labels[at - back] for back in range(p.order, -1, -1))
-            entries = np.ravel_multi_index(history, p.transitions.shape)
+            entries: Ints = np.asarray(np.ravel_multi_index(history, p.transitions.shape))
             parts["transitions"] = (p.transitions, entries, sentences[at])
         if p.start is not None:
             at = np.flatnonzero(positions == 0)
@@ -154,7 +152,9 @@ def _lay_out(shape: tuple[int, ...], lengths: ArrayLike | None) -> tuple[Ints, i
     if len(shape) == 3:
         sizes, longest = as_lengths(np.full(shape[0], n) if lengths is None else lengths, n, shape[0])
         return sizes, longest, np.arange(shape[0], dtype=np.int64) * n
-    sizes, longest = as_lengths(() if lengths is None else lengths, n)
+    if lengths is None:
+        return np.array([n], np.int64), n, ZERO
+    sizes, longest = as_lengths(lengths, n)
     ends = sizes.cumsum()
     if (tokens := ends[-1] if len(ends) else 0) != n:
         raise ValueError(f"lengths add up to {tokens}, but the packed emissions have {n} rows")

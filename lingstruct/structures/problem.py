@@ -33,7 +33,7 @@ class Problem(NamedTuple):
 
 
 def as_scores(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None) -> Floats:
-    """Contiguous float32 or float64, copied only if need be. Half precision widens, integers become float64."""
+    """Contiguous float32 or float64, copied only if need be. Float16 widens; integers become float64."""
     array = np.asarray(value, order="C")
     if array.dtype not in _NATIVE_FLOATS or not array.flags.aligned:
         if array.dtype.kind not in "fiub":
@@ -74,7 +74,9 @@ def as_lengths(lengths: ArrayLike, most: int, batch: int | None = None) -> tuple
     longest = int(unsigned.max(initial=0))
     if longest > most:
         sentence = (unsigned > most).argmax()
-        raise ValueError(f"sentence {sentence} has length {array[sentence]}, but the scores allow 0 to {most}")
+        raise ValueError(
+            f"sentence {sentence} has length {array[sentence]}, but the scores allow 0 to {most}"
+        )
     return array, longest
 
 

@@ -18,6 +18,8 @@ from lingstruct.structures.schedule import Kernel
 # A float for a single sentence, and a float64 array of shape (batch,) for a batch.
 PerSentence: TypeAlias = Any
 Gradients: TypeAlias = dict[str, Floats]
+# For each score argument: the array, the flat entries that a structure uses, and the sentence of each.
+Parts: TypeAlias = dict[str, tuple[Floats, Ints, Ints]]
 
 # Chart entries that one sentence may need; each takes up to 24 bytes.
 MAX_CHART = 1 << 27
@@ -32,7 +34,9 @@ class NoStructureError(ValueError):
 
     def __str__(self) -> str:
         others = f" (and {len(self.sentences) - 1} more)" if len(self.sentences) > 1 else ""
-        return f"sentence {self.sentences[0]}{others} has no allowed structure: loosen its mask or -inf scores"
+        return (
+            f"sentence {self.sentences[0]}{others} has no allowed structure: loosen its mask or -inf scores"
+        )
 
 
 class Structure(ABC):
@@ -115,7 +119,9 @@ class Structure(ABC):
     def sample(self, count: int = 1, *, seed: int | np.random.Generator | None = None) -> Ints:
         """`count` independent draws, along a new first axis. Raises NoStructureError as `argmax` does."""
         structures = np.full((as_count("count", count), prod(self._shape)), -1, np.int64)
-        seeds = np.random.default_rng(seed).integers(1 << 64, size=len(self._problem.lengths), dtype=np.uint64)
+        seeds = np.random.default_rng(seed).integers(
+            1 << 64, size=len(self._problem.lengths), dtype=np.uint64
+        )
         self._run([forest.sample], (structures, seeds), needs_structure=True)
         return structures.reshape(count, *self._shape)
 
@@ -164,7 +170,7 @@ class Structure(ABC):
         return np.full(shape, -1, np.int64) if len(shape) == 2 else np.empty(shape, np.int64)
 
     def _words(self) -> tuple[Ints, Ints, Ints]:
-        """For each word outside the padding: its sentence, its position there, and its place in a structure."""
+        """For each word: its sentence, its position there, and its place in a flattened structure."""
         lengths = self._problem.lengths
         sentences = np.repeat(np.arange(len(lengths)), lengths)
         positions = np.arange(len(sentences)) - offsets_of(lengths)[sentences]
@@ -178,11 +184,13 @@ class Structure(ABC):
         choices = array.ravel()[places]
         if (wrong := (choices < 0) | (choices > most)).any():
             word = wrong.argmax()
-            raise ValueError(f"sentence {sentences[word]} has the {name} {choices[word]}, which is out of range")
+            raise ValueError(
+                f"sentence {sentences[word]} has the {name} {choices[word]}, which is out of range"
+            )
         return choices
 
-    def _tally(self, parts: dict[str, tuple[Floats, Ints, Ints]], weights: ArrayLike | None) -> Gradients:
-        """`parts` gives, for each score argument: the array, the flat entries used, and by which sentences."""
+    def _tally(self, parts: Parts, weights: ArrayLike | None) -> Gradients:
+        """How often each entry of each score argument is used."""
         by_sentence, counts = self._weights(weights), {}
         for name, (scores, entries, sentences) in parts.items():
             counts[name] = np.zeros(scores.shape, scores.dtype)
@@ -190,7 +198,7 @@ class Structure(ABC):
             np.add.at(counts[name].reshape(-1), entries, amounts.astype(scores.dtype))
         return counts
 
-    def _total(self, parts: dict[str, tuple[Floats, Ints, Ints]]) -> Floats:
+    def _total(self, parts: Parts) -> Floats:
         """Each sentence's score. The first of the `parts` is the one that the mask covers."""
         totals = np.zeros(len(self._problem.lengths))
         with np.errstate(invalid="ignore"):

@@ -10,7 +10,7 @@ from lingstruct._ext import spanning
 from lingstruct.arrays import Floats, Ints
 from lingstruct.structures.problem import ZERO, Problem, as_lengths, as_mask, as_scores
 from lingstruct.structures.schedule import Kernel
-from lingstruct.structures.structure import Gradients, PerSentence, Structure
+from lingstruct.structures.structure import Gradients, Parts, PerSentence, Structure
 
 # Time grows with the cube of the length: a sentence at the limit takes seconds.
 MAX_PROJECTIVE_WORDS = 1000
@@ -27,12 +27,13 @@ class Tree(Structure):
         allowed: booleans shaped like `scores`.
         projective: whether arcs may not cross.
         single_root: whether exactly one word depends on the root.
-        label_scores: shaped like `scores` with one more axis, of labels; added to the arc's score. A structure
-            is then a pair along a new axis: `heads, labels = tree.argmax()`.
+        label_scores: shaped like `scores` with one more axis, of labels; added to the arc's score. A
+            structure is then a pair along a new axis: `heads, labels = tree.argmax()`.
         n_threads: by default, the cores available.
 
     Heads are numbered as in CoNLL-U. Among equally good trees, `argmax` takes the lowest index at each
-    choice: the leftmost split of a span if the tree is projective, the leftmost head if not, the lowest label.
+    choice: the leftmost split of a span if the tree is projective, the leftmost head if not, and the
+    lowest label.
     """
 
     def __init__(
@@ -50,7 +51,9 @@ class Tree(Structure):
         single = arcs.ndim == 2 and lengths is None
         sizes, longest, first_words, first_cells, shape = _lay_out(arcs.shape, lengths)
         if longest > (limit := MAX_PROJECTIVE_WORDS if projective else MAX_WORDS):
-            raise ValueError(f"sentence {sizes.argmax()} has {longest:,} words, but the limit is {limit:,}: split it")
+            raise ValueError(
+                f"sentence {sizes.argmax()} has {longest:,} words, but the limit is {limit:,}: split it"
+            )
         details = None if label_scores is None else as_scores("label_scores", label_scores)
         if details is not None and (details.shape[:-1] != arcs.shape or details.shape[-1] == 0):
             raise ValueError(f"label_scores must have shape {arcs.shape} + (labels,), not {details.shape}")
@@ -102,7 +105,9 @@ class Tree(Structure):
     def score(self, structure: ArrayLike) -> PerSentence:
         totals = self._total(self._parts(structure))
         heads = np.asarray(structure, np.int64, order="C")
-        spanning.rule_out(self._problem, heads if self._problem.details is None else heads[0], self._projective, totals)
+        spanning.rule_out(
+            self._problem, heads if self._problem.details is None else heads[0], self._projective, totals
+        )
         return self._per_sentence(totals)
 
     def min_risk(self) -> Ints:
@@ -182,13 +187,15 @@ class Tree(Structure):
         p = self._problem
         return p.first_cells[sentences] + heads * (p.width or p.lengths[sentences] + 1) + positions + 1
 
-    def _parts(self, structure: ArrayLike) -> dict[str, tuple[Floats, Ints, Ints]]:
+    def _parts(self, structure: ArrayLike) -> Parts:
         p = self._problem
         pair = np.asarray(structure)
         if p.details is not None and pair.shape[:1] != (2,):
             raise ValueError("with label_scores, a structure is a pair: (heads, labels)")
         sentences, positions, places = self._words()
-        heads = self._choices("head", pair if p.details is None else pair[0], sentences, places, p.lengths[sentences])
+        heads = self._choices(
+            "head", pair if p.details is None else pair[0], sentences, places, p.lengths[sentences]
+        )
         arcs = self._cells(heads, sentences, positions)
         real = heads != positions + 1  # the diagonal is no arc, and is never read
         parts = {"scores": (p.scores, arcs[real], sentences[real])}
@@ -198,7 +205,9 @@ class Tree(Structure):
         return parts
 
 
-def _lay_out(shape: tuple[int, ...], lengths: ArrayLike | None) -> tuple[Ints, int, Ints, Ints, tuple[int, ...]]:
+def _lay_out(
+    shape: tuple[int, ...], lengths: ArrayLike | None
+) -> tuple[Ints, int, Ints, Ints, tuple[int, ...]]:
     """Lengths, the greatest of them, each sentence's first word and first score, and a structure's shape."""
     if len(shape) == 1 and lengths is not None:
         sizes, longest = as_lengths(lengths, max(isqrt(shape[0]) - 1, 0))

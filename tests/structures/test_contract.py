@@ -58,7 +58,11 @@ def cases(draw, family):
     """Small batches: mild to wild scores, full of ties or not, with few to many choices forbidden."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     layout, dtype = rng.choice(["single", "padded", "packed"]), rng.choice([np.float32, np.float64])
-    spread, banned, tied = rng.choice([1, 1, 10, 100, 1000]), rng.choice([0, 0, 0.1, 0.4]), rng.random() < 0.25
+    spread, banned, tied = (
+        rng.choice([1, 1, 10, 100, 1000]),
+        rng.choice([0, 0, 0.1, 0.4]),
+        rng.random() < 0.25,
+    )
 
     def scores(shape):
         values = spread * (rng.integers(0, 2, shape) if tied else rng.normal(size=shape))
