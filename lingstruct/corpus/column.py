@@ -1,7 +1,7 @@
 """One value per word, stored as ids into a vocabulary."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Generic, Self, TypeVar
@@ -11,6 +11,7 @@ import numpy as np
 from lingstruct.arrays import Bools, Ints
 
 Value = TypeVar("Value", bound=Hashable)
+Other = TypeVar("Other", bound=Hashable)
 
 # One label, a set of possible labels, or None for an unknown one.
 Label = str | Collection[str] | None
@@ -46,6 +47,14 @@ class Column(Generic[Value]):
 
     def take(self, words: Ints | slice) -> Self:
         return type(self)(self.ids[words], self.values)
+
+    def map(self, function: Callable[[Value], Other]) -> "Column[Other]":
+        """The function of each word's value. It is called once for each distinct value."""
+        return Column.merged(self.ids, map(function, self.values))
+
+    def test(self, predicate: Callable[[Value], object]) -> Bools:
+        """Whether the predicate holds for each word's value."""
+        return np.fromiter(map(bool, map(predicate, self.values)), bool, len(self.values))[self.ids]
 
     def compact(self) -> Self:
         """The same column without unused values."""
@@ -98,7 +107,7 @@ class Labels(Column[frozenset[str]]):
 
     def known(self) -> Bools:
         """Whether anything is known of each word's label."""
-        return np.array([bool(labels) for labels in self.values], bool)[self.ids]
+        return self.test(bool)
 
     def mask(self, names: Sequence[str]) -> Bools:
         """(words, names): which labels each word may have. An unknown word may have all."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any, Self, TypeVar
@@ -12,6 +12,7 @@ import numpy as np
 from lingstruct.arrays import Ints, offsets_of, ranges
 from lingstruct.corpus.column import Column, Label, Labels
 from lingstruct.corpus.normalize import normalize
+from lingstruct.corpus.source import Origin, Source
 
 Item = TypeVar("Item")
 
@@ -27,6 +28,9 @@ class Corpus:
         offsets: (sentences + 1,) the first word of each sentence, then the number of words.
         upos, deprels, entities: each word's possible tags, relations and IOB2 entity tags.
         heads: as in CoNLL-U, counted from 1 within the sentence with 0 for the root; -1 is unknown.
+        document_starts: the sentences that the file marks as opening a document.
+        origins: the files that the sentences were read from.
+        source: the text that was read, for writing it back.
     """
 
     forms: Column[str]
@@ -35,6 +39,9 @@ class Corpus:
     heads: Ints
     deprels: Labels
     entities: Labels
+    document_starts: Ints = field(default_factory=lambda: np.zeros(0, np.int64), kw_only=True)
+    origins: tuple[Origin, ...] = field(default=(), kw_only=True)
+    source: Source | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_forms(cls, forms: Column[str], offsets: Ints) -> Self:
@@ -69,10 +76,19 @@ class Corpus:
             columns["heads"] = np.fromiter(given, np.int32)
         return cls.from_forms(forms, offsets_of(lengths)).replace(**columns)
 
+    @staticmethod
+    def from_text(text: str, *, language: str | None = None) -> "Corpus":
+        """Finds the sentences and words of raw text. `language` is a hint such as `en`."""
+        from lingstruct.corpus.text import parse_text
+
+        return parse_text(text, language=language)
+
     @classmethod
     def concatenate(cls, corpora: Sequence[Self]) -> Self:
         if len(corpora) == 1:
             return corpora[0]
+        firsts = np.cumsum([0, *map(len, corpora)])[:-1]
+        origins = {tuple(origin.values()): origin for corpus in corpora for origin in corpus.origins}
         return cls(
             Column.concatenate([corpus.forms for corpus in corpora]),
             offsets_of(np.concatenate([corpus.lengths for corpus in corpora])),
@@ -80,6 +96,11 @@ class Corpus:
             np.concatenate([corpus.heads for corpus in corpora]),
             Labels.concatenate([corpus.deprels for corpus in corpora]),
             Labels.concatenate([corpus.entities for corpus in corpora]),
+            document_starts=np.concatenate(
+                [first + corpus.document_starts for first, corpus in zip(firsts, corpora, strict=True)]
+            ),
+            origins=tuple(origins.values()),
+            source=Source.concatenate([corpus.source for corpus in corpora]),
         )
 
     def __len__(self) -> int:
@@ -97,6 +118,11 @@ class Corpus:
         return np.diff(self.offsets)
 
     @cached_property
+    def documents(self) -> Ints:
+        """(documents + 1,) the first sentence of each document, then the number of sentences."""
+        return np.union1d(self.document_starts, [0, len(self)])
+
+    @cached_property
     def normalized(self) -> Column[str]:
         """The words as models see them."""
         forms = self.forms.compact()
@@ -111,11 +137,15 @@ class Corpus:
 
     def replace(self, **columns: Any) -> Self:
         """The same text with other annotation, such as `replace(upos=labels)`."""
-        return dataclasses.replace(self, **columns)
+        source = None
+        if self.source and columns.keys().isdisjoint(["forms", "offsets"]):
+            source = dataclasses.replace(self.source, replaced=self.source.replaced.union(columns))
+        return dataclasses.replace(self, **{"source": source, **columns})
 
     def select(self, sentences: Ints) -> Self:
         """A corpus of these sentences, in this order."""
         lengths = self.lengths[sentences]
+        documents = np.searchsorted(self.document_starts, self._numbers[sentences], "right")
         words = ranges(self.offsets[:-1][sentences], lengths)
         return type(self)(
             self.forms.take(words),
@@ -124,7 +154,14 @@ class Corpus:
             self.heads[words],
             self.deprels.take(words),
             self.entities.take(words),
+            document_starts=np.flatnonzero(np.diff(documents, prepend=0)),
+            origins=self.origins,
+            source=self.source and self.source.select(sentences, words),
         )
+
+    @cached_property
+    def _numbers(self) -> Ints:
+        return np.arange(len(self))
 
 
 def sentence_lengths(sentences: Sequence[Sequence[object]], name: str) -> Ints:

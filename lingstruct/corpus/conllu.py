@@ -1,0 +1,201 @@
+"""CoNLL-U, as specified at universaldependencies.org/format.html."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from lingstruct.arrays import Bools, Ints, ranges
+from lingstruct.corpus import spans
+from lingstruct.corpus.column import Column, Labels
+from lingstruct.corpus.corpus import UNKNOWN_HEAD, Corpus
+from lingstruct.corpus.slices import Slices, interleave, positions, splice
+from lingstruct.corpus.source import Source
+from lingstruct.corpus.table import Table, parse_labels, tables, writable
+from lingstruct.errors import InputError
+
+ID, FORM, UPOS, HEAD, DEPREL, MISC = 0, 1, 3, 6, 7, 9
+FIELDS = {"upos": UPOS, "heads": HEAD, "deprels": DEPREL, "entities": MISC}
+
+_NUMBER = re.compile(r"[0-9]{1,9}")
+_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_NEWDOC = re.compile(rb"# ?newdoc\b")
+_NOT_A_NUMBER = -2
+
+
+class _Rows:
+    """Lines of ten fields."""
+
+    def __init__(self, lines: Slices):
+        self.lines = lines
+        self.tabs = positions(lines.text, "\t")
+        self.first_tabs = np.searchsorted(self.tabs, lines.starts)
+
+    def widths(self) -> Ints:
+        return np.searchsorted(self.tabs, self.lines.ends) - self.first_tabs + 1
+
+    def keep(self, rows: Ints) -> None:
+        self.lines, self.first_tabs = self.lines.take(rows), self.first_tabs[rows]
+
+    def __getitem__(self, field: int) -> Slices:
+        starts = self.lines.starts if field == ID else self.tabs[self.first_tabs + field - 1] + 1
+        ends = self.lines.ends if field == MISC else self.tabs[self.first_tabs + field]
+        return Slices(self.lines.text, starts, ends)
+
+
+def fits(lines: list[str]) -> bool:
+    """Whether a file that begins with these lines is CoNLL-U."""
+    fields = next((line for line in lines if line.strip() and line[0] != "#"), "").split("\t")
+    return len(fields) == 10 and bool(_NUMBER.match(fields[ID]))
+
+
+def read(blocks: Iterable[str], name: str) -> Iterator[Corpus]:
+    return map(_parse, tables(blocks, name))
+
+
+def _parse(table: Table) -> Corpus:
+    text = table.lines.text
+    lines = np.flatnonzero(~table.blank & (np.frombuffer(text, np.uint8)[table.lines.starts] != ord("#")))
+    rows = _Rows(table.lines.take(lines))
+    widths = rows.widths()
+    for row in np.flatnonzero(widths != 10)[:1]:
+        message = f"CoNLL-U has 10 tab-separated columns, not {widths[row]}"
+        raise table.error(f"{message}; mend the line, or name another format with --format", lines[row])
+
+    ids = rows[ID].column()
+    words = np.flatnonzero(~ids.test(_RANGE_OR_EMPTY_NODE.fullmatch))
+    rows.keep(words)
+    ids, lines = ids.take(words), lines[words]
+    offsets, sentences = table.sentences(lines, table.blank)
+    numbers, expected = _numbers(ids), _word_numbers(offsets)
+    for word in np.flatnonzero(numbers != expected)[:1]:
+        remedy = "put a blank line between sentences" if numbers[word] == 1 else "number the words from 1"
+        raise table.error(f"expected word {expected[word]} but found {rows[ID][word]!r}; {remedy}", lines[word])
+
+    forms = rows[FORM].column()
+    for word in np.flatnonzero(~forms.test(str.strip))[:1]:
+        raise table.error("the word is missing; fill in the second column", lines[word])
+    heads = _numbers(rows[HEAD].column())
+    if fault := _fault(heads, offsets):
+        word, problem = fault
+        raise table.error(f"the head {rows[HEAD][word]!r} {problem}; correct it, or write _", lines[word])
+
+    entities = Labels.unknown(len(forms))
+    if b"NE=" in text and (cells := _entity_cells(rows[MISC].column())).test(bool).any():
+        tags = parse_labels(cells.map(lambda cell: cell.replace(",", "|") or "O"))
+        entities = spans.convert(table.entity_tags(tags, lines), offsets)
+    marks = [mark.start() for mark in _NEWDOC.finditer(text) if text[mark.start() - 1] == ord("\n")]
+    documents = np.unique(np.searchsorted(sentences.ends, marks, "right"))
+    return Corpus(
+        forms,
+        offsets,
+        parse_labels(rows[UPOS].column()),
+        heads,
+        parse_labels(rows[DEPREL].column()),
+        entities,
+        document_starts=documents[documents < len(sentences)],
+        source=Source.of("conllu", sentences, rows.lines, offsets, table.first_line + lines[offsets[:-1]]),
+    )
+
+
+def _numbers(cells: Column[str]) -> Ints:
+    def number(cell: str) -> int:
+        return int(cell) if _NUMBER.fullmatch(cell) else UNKNOWN_HEAD if cell in ("_", "") else _NOT_A_NUMBER
+
+    return np.array([number(cell.strip()) for cell in cells.values], np.int32)[cells.ids]
+
+
+def _word_numbers(offsets: Ints) -> Ints:
+    return ranges(np.ones(len(offsets) - 1, np.int64), np.diff(offsets))
+
+
+def _fault(heads: Ints, offsets: Ints) -> tuple[int, str] | None:
+    """The first word whose head no tree could have, and why."""
+    lengths = np.diff(offsets)
+    for word in np.flatnonzero((heads < UNKNOWN_HEAD) | (heads > np.repeat(lengths, lengths)))[:1]:
+        return word, "is neither 0 nor the number of a word in its sentence"
+    # Pointer doubling: after log2(length) rounds, a word has reached the top or stands on a cycle.
+    top = len(heads)
+    ancestors = np.append(np.where(heads > 0, np.repeat(offsets[:-1], lengths) + heads - 1, top), top)
+    for _ in range(int(lengths.max(initial=0)).bit_length()):
+        ancestors = ancestors[ancestors]
+    return (ancestors.min(), "is part of a cycle") if ancestors.min() < top else None
+
+
+def _entity_cells(misc: Column[str]) -> Column[str]:
+    """The value of NE in each MISC field, or an empty string."""
+    return misc.map(lambda cell: next((item[3:] for item in cell.split("|") if item.startswith("NE=")), ""))
+
+
+def _with_entities(misc: Column[str], entities: Labels) -> Column[str]:
+    """MISC with NE set. It is left out for O, and everywhere if no tag is known."""
+
+    def cell(old: str, tags: str) -> str:
+        items = [item for item in old.rstrip().split("|") if item not in ("_", "") and item[:3] != "NE="]
+        if tags not in ("O", unmarked):
+            before = sum(item.lower() < "ne=" for item in items) if items == sorted(items) else len(items)
+            items.insert(before, f"NE={tags.replace('|', ',')}")
+        return "|".join(items) or "_"
+
+    unmarked = "O" if entities.known().any() else "_"
+    tags = writable(entities.strings(), "entity tag")
+    pairs, ids = np.unique(misc.ids.astype(np.int64) * len(tags.values) + tags.ids, return_inverse=True)
+    indices = (divmod(pair, len(tags.values)) for pair in pairs.tolist())
+    return Column.merged(ids, (cell(misc.values[old], tags.values[new]) for old, new in indices))
+
+
+def _cells(corpus: Corpus, column: str) -> Column[str]:
+    if column != "heads":
+        return writable(getattr(corpus, column).strings(), "label")
+    if fault := _fault(corpus.heads, corpus.offsets):
+        sentence = np.searchsorted(corpus.offsets, fault[0], "right")
+        raise InputError(f"cannot write sentence {sentence}: the head {corpus.heads[fault[0]]} {fault[1]}")
+    return Column(corpus.heads + 1, ["_", *map(str, range(corpus.heads.max(initial=0) + 1))])
+
+
+def rewrite(corpus: Corpus, source: Source) -> bytes:
+    """The file that the corpus was read from, with the replaced columns filled in."""
+    rows = _Rows(source.joined(corpus.lengths))
+    edits = [
+        (rows[field], _with_entities(rows[MISC].column(), corpus.entities) if field == MISC else _cells(corpus, column))
+        for column, field in FIELDS.items()
+        if column in source.replaced
+    ]
+    return splice(edits) if edits else rows.lines.text
+
+
+def compose(corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools) -> bytes:
+    """CoNLL-U for a corpus that came from elsewhere. An empty sentence uses up an id but is not written.
+
+    Args:
+        glued: (words,) whether no space follows the word.
+        paragraphs: (sentences,) whether the sentence opens a paragraph.
+    """
+    forms = Slices.of(writable(corpus.forms, "word"))
+    filled = np.flatnonzero(corpus.lengths)
+    firsts, lasts = corpus.offsets[filled], corpus.offsets[filled + 1] - 1
+    gaps = glued.astype(np.int32)
+    gaps[lasts] = 2
+    texts = interleave([forms, Column(gaps, [" ", "", "\n"])]).decode().split("\n")
+    documents = np.isin(filled, corpus.document_starts)
+    marks = np.array(["", "# newpar\n", "# newdoc\n", "# newdoc\n# newpar\n"], object)[2 * documents + paragraphs[filled]]
+    comments = [
+        f"{mark}# sent_id = {number}\n# text = {text}\n"
+        for mark, number, text in zip(marks, (first_id + filled).tolist(), texts, strict=False)
+    ]
+    openers = np.zeros(corpus.n_words, np.int32)
+    openers[firsts] = np.arange(1, len(filled) + 1)
+    numbers = [f"{number}\t" for number in range(corpus.lengths.max(initial=0) + 1)]
+    misc = Column(glued.astype(np.int32), ["_", "SpaceAfter=No"])
+    return interleave(
+        [
+            Column(openers, ["", *comments]),
+            Column(_word_numbers(corpus.offsets), numbers),
+            forms,
+            _cells(corpus, "upos").map("\t_\t{}\t_\t_\t".format),
+            _cells(corpus, "heads"),
+            _cells(corpus, "deprels").map("\t{}\t_\t".format),
+            _with_entities(misc, corpus.entities) if corpus.entities.known().any() else misc,
+            Column(gaps // 2, ["\n", "\n\n"]),
+        ]
+    )

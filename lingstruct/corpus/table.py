@@ -1,0 +1,83 @@
+"""What CoNLL-U and column files share: a word on each line, and a blank line after each sentence."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lingstruct.arrays import Bools, Ints
+from lingstruct.corpus.column import Column, Labels
+from lingstruct.corpus.slices import Slices
+from lingstruct.corpus.spans import ENTITY_TAG
+from lingstruct.errors import InputError
+
+_BLANK_LINE = re.compile(r"\n[^\S\n]+(?=\n)")
+_BREAKS_A_LINE = re.compile(r"[\t\n\r\0]")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Whole sentences of a file. Blank lines are empty, and the last line is blank."""
+
+    lines: Slices
+    name: str
+    first_line: int
+
+    @cached_property
+    def blank(self) -> Bools:
+        blank: Bools = self.lines.starts == self.lines.ends
+        return blank
+
+    def error(self, message: str, line: int | np.integer) -> InputError:
+        return InputError(message, self.name, self.first_line + int(line))
+
+    def entity_tags(self, tags: Labels, lines: Ints) -> Labels:
+        """The tags of these lines, after checking that they are entity tags."""
+        for word in np.flatnonzero(~tags.test(lambda names: all(map(ENTITY_TAG.fullmatch, names))))[:1]:
+            tag = "|".join(sorted(tags.values[tags.ids[word]]))
+            raise self.error(f"{tag!r} is not an entity tag; write O, B-PER, I-PER or the like", lines[word])
+        return tags
+
+    def sentences(self, words: Ints, breaks: Bools) -> tuple[Ints, Slices]:
+        """The sentences' offsets and text, given the lines that are words and those that end a sentence.
+
+        Comments go with the sentence that follows them, and so does any other line without a word.
+        """
+        offsets = np.append(np.flatnonzero(np.diff(np.cumsum(breaks)[words], prepend=-1)), len(words))
+        break_lines, filled = np.flatnonzero(breaks), np.flatnonzero(~self.blank)
+        after = break_lines[np.searchsorted(break_lines, words[offsets[1:] - 1])]
+        after[-1:] = filled[-1:] + 1 if len(after) else 0
+        first = filled[np.searchsorted(filled, np.append(0, after)[:-1])]
+        starts = self.lines.starts
+        return offsets, Slices(self.lines.text, starts[first], starts[after] + self.blank[after])
+
+
+def tables(blocks: Iterable[str], name: str) -> Iterator[Table]:
+    """Regroups blocks of lines so that no sentence is divided. There is always at least one table."""
+    line, held = 1, list[str]()
+    for block in blocks:
+        block = _BLANK_LINE.sub("\n", "\n" + block)[1:]
+        end = block.find("\n\n") + 2
+        if held and end > 1:
+            table = Table(Slices.lines("".join([*held, block[:end]]).encode()), name, line)
+            yield table
+            line, held, block = line + len(table.lines), [], block[end:]
+        held.append(block)
+    yield Table(Slices.lines("".join([*held, "\n"]).encode()), name, line)
+
+
+def parse_labels(cells: Column[str]) -> Labels:
+    """`_` or nothing is unknown, and `NOUN|VERB` is either."""
+    sets = (frozenset(map(str.strip, cell.split("|"))) - {"_", ""} for cell in cells.values)
+    return Labels.merged(cells.ids, sets)
+
+
+def writable(cells: Column[str], what: str) -> Column[str]:
+    """The cells, after checking that none would break the lines and columns of a file."""
+    cells = cells.compact()
+    for cell in cells.values:
+        if not cell.strip() or _BREAKS_A_LINE.search(cell):
+            raise InputError(f"cannot write the {what} {cell!r}: it is blank or holds a tab or line break")
+    return cells

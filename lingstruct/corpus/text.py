@@ -1,0 +1,83 @@
+"""Raw text: `text`, where a blank line ends a paragraph and sentences are found, and `lines`, one sentence each."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+import sentencex
+
+from lingstruct.arrays import Bools, Ints, offsets_of
+from lingstruct.corpus.corpus import Corpus
+from lingstruct.corpus.slices import Slices, positions
+from lingstruct.corpus.source import Source
+from lingstruct.corpus.tokenizer import tokenize
+
+_PARAGRAPH_END = re.compile(r"(\n\s*\n|\u2029)")
+_LONGEST_HELD = 1 << 20  # characters of an unfinished sentence that wait for the next block
+
+
+def parse_lines(text: str, *, language: str | None = None, tokenized: bool = False) -> Corpus:
+    """Each line, with its newline, is a sentence."""
+    data = text.encode()
+    breaks = np.append(0, positions(data, "\n") + 1)
+    words, offsets = tokenize(data, breaks, _primary(language), tokenized)
+    return corpus_of("lines", words, offsets, np.zeros(len(offsets) - 1, bool))
+
+
+def parse_text(text: str, *, language: str | None = None, tokenized: bool = False) -> Corpus:
+    return next(read_text([text], language=language, tokenized=tokenized))
+
+
+def read_text(blocks: Iterable[str], *, language: str | None, tokenized: bool) -> Iterator[Corpus]:
+    """A corpus for each block. The last sentence of a block may go on, so it waits for the next."""
+    held, opens_paragraph = "", True
+    blocks = iter(blocks)
+    block: str | None = next(blocks, "")
+    while block is not None:
+        following = next(blocks, None)
+        words, offsets, paragraphs = find_sentences(held + block + "\n" * (following is None), language, tokenized)
+        paragraphs[:1] = opens_paragraph
+        corpus, held = corpus_of("text", words, offsets, paragraphs), ""
+        if following is not None and len(corpus):
+            last = words.text[words.starts[offsets[-2]] :].decode()
+            held, opens_paragraph = (last, paragraphs[-1]) if len(last) <= _LONGEST_HELD else ("", False)
+        yield corpus.select(np.arange(len(corpus) - 1)) if held else corpus
+        block = following
+
+
+def find_sentences(text: str, language: str | None, tokenized: bool) -> tuple[Slices, Ints, Bools]:
+    """The words, the sentences' offsets, and whether each sentence opens a paragraph."""
+    language = _primary(language)
+    sizes: list[int] = []
+    firsts = []
+    parts = _PARAGRAPH_END.split(text)
+    for paragraph, gap in zip(parts[::2], [*parts[1::2], ""], strict=True):
+        firsts.append(len(sizes))
+        paragraph = paragraph.replace("\n", " ")
+        found = sentencex.get_sentence_boundaries(language or "en", paragraph)
+        cuts = [0, *(sentence["start_index"] for sentence in found[1:]), len(paragraph)]
+        sizes += [len(paragraph[start:end].encode()) for start, end in pairwise(cuts)]
+        sizes[-1] += len(gap.encode())
+    words, cuts_at = tokenize(text.encode(), offsets_of(np.array(sizes)), language, tokenized)
+    offsets = np.unique(cuts_at)
+    return words, offsets, np.isin(offsets[:-1], cuts_at[firsts])
+
+
+def corpus_of(format: str, words: Slices, offsets: Ints, notes: np.ndarray) -> Corpus:
+    """A sentence's text runs up to the next one's first word, so it holds the space after its last."""
+    bounds = np.append(words.starts, len(words.text))[offsets]
+    source = Source.of(format, Slices(words.text, bounds[:-1], bounds[1:]), words, offsets, notes)
+    return Corpus.from_forms(words.column(), offsets).replace(source=source)
+
+
+def glued(corpus: Corpus, source: Source) -> Bools:
+    """Whether no space follows each word."""
+    words = source.joined(corpus.lengths)
+    result: Bools = words.ends == np.append(words.starts[1:], len(words.text))
+    return result
+
+
+def _primary(language: str | None) -> str | None:
+    """`en` for `en-GB` or `EN_us`."""
+    return re.split("[-_]", language)[0].lower() if language else None
