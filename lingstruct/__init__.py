@@ -6,19 +6,31 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from lingstruct.corpus import Bitext as Bitext
     from lingstruct.corpus import Corpus as Corpus
+    from lingstruct.corpus import read as read
+    from lingstruct.corpus import read_bitext as read_bitext
+    from lingstruct.corpus import read_stream as read_stream
+    from lingstruct.corpus import write as write
     from lingstruct.errors import InputError as InputError
+    from lingstruct.resources import TagDictionary as TagDictionary
     from lingstruct.structures import Chain as Chain
     from lingstruct.structures import NoStructureError as NoStructureError
     from lingstruct.structures import Tree as Tree
 
 # Names load on first use, so that the command line starts quickly and the decoders need only NumPy.
 _HOMES = {
+    "Bitext": "corpus",
     "Chain": "structures",
     "Corpus": "corpus",
     "InputError": "errors",
     "NoStructureError": "structures",
+    "TagDictionary": "resources",
     "Tree": "structures",
+    "read": "corpus",
+    "read_bitext": "corpus",
+    "read_stream": "corpus",
+    "write": "corpus",
 }
 __all__ = list(_HOMES)
 

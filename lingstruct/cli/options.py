@@ -10,3 +10,20 @@ output = click.option(
     "-o", "--output", metavar="FILE", default="-", help="Where to write; - is standard output."
 )
 model_output = click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
+
+# These become the keywords of the same names in `read`, `read_stream` and `read_bitext`.
+format = click.option(
+    "--format",
+    type=click.Choice(["text", "lines", "conllu", "columns", "spans", "reviews"], case_sensitive=False),
+    help="Format of the input.  [default: by its suffix]",
+)
+tag_column = click.option(
+    "--tag-column",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The column that holds the tags, counted from 1.",
+)
+tokenized = click.option("--tokenized", is_flag=True, help="Split raw text at whitespace only.")
+language = click.option(
+    "--language", metavar="CODE", help="A hint, such as en, for cutting raw text into words."
+)

@@ -70,7 +70,9 @@ def _parse(table: Table) -> Corpus:
     numbers, expected = _numbers(ids), _word_numbers(offsets)
     for word in np.flatnonzero(numbers != expected)[:1]:
         remedy = "put a blank line between sentences" if numbers[word] == 1 else "number the words from 1"
-        raise table.error(f"expected word {expected[word]} but found {rows[ID][word]!r}; {remedy}", lines[word])
+        raise table.error(
+            f"expected word {expected[word]} but found {rows[ID][word]!r}; {remedy}", lines[word]
+        )
 
     forms = rows[FORM].column()
     for word in np.flatnonzero(~forms.test(str.strip))[:1]:
@@ -157,7 +159,10 @@ def rewrite(corpus: Corpus, source: Source) -> bytes:
     """The file that the corpus was read from, with the replaced columns filled in."""
     rows = _Rows(source.joined(corpus.lengths))
     edits = [
-        (rows[field], _with_entities(rows[MISC].column(), corpus.entities) if field == MISC else _cells(corpus, column))
+        (
+            rows[field],
+            _with_entities(rows[MISC].column(), corpus.entities) if field == MISC else _cells(corpus, column),
+        )
         for column, field in FIELDS.items()
         if column in source.replaced
     ]
@@ -178,7 +183,9 @@ def compose(corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools) -> b
     gaps[lasts] = 2
     texts = interleave([forms, Column(gaps, [" ", "", "\n"])]).decode().split("\n")
     documents = np.isin(filled, corpus.document_starts)
-    marks = np.array(["", "# newpar\n", "# newdoc\n", "# newdoc\n# newpar\n"], object)[2 * documents + paragraphs[filled]]
+    marks = np.array(["", "# newpar\n", "# newdoc\n", "# newdoc\n# newpar\n"], object)[
+        2 * documents + paragraphs[filled]
+    ]
     comments = [
         f"{mark}# sent_id = {number}\n# text = {text}\n"
         for mark, number, text in zip(marks, (first_id + filled).tolist(), texts, strict=False)

@@ -97,7 +97,7 @@ def _wrong_encoding(encoding: str | None, path: PathLike, line: int) -> InputErr
 
 @contextmanager
 def writing(path: PathLike) -> Iterator[Callable[[bytes], object]]:
-    """Yields a function that writes bytes. A file is compressed as its suffix says, and replaced atomically."""
+    """Yields a function that writes bytes. A file is compressed by its suffix and replaced atomically."""
     if path == "-":
         sys.stdout.flush()
         if hasattr(sys.stdout, "buffer"):

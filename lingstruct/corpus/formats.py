@@ -61,7 +61,12 @@ def with_origin(corpus: Corpus, path: PathLike, content: str) -> Corpus:
 
 
 def _parse(
-    blocks: Iterator[str], path: PathLike, format: str | None, tag_column: int | None, tokenized: bool, language: str | None
+    blocks: Iterator[str],
+    path: PathLike,
+    format: str | None,
+    tag_column: int | None,
+    tokenized: bool,
+    language: str | None,
 ) -> Iterator[Corpus]:
     if format not in (None, *FORMATS):
         raise InputError(f"cannot read {format!r} here; give --format one of {', '.join(FORMATS)}")
@@ -83,8 +88,8 @@ def _format_of(suffix: str, head: list[str]) -> str:
 def write(corpus: Corpus | Iterable[Corpus], path: PathLike, *, format: str | None = None) -> None:
     """Writes a corpus, or a stream of them, in UTF-8 to a file, or to standard output for `-`.
 
-    A corpus is written in the format it was read in, changed only in the columns that were replaced. Raw text, and
-    a corpus made in Python, become CoNLL-U. A failure leaves an earlier file of that name whole.
+    A corpus is written in the format it was read in, changed only in the columns that were replaced. Raw
+    text, and a corpus made in Python, become CoNLL-U. A failure leaves an earlier file of that name whole.
     """
     if format not in (None, "conllu"):
         raise InputError(f"cannot write {format!r}; choose conllu")

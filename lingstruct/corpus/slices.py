@@ -68,7 +68,7 @@ def interleave(parts: Sequence[Slices | Column[str] | str]) -> bytes:
 
 
 def splice(edits: Sequence[tuple[Slices, Column[str]]]) -> bytes:
-    """The text with pieces replaced. Each edit has one piece per row, and they come in the order of the text."""
+    """The text with pieces replaced. Each edit has one piece per row; they come in the order of the text."""
     last = edits[-1][0]
     boundaries = np.append(0, last.ends)
     kept_from = boundaries[:-1]

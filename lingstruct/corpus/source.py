@@ -40,11 +40,19 @@ class Source:
 
     @classmethod
     def of(
-        cls, format: str, sentences: Slices, words: Slices, offsets: Ints, notes: NDArray[Any], layout: Any = None
+        cls,
+        format: str,
+        sentences: Slices,
+        words: Slices,
+        offsets: Ints,
+        notes: NDArray[Any],
+        layout: Any = None,
     ) -> Self:
         """From sentences and words that are slices of one text."""
         shifts = np.repeat(sentences.starts, np.diff(offsets))
-        return cls(format, sentences, np.stack([words.starts - shifts, words.ends - shifts], 1), notes, layout)
+        return cls(
+            format, sentences, np.stack([words.starts - shifts, words.ends - shifts], 1), notes, layout
+        )
 
     @classmethod
     def concatenate(cls, sources: Sequence[Self | None]) -> Self | None:
@@ -63,7 +71,10 @@ class Source:
 
     def select(self, sentences: Ints, words: Ints) -> Self:
         return replace(
-            self, sentences=self.sentences.take(sentences), words=self.words[words], notes=self.notes[sentences]
+            self,
+            sentences=self.sentences.take(sentences),
+            words=self.words[words],
+            notes=self.notes[sentences],
         )
 
     def joined(self, lengths: Ints) -> Slices:

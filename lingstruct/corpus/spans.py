@@ -25,7 +25,7 @@ class Spans:
 
     @classmethod
     def from_tags(cls, tags: Labels, offsets: Ints) -> Self:
-        """Reads any scheme. An inside tag that continues nothing opens an entity; an unknown tag is outside."""
+        """Reads any scheme. An I that continues nothing opens an entity; an unknown tag is outside."""
         prefixes, types = _parts(tags)
         inside = _among(prefixes, "BIESLU")
         continues = _continues(prefixes, types, offsets)
@@ -49,7 +49,9 @@ class Spans:
             marked &= ~np.isin(self.starts, offsets)
         ids[self.starts[marked]] += 1
         ids[self.ends - 1] += 2
-        names = [f"{prefix}-{kind}" if kind else prefix for kind in self.types.values for prefix in SCHEMES[scheme]]
+        names = [
+            f"{prefix}-{kind}" if kind else prefix for kind in self.types.values for prefix in SCHEMES[scheme]
+        ]
         return Labels.merged(ids, (frozenset([name]) for name in ["O", *names]))
 
 

@@ -21,4 +21,6 @@ UPOS_TO_COARSE = {
 }
 UPOS = tuple(sorted(UPOS_TO_COARSE))
 COARSE = tuple(sorted(set(UPOS_TO_COARSE.values())))
-COARSE_TO_UPOS = {coarse: frozenset(tag for tag in UPOS if UPOS_TO_COARSE[tag] == coarse) for coarse in COARSE}
+COARSE_TO_UPOS = {
+    coarse: frozenset(tag for tag in UPOS if UPOS_TO_COARSE[tag] == coarse) for coarse in COARSE
+}

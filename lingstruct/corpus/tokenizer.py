@@ -1,7 +1,7 @@
 """Cuts text into words, as close to those of Universal Dependencies as rules for any language come.
 
-The text is split at spaces, and the rules run once for each distinct chunk. Only whether a period belongs to the
-word before it depends on the chunks around.
+The text is split at spaces, and the rules run once for each distinct chunk. Only whether a period belongs
+to the word before it depends on the chunks around.
 """
 
 from functools import cache, lru_cache
@@ -16,7 +16,7 @@ from lingstruct.corpus.slices import Slices
 
 APOSTROPHE = "['’ʼ]"
 # Articles and pronouns of the Romance languages that lose their vowel before another.
-ELIDED = r"(?i:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:a|da|de|ne|su|co|que)ll|un|quest|anch|senz|tutt|dov|com|cos)"
+ELIDED = r"(?i:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:a|da|de|ne|su|co|que)ll|un|quest|anch|senz|tutt)"
 VOWEL = r"(?i:[aeiouyhœæà-åè-ïò-öù-ü])"
 CLITIC = rf"(?i:n{APOSTROPHE}t|{APOSTROPHE}(?:s|m|d|ll|re|ve))"
 
@@ -26,7 +26,9 @@ _MARK = r"[\p{M}\p{Cf}\p{Emoji_Modifier}--\u200b\ufeff]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}{_MARK}]--ʼ--[{_UNSPACED}--\p{{M}}]]"
 _END = rf"(?!{_LETTER})"
-_ENGLISH_PREFIX = r"(?i:e|anti|co|counter|ex|inter|mid|mis|multi|neo|non|over|post|pre|pro|re|semi|sub|un|vice)"
+_ENGLISH_PREFIX = (
+    r"(?i:e|anti|co|counter|ex|inter|mid|mis|multi|neo|non|over|post|pre|pro|re|semi|sub|un|vice)"
+)
 _FRENCH_PRONOUN = rf"(?:-t)?-(?:je|tu|ils?|elles?|on|[nv]ous|ce|moi|toi|lui|les?|la|en|y)(?!{_LETTER}|-)"
 
 
@@ -34,12 +36,16 @@ _FRENCH_PRONOUN = rf"(?:-t)?-(?:je|tu|ils?|elles?|on|[nv]ous|ce|moi|toi|lui|les?
 def _rules(language: str | None) -> "regex.Pattern[str]":
     """A pattern whose matches cover any text. With no language, both clitics and elisions are split off."""
     english = language == "en"
-    clitic = rf"{CLITIC}{_END}" if language in ("en", None) else _FRENCH_PRONOUN if language == "fr" else "(?!)"
+    clitic = (
+        rf"{CLITIC}{_END}" if language in ("en", None) else _FRENCH_PRONOUN if language == "fr" else "(?!)"
+    )
     hyphen = rf"(?<=\b{_ENGLISH_PREFIX})-" if english else "[-‐‑]"
     joint = rf"{hyphen}|{APOSTROPHE}|[_·&]|(?<=\d)[.,:/٫٬](?=\d)|(?<=\p{{Ll}}|\d):(?=\p{{Ll}}{{1,3}}{_END})"
     rules = [
         r"\n",
-        r"\p{Latin}++(?=[,;!?)]?\n)" if not english else r"(?!(?i:cannot|gonna|wanna|gotta))\p{Latin}++(?=\n)",
+        r"\p{Latin}++(?=[,;!?)]?\n)"
+        if not english
+        else r"(?!(?i:cannot|gonna|wanna|gotta))\p{Latin}++(?=\n)",
         rf"[{_SPACE}--\n]+",
         rf"(?i:(?:https?|ftp)://|www\.|mailto:)(?:\([^{_SPACE}()]{{0,99}}\)|[^{_SPACE}<>\"“”«»()\[\]。，])+(?<![.,;:!?'’])",
         r"\w[\w.+-]{0,63}@\w[\w-]*(?:\.\w[\w-]*)*",
@@ -90,7 +96,7 @@ def tokenize(text: bytes, breaks: Ints, language: str | None, tokenized: bool) -
 
 
 def _attach_periods(words: Slices, forms: Column[str], offsets: Ints, language: str | None) -> Slices:
-    """Joins a period to a short word if the sentence goes on in lower case or the word is a known abbreviation."""
+    """Joins a period to a known abbreviation, or to a short word if the sentence goes on in lower case."""
     inside = np.ones(len(words) + 1, bool)
     inside[offsets] = False
     periods = np.flatnonzero(forms.test(".".__eq__) & inside[:-1] & inside[1:])
@@ -98,7 +104,10 @@ def _attach_periods(words: Slices, forms: Column[str], offsets: Ints, language: 
     before, after = forms.take(periods - 1).compact(), forms.take(periods + 1).compact()
     goes_on = after.test(lambda word: word[0].islower() or word in ",;:")
     known = before.test(lambda word: _SHORT_WORD(word) and _is_abbreviation(word, language))
-    periods = periods[known & after.test(lambda word: word[0].isalnum() or word in "(&") | goes_on & before.test(_SHORT_WORD)]
+    periods = periods[
+        known & after.test(lambda word: word[0].isalnum() or word in "(&")
+        | goes_on & before.test(_SHORT_WORD)
+    ]
     return Slices(words.text, np.delete(words.starts, periods), np.delete(words.ends, periods - 1))
 
 
