@@ -8,11 +8,15 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from lingstruct.corpus import Bitext as Bitext
     from lingstruct.corpus import Corpus as Corpus
+    from lingstruct.corpus import Links as Links
     from lingstruct.corpus import read as read
     from lingstruct.corpus import read_bitext as read_bitext
     from lingstruct.corpus import read_stream as read_stream
     from lingstruct.corpus import write as write
     from lingstruct.errors import InputError as InputError
+    from lingstruct.models.aligner import Aligner as Aligner
+    from lingstruct.models.clustering import cluster as cluster
+    from lingstruct.resources import Clusters as Clusters
     from lingstruct.resources import TagDictionary as TagDictionary
     from lingstruct.structures import Chain as Chain
     from lingstruct.structures import NoStructureError as NoStructureError
@@ -20,13 +24,17 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that the command line starts quickly and the decoders need only NumPy.
 _HOMES = {
+    "Aligner": "models.aligner",
     "Bitext": "corpus",
     "Chain": "structures",
+    "Clusters": "resources",
     "Corpus": "corpus",
     "InputError": "errors",
+    "Links": "corpus",
     "NoStructureError": "structures",
     "TagDictionary": "resources",
     "Tree": "structures",
+    "cluster": "models.clustering",
     "read": "corpus",
     "read_bitext": "corpus",
     "read_stream": "corpus",

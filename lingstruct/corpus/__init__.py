@@ -5,6 +5,7 @@ from lingstruct.corpus.column import Column, Label, Labels
 from lingstruct.corpus.corpus import Corpus
 from lingstruct.corpus.files import read_lines
 from lingstruct.corpus.formats import read, read_stream, write
+from lingstruct.corpus.links import Links
 from lingstruct.corpus.normalize import normalize
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Corpus",
     "Label",
     "Labels",
+    "Links",
     "normalize",
     "read",
     "read_bitext",

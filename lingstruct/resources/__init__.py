@@ -1,5 +1,6 @@
 """Look-up tables."""
 
+from lingstruct.resources.clusters import Clusters
 from lingstruct.resources.dictionary import TagDictionary
 
-__all__ = ["TagDictionary"]
+__all__ = ["Clusters", "TagDictionary"]

@@ -1,0 +1,81 @@
+"""Alignment error rate and time of `lingstruct align`, beside eflomal's on the same text.
+
+    python bench/alignment.py [LANGUAGE...]
+
+Hansards (fr) by default; es nl da pt it bg sl name the test sets of XL-WA. Needs `pip install eflomal`.
+"""
+
+import gzip
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from common import data_folder, lingstruct, print_table, run
+
+from lingstruct.corpus import Links, read_bitext
+from lingstruct.evaluate.alignment import alignment_scores
+
+
+def write_text(language, gold_folder, folder):
+    """The gold pairs as they are tokenized, then all of the language's bitext as lingstruct tokenizes it."""
+    sources = sorted((data_folder() / "bitext" / f"en-{language}").iterdir())
+    bitexts = [read_bitext(source / "en.txt.gz", source / f"{language}.txt.gz") for source in sources]
+    for side, name in [("source", "en"), ("target", language)]:
+        with (folder / side).open("w", encoding="utf-8") as file:
+            file.write(gzip.decompress((gold_folder / f"test.{name}.txt.gz").read_bytes()).decode())
+            for bitext in bitexts:
+                file.writelines(" ".join(words) + "\n" for words in getattr(bitext, side).sentences())
+    return folder / "source", folder / "target"
+
+
+def scores(gold, path):
+    links = Links.read(path)
+    end = links.offsets[len(gold)]
+    first = Links(links.offsets[: len(gold) + 1], links.source[:end], links.target[:end], np.ones(end))
+    result = alignment_scores(gold, first)
+    return [result.error_rate, result.precision, result.recall]
+
+
+def eflomal(source, target, folder):
+    """With the same five-letter stems; its two directions are intersected."""
+    forward, reverse = folder / "forward", folder / "reverse"
+    files = "-s", source, "-t", target, "-f", forward, "-r", reverse
+    stems = "--source-prefix", 5, "--target-prefix", 5
+    timing = run(Path(sys.executable).with_name("eflomal-align"), *files, *stems, "--overwrite")
+    directions = zip(forward.read_text().splitlines(), reverse.read_text().splitlines(), strict=True)
+    (folder / "links").write_text(
+        "".join(" ".join({*a.split()} & {*b.split()}) + "\n" for a, b in directions)
+    )
+    return timing
+
+
+def ours(source, target, folder):
+    return lingstruct("align", "--tokenized", source, target, "-o", folder / "links")
+
+
+def main(languages):
+    rows = []
+    for language in languages:
+        name = f"{'hansards' if language == 'fr' else 'xlwa'}/en-{language}"
+        gold_folder = data_folder() / "align" / name
+        gold = Links.read(gold_folder / "test.links.gz")
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            text = write_text(language, gold_folder, folder)
+            for label, aligner in [("lingstruct", ours), ("eflomal", eflomal)]:
+                timing = aligner(*text, folder)
+                rows.append(
+                    [
+                        name,
+                        label,
+                        *scores(gold, folder / "links"),
+                        timing.seconds,
+                        round(timing.peak_megabytes),
+                    ]
+                )
+    print_table(["Test set", "Aligner", "AER", "Precision", "Recall", "Seconds", "MB"], rows)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["fr"])

@@ -1,0 +1,22 @@
+from lingstruct.arrays import Floats, Ints
+
+N_MOVES: int
+STEM_LENGTH: int
+
+def index_cells(
+    source: Ints, target: Ints, by_word: Ints, first_target: Ints, first_cell: Ints, n_target_words: int
+) -> tuple[Ints, Ints, Ints]: ...
+def spelling_similarity(
+    source_letters: Ints, target_letters: Ints, sources: Ints, targets: Ints
+) -> Floats: ...
+def posteriors(
+    sentences: Ints,
+    offsets: Ints,
+    first_cell: Ints,
+    cells: Ints,
+    emissions: Floats,
+    source_null: Floats,
+    target_null: Floats,
+    moves: Floats,
+    threshold: float,
+) -> tuple[Ints, Floats, Floats]: ...

@@ -1,0 +1,15 @@
+from lingstruct.arrays import Floats, Ints
+
+class Exchange:
+    def __init__(
+        self,
+        offsets: Ints,
+        neighbors: Ints,
+        counts: Ints,
+        classes: Ints,
+        n_classes: int,
+        sides: int,
+        by_class: bool,
+    ) -> None: ...
+    def propose(self, words: Ints) -> Ints: ...
+    def move(self, words: Ints, proposals: Ints) -> Floats: ...

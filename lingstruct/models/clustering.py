@@ -1,0 +1,110 @@
+"""Word classes from plain text, by the exchange algorithm."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import numpy as np
+
+from lingstruct._ext.exchange import Exchange
+from lingstruct.arrays import Ints
+from lingstruct.corpus import Corpus
+from lingstruct.errors import InputError
+from lingstruct.models.bigrams import Bigrams
+from lingstruct.parallel import map_shards, thread_count
+from lingstruct.progress import task
+from lingstruct.resources import Clusters
+
+Objective = Literal["two-sided", "bidirectional", "predictive"]
+
+MAX_CLASSES = 2048
+
+# For each objective, the sides of a word that count, and whether its neighbours count only by their class.
+_CONTEXTS = {"two-sided": (2, True), "bidirectional": (2, False), "predictive": (1, False)}
+# Words of one block choose their classes at once, unaware of each other's choice.
+_BLOCKS = 32
+# A pass that adds less than this to the log-likelihood per word and side is the last.
+_TOLERANCE = 0.002
+
+
+def cluster(
+    corpora: Corpus | Iterable[Corpus] | Bigrams,
+    *,
+    n_classes: int = 256,
+    objective: Objective = "two-sided",
+    min_count: int = 3,
+    max_words: int = 1_000_000,
+    max_passes: int = 20,
+    fixed: Clusters | None = None,
+    n_threads: int | None = None,
+) -> Clusters:
+    """Groups words that occur in like contexts. The result is the same for any number of threads.
+
+    Args:
+        corpora: the text, read once.
+        objective: the bigram model whose likelihood is raised. `predictive` predicts a word's class from the
+            previous word, `bidirectional` also from the next word, and `two-sided` from the previous class.
+        min_count, max_words: only so many of the most frequent words, seen so often, get a class. The others
+            still serve as context.
+        fixed: words that keep the class given here, however rare they are.
+    """
+    if objective not in _CONTEXTS:
+        raise ValueError(f"objective must be one of {', '.join(_CONTEXTS)}; got {objective!r}")
+    if not 2 <= n_classes <= MAX_CLASSES:
+        raise ValueError(f"n_classes must be from 2 to {MAX_CLASSES}; got {n_classes!r}")
+    if min(min_count, max_words, max_passes) < 1:
+        raise ValueError("min_count, max_words and max_passes must be at least 1")
+    if fixed and fixed.n_classes > n_classes:
+        raise ValueError(
+            f"the fixed words need {fixed.n_classes} classes, but only {n_classes} were asked for"
+        )
+    n_threads = thread_count(n_threads)
+
+    bigrams = corpora if isinstance(corpora, Bigrams) else Bigrams.of(corpora)
+    if not bigrams.words:
+        raise InputError("the text has no words to cluster; check that it is the right file")
+    n_words = min(max_words, int(np.count_nonzero(bigrams.frequencies >= min_count)))
+    if n_words < n_classes and not fixed:
+        raise InputError(
+            f"only {n_words:,} words are seen {min_count} or more times and within the cap, too few for "
+            f"{n_classes} classes; give more text, ask for fewer classes or admit rarer words"
+        )
+
+    given = fixed.classes if fixed else {}
+    classes, free = _first_classes(bigrams.words, n_words, n_classes, given)
+    sides, by_class = _CONTEXTS[objective]
+    exchange = Exchange(
+        bigrams.offsets, bigrams.neighbors, bigrams.counts, classes, n_classes, sides, by_class
+    )
+    enough = _TOLERANCE * sides * bigrams.frequencies.sum()
+    with task("Clustering words", max_passes) as advance:
+        for done in range(max_passes):
+            gain = sum(_improve(exchange, free[block::_BLOCKS], n_threads) for block in range(_BLOCKS))
+            advance(1)
+            if done and gain < enough:
+                break
+    found = zip(bigrams.words[:n_words], classes[:n_words].tolist(), strict=True)
+    return Clusters({**dict(found), **given})
+
+
+def _first_classes(
+    words: list[str], n_words: int, n_classes: int, fixed: Mapping[str, int]
+) -> tuple[Ints, Ints]:
+    """Each word's first class, and the words that may move.
+
+    Two more classes hold the words without one and the sentence boundary. Where some words are fixed, the
+    others wait in the first of these, so that they do not blur the classes before they choose.
+    """
+    classes = np.array([*(fixed.get(word, n_classes) for word in words), n_classes + 1], np.int32)
+    free = np.flatnonzero(classes[:n_words] == n_classes).astype(np.int32)
+    if len(free) == n_words >= n_classes:
+        classes[free] = free % n_classes
+    return classes, free
+
+
+def _improve(exchange: Exchange, words: Ints, n_threads: int) -> float:
+    """Moves the words that gain by it. Returns the total gain."""
+    shards = [words[start::n_threads] for start in range(n_threads)]
+    proposals = np.empty_like(words)
+    for start, classes in enumerate(map_shards(exchange.propose, shards, n_threads)):
+        proposals[start::n_threads] = classes
+    return float(exchange.move(words, proposals).sum())
