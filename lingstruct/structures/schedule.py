@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lingstruct._ext import forest, narrow32, narrow64, wide32, wide64
 from lingstruct.arrays import Floats, Ints
 from lingstruct.parallel import map_shards
 from lingstruct.structures.problem import ZERO, Problem
@@ -15,6 +16,7 @@ Kernel = Callable[..., int]
 # A millisecond or two of the fast kernels: long beside the cost of a call, short enough to share out.
 SHARD_STEPS = 1 << 24
 WIDEST_VECTOR = 16
+SMALL_CHART = 1 << 15
 
 
 def steps(problem: Problem, length: Any) -> Any:
@@ -22,6 +24,34 @@ def steps(problem: Problem, length: Any) -> Any:
     if problem.is_tree:
         return (length + 1) ** 2 * (length + 30)
     return length * (problem.labels ** (problem.order + 1) + 30 * problem.labels)
+
+
+def _fast(wide: Kernel, narrow: Kernel) -> Kernel:
+    def kernel(problem: Problem, sentences: Ints, *outputs: Any) -> int:
+        # Every lane is as long as the longest. Where most would be empty, that is a waste of memory.
+        longest = problem.lengths.item(sentences.item(0))
+        if chart_size(problem, longest) > SMALL_CHART and problem.lengths[sentences].sum() < 2 * longest:
+            return narrow(problem, sentences, *outputs)
+        return wide(problem, sentences, *outputs)
+
+    return kernel
+
+
+def _cascade(query: str) -> dict[int, list[Kernel]]:
+    single = _fast(getattr(wide32, query), getattr(narrow32, query))
+    double = _fast(getattr(wide64, query), getattr(narrow64, query))
+    return {4: [single, double, getattr(forest, query)], 8: [double, getattr(forest, query)]}
+
+
+# The kernels to try in turn, by query and by the bytes in a score.
+CASCADES = {query: _cascade(query) for query in ("best", "sums")}
+
+
+def chart_size(problem: Problem, length: int) -> int:
+    """Entries in the chart of a sentence of this length."""
+    if problem.is_tree:
+        return 5 * (length + 1) ** 2
+    return length * problem.labels ** (2 if problem.order == 2 or problem.details is not None else 1)
 
 
 def shards_of(problem: Problem, longest: int) -> list[Ints]:

@@ -130,7 +130,7 @@ class Structure(ABC):
         """The number of hypergraph nodes for the longest sentence."""
 
     def _kernels(self, query: str) -> Sequence[Kernel]:
-        return [getattr(forest, query)]
+        return schedule.CASCADES[query][self._problem.scores.itemsize]
 
     def _run(
         self,

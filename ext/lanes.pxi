@@ -1,0 +1,247 @@
+# The fast decoders. Each lane of a vector holds one sentence, so one recurrence decodes several at once.
+#
+# `best` and `sums` follow the conventions of forest.pyx, but may decline a sentence by leaving its value
+# NaN: when its scores are invalid, allow nothing, or need more range or precision than a `real` has.
+# Decoding only adds and compares, in an order that no other lane affects, so a sentence's best structure,
+# and whether it is declined, are the same in any company and for any number of lanes.
+
+from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
+from libc.math cimport INFINITY, M_LN2, NAN, exp, log
+from libc.stdint cimport int64_t, uint8_t
+from problem cimport (Array, Problem, array_of, count_failures, get, longest, problem_of, put, row_size,
+                      shift_for, transition_count)
+from simd cimport (EPSILON, LANES, TINY, exponent, exponential, flush_denormals, if_greater, load, maximum,
+                   minimum, multiply_add, power_of_two, prefetch, real, restore_denormals, splat, store,
+                   transpose, vector)
+
+cimport cython
+
+
+@cython.final
+cdef class Scratch:
+    """Uninitialized, aligned memory that lasts for one call."""
+
+    cdef void* blocks[16]
+    cdef int used
+
+    cdef vector* vectors(self, Py_ssize_t count) except NULL:
+        cdef void* block = PyMem_RawMalloc(count * sizeof(vector) + 63)
+        if block == NULL:
+            raise MemoryError()
+        self.blocks[self.used] = block
+        self.used += 1
+        return <vector*>((<size_t>block + 63) & ~<size_t>63)
+
+    def __dealloc__(self):
+        for i in range(self.used):
+            PyMem_RawFree(self.blocks[i])
+
+
+cdef struct Group:
+    # The sentences in the lanes. Spare lanes hold empty ones.
+    Py_ssize_t count, longest, shortest
+    Py_ssize_t sentence[LANES]
+    Py_ssize_t length[LANES]
+    Py_ssize_t first_cell[LANES]
+    vector lengths, weights
+    double offset[LANES]  # what has been taken out of each log partition function
+
+
+cdef struct Runs:
+    # A stretch of an array for each lane.
+    Py_ssize_t first[LANES]
+    Py_ssize_t count[LANES]
+
+
+cdef inline real* lanes(const vector* v) noexcept nogil:
+    return <real*>v
+
+
+cdef inline Py_ssize_t pieces(Py_ssize_t count, Py_ssize_t size) noexcept nogil:
+    return (count + size - 1) // size
+
+
+cdef void form_group(
+    Group* group, const Problem* p, const int64_t* sentences, Py_ssize_t remaining, Array weights
+) noexcept nogil:
+    cdef Py_ssize_t lane, s
+    group.count, group.longest, group.shortest = min(remaining, <Py_ssize_t>LANES), 0, p.lengths[sentences[0]]
+    for lane in range(LANES):
+        s = sentences[lane if lane < remaining else 0]
+        group.sentence[lane], group.first_cell[lane], group.offset[lane] = s, p.first_cells[s], 0.0
+        group.length[lane] = p.lengths[s] if lane < remaining else 0
+        group.longest, group.shortest = max(group.longest, p.lengths[s]), min(group.shortest, p.lengths[s])
+        lanes(&group.lengths)[lane] = <real>group.length[lane]
+        lanes(&group.weights)[lane] = <real>get(weights, s) if weights.itemsize else <real>1
+
+
+cdef inline vector if_longer(const Group* group, Py_ssize_t length, vector x, vector y) noexcept nogil:
+    return if_greater(group.lengths, splat(length), x, y)
+
+
+cdef inline vector if_ends_at(const Group* group, Py_ssize_t length, vector x, vector y) noexcept nogil:
+    return if_longer(group, length, y, if_longer(group, length - 1, x, y))
+
+
+cdef inline vector if_possible(vector score, vector x, vector y) noexcept nogil:
+    return if_greater(score, splat(-INFINITY), x, y)
+
+
+cdef inline void keep_better(vector* best, vector* where, vector score, vector position) noexcept nogil:
+    where[0], best[0] = if_greater(score, best[0], position, where[0]), maximum(best[0], score)
+
+
+cdef inline void add_offset(Group* group, vector amount, double unit) noexcept nogil:
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        group.offset[lane] += unit * lanes(&amount)[lane]
+
+
+cdef inline vector greatest(const vector* values, Py_ssize_t count, Py_ssize_t stride) noexcept nogil:
+    cdef vector even = values[0], odd = values[(count - 1) * stride]
+    cdef Py_ssize_t i
+    for i in range(1, count - 1, 2):
+        even, odd = maximum(even, values[i * stride]), maximum(odd, values[(i + 1) * stride])
+    return maximum(even, odd)
+
+
+cdef inline vector subtract_best(
+    Group* group, vector* scores, Py_ssize_t count, Py_ssize_t stride
+) noexcept nogil:
+    """Moves the best of some scores into the offset. Returns NaN in a lane where one is NaN or +inf."""
+    cdef vector top = greatest(scores, count, stride), total = splat(0)
+    cdef Py_ssize_t i
+    top = if_possible(top, top, splat(0))
+    add_offset(group, top, 1.0)
+    for i in range(count):
+        scores[i * stride] = scores[i * stride] - top
+        total = total + scores[i * stride]
+    return total
+
+
+cdef inline vector if_valid(vector check, vector x, vector y) noexcept nogil:
+    """`check` is a sum of results of `subtract_best`."""
+    return if_greater(splat(1), check, x, y)
+
+
+cdef void gather(
+    vector* target, Py_ssize_t count, Array source, const uint8_t* allowed, const Runs* runs
+) noexcept nogil:
+    """target[i] = entry i of each lane's run, or -inf past its end. Rounds `count` up to whole blocks."""
+    cdef vector block[LANES]
+    cdef const real* data = <const real*>source.data
+    cdef Py_ssize_t piece, i, lane, at
+    cdef double penalty
+    if source.itemsize != sizeof(real):
+        for i in range(count):
+            target[i] = splat(-INFINITY)
+        for lane in range(LANES):
+            for i in range(runs.count[lane]):
+                at = runs.first[lane] + i
+                penalty = INFINITY if allowed and not allowed[at] else 0.0
+                lanes(target + i)[lane] = <real>(get(source, at) - penalty)
+        return
+    for piece in range(pieces(count, LANES)):
+        i = piece * LANES
+        for lane in range(LANES):
+            at = runs.first[lane] + i
+            block[lane] = load(data + at, allowed + at if allowed else NULL, runs.count[lane] - i)
+        transpose(block)
+        for lane in range(LANES):
+            target[i + lane] = block[lane]
+
+
+cdef void scatter(const vector* source, Py_ssize_t count, Array target, const Runs* runs) noexcept nogil:
+    """The reverse of `gather`, which reads as far as that writes."""
+    cdef vector block[LANES]
+    cdef Py_ssize_t piece, i, lane
+    if target.itemsize != sizeof(real):
+        for lane in range(LANES):
+            for i in range(runs.count[lane]):
+                put(target, runs.first[lane] + i, lanes(source + i)[lane])
+        return
+    for piece in range(pieces(count, LANES)):
+        i = piece * LANES
+        for lane in range(LANES):
+            block[lane] = source[i + lane]
+        transpose(block)
+        for lane in range(LANES):
+            store(<real*>target.data + runs.first[lane] + i, block[lane], runs.count[lane] - i)
+
+
+cdef void report(Group* group, vector accepted, double* values) noexcept nogil:
+    """Writes each offset as a value. A declined sentence gets NaN, and counts as empty from here on."""
+    cdef Py_ssize_t lane
+    for lane in range(group.count):
+        if group.length[lane] == 0:
+            values[group.sentence[lane]] = 0.0
+        elif lanes(&accepted)[lane] > 0 and -INFINITY < group.offset[lane] < INFINITY:
+            values[group.sentence[lane]] = group.offset[lane]
+        else:
+            values[group.sentence[lane]] = NAN
+            group.length[lane], lanes(&group.lengths)[lane] = 0, 0
+
+
+cdef inline double deepest_exact_score() noexcept nogil:
+    """Below this, relative to the best scores, sums are rounded by more than a thousandth."""
+    return -1e-3 / EPSILON
+
+
+include "chain.pxi"
+include "eisner.pxi"
+
+
+def best(problem, sentences, values, structures):
+    cdef Problem p = problem_of(problem)
+    cdef const int64_t* numbers = <const int64_t*>array_of(sentences).data
+    cdef double* results = <double*>array_of(values).data
+    cdef int64_t* out = <int64_t*>array_of(structures).data
+    cdef Py_ssize_t piece, i, count = len(sentences)
+    cdef Scratch scratch = Scratch.__new__(Scratch)
+    cdef Group group
+    cdef Lattice lattice
+    cdef Chart chart
+    if p.is_tree:
+        allocate_chart(&chart, scratch, longest(&p, numbers, count), False)
+    else:
+        allocate_lattice(&lattice, scratch, &p, longest(&p, numbers, count), False, False)
+    with nogil:
+        for piece in range(pieces(count, LANES)):
+            i = piece * LANES
+            form_group(&group, &p, numbers + i, count - i, Array(NULL, 0))
+            if p.is_tree:
+                eisner(&chart, &p, &group, results, out)
+            else:
+                viterbi(&lattice, &p, &group, results, out)
+    return count_failures(numbers, count, results)
+
+
+def sums(problem, sentences, values, weights, cells, details, transitions):
+    cdef Problem p = problem_of(problem)
+    cdef const int64_t* numbers = <const int64_t*>array_of(sentences).data
+    cdef double* results = <double*>array_of(values).data
+    cdef double* expected = <double*>array_of(transitions).data
+    cdef Array by_sentence = array_of(weights), to_cells = array_of(cells), to_details = array_of(details)
+    cdef Py_ssize_t piece, i, count = len(sentences)
+    cdef unsigned int mode
+    cdef Scratch scratch = Scratch.__new__(Scratch)
+    cdef Group group
+    cdef Lattice lattice
+    cdef Chart chart
+    if p.is_tree:
+        allocate_chart(&chart, scratch, longest(&p, numbers, count), True)
+    else:
+        allocate_lattice(&lattice, scratch, &p, longest(&p, numbers, count), True, expected != NULL)
+    with nogil:
+        mode = flush_denormals()
+        for piece in range(pieces(count, LANES)):
+            i = piece * LANES
+            form_group(&group, &p, numbers + i, count - i, by_sentence)
+            if p.is_tree:
+                inside_outside(&chart, &p, &group, results, to_cells)
+            else:
+                forward_backward(&lattice, &p, &group, results, to_cells, to_details)
+        if expected != NULL:
+            add_expected_transitions(&lattice, &p, expected)
+        restore_denormals(mode)
+    return count_failures(numbers, count, results)

@@ -1,0 +1,4 @@
+# distutils: define_macros=LS_PRECISION=32 LS_SCALAR=1
+"""The fast decoders in float32, on one sentence at a time: for those too long to be given a vector's room."""
+
+include "lanes.pxi"
