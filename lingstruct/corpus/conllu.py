@@ -20,6 +20,7 @@ FIELDS = {"upos": UPOS, "heads": HEAD, "deprels": DEPREL, "entities": MISC}
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _NEWDOC = re.compile(rb"# ?newdoc\b")
+_MULTIWORD = re.compile(rb"^([0-9]+)-([0-9]+)\t([^\t]*)", re.MULTILINE)
 _NOT_A_NUMBER = -2
 
 
@@ -98,6 +99,19 @@ def _parse(table: Table) -> Corpus:
         document_starts=documents[documents < len(sentences)],
         source=Source.of("conllu", sentences, rows.lines, offsets, table.first_line + lines[offsets[:-1]]),
     )
+
+
+def multiword_tokens(corpus: Corpus) -> list[tuple[int, int, str]]:
+    """The first word, the end and the form of each token that the file divides into several words."""
+    if not corpus.source or corpus.source.format != "conllu":
+        return []
+    lines = corpus.source.joined(corpus.lengths)
+    tokens = []
+    for match in _MULTIWORD.finditer(lines.text):
+        first = int(lines.starts.searchsorted(match.start()))
+        end = min(first + int(match[2]) - int(match[1]) + 1, corpus.n_words)
+        tokens.append((first, end, match[3].decode()))
+    return [token for token in tokens if token[0] < token[1]]
 
 
 def _numbers(cells: Column[str]) -> Ints:

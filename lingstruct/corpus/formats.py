@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from lingstruct.atomic import PathLike
-from lingstruct.corpus import conllu, text
+from lingstruct.corpus import columns, conllu, records, text
 from lingstruct.corpus.corpus import Corpus
 from lingstruct.corpus.files import name_of, read_blocks, suffix_of, writing
 from lingstruct.corpus.source import Origin
 from lingstruct.errors import InputError
 
-FORMATS = ("text", "lines", "conllu")
+FORMATS = ("text", "lines", "conllu", "columns", "spans")
+_REWRITERS = {"conllu": conllu.rewrite, "columns": columns.rewrite, "spans": records.rewrite}
 
 
 def read(
@@ -72,17 +73,29 @@ def _parse(
         raise InputError(f"cannot read {format!r} here; give --format one of {', '.join(FORMATS)}")
     first = next(blocks, "")
     blocks = chain([first], blocks)
-    match format or _format_of(suffix_of(path), first[: 1 << 16].split("\n")[:-1]):
+    match format or _format_of(suffix_of(path), first[: 1 << 14].split("\n")[:200], tag_column):
         case "conllu":
             yield from conllu.read(blocks, name_of(path))
+        case "columns":
+            yield from columns.read(blocks, name_of(path), tag_column)
+        case "spans":
+            yield from records.read(blocks, name_of(path), language, tokenized)
         case "lines":
             yield from (text.parse_lines(block, language=language, tokenized=tokenized) for block in blocks)
         case _:
             yield from text.read_text(blocks, language=language, tokenized=tokenized)
 
 
-def _format_of(suffix: str, head: list[str]) -> str:
-    return "conllu" if suffix == ".conllu" or conllu.fits(head) else "text"
+def _format_of(suffix: str, head: list[str], tag_column: int | None) -> str:
+    if suffix in (".jsonl", ".json", ".ndjson"):
+        return "spans"
+    if conllu.fits(head) and tag_column is None:
+        return "conllu"
+    if suffix in (".conll", ".tsv", ".iob", ".iob2", ".bio") or tag_column or columns.fits(head):
+        return "columns"
+    if suffix == ".conllu":
+        return "conllu"
+    return "spans" if records.fits(head) else "text"
 
 
 def write(corpus: Corpus | Iterable[Corpus], path: PathLike, *, format: str | None = None) -> None:
@@ -91,8 +104,8 @@ def write(corpus: Corpus | Iterable[Corpus], path: PathLike, *, format: str | No
     A corpus is written in the format it was read in, changed only in the columns that were replaced. Raw
     text, and a corpus made in Python, become CoNLL-U. A failure leaves an earlier file of that name whole.
     """
-    if format not in (None, "conllu"):
-        raise InputError(f"cannot write {format!r}; choose conllu")
+    if format not in (None, *_REWRITERS):
+        raise InputError(f"cannot write {format!r}; choose from {', '.join(_REWRITERS)}")
     with writing(path) as emit:
         written = 0
         for part in [corpus] if isinstance(corpus, Corpus) else corpus:
@@ -102,9 +115,16 @@ def write(corpus: Corpus | Iterable[Corpus], path: PathLike, *, format: str | No
 
 def _render(corpus: Corpus, format: str | None, written: int) -> bytes:
     source = corpus.source
-    if source and source.format == "conllu":
-        return conllu.rewrite(corpus, source)
+    if source and source.format in _REWRITERS and format in (None, source.format):
+        return _REWRITERS[source.format](corpus, source)
+    if format == "columns":
+        return columns.compose(corpus)
+    if format == "spans":
+        raise InputError(
+            "only a corpus that was read as spans can be written as spans; choose conllu or columns"
+        )
     glued, paragraphs = np.zeros(corpus.n_words, bool), np.zeros(len(corpus), bool)
-    if source:
-        glued, paragraphs = text.glued(corpus, source), source.notes
+    if source and source.format in ("text", "lines", "spans"):
+        glued = text.glued(corpus, source)
+        paragraphs = source.notes if source.format == "text" else paragraphs
     return conllu.compose(corpus, written + 1, glued, paragraphs)

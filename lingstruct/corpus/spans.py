@@ -36,6 +36,9 @@ class Spans:
     def __len__(self) -> int:
         return len(self.starts)
 
+    def take(self, entities: Ints) -> Self:
+        return type(self)(self.starts[entities], self.ends[entities], self.types.take(entities))
+
     def tags(self, offsets: Ints, scheme: str = "IOB2") -> Labels:
         """A tag for each word. The spans must be in order and must not overlap."""
         if scheme not in SCHEMES:
