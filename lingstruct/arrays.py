@@ -21,3 +21,20 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`arange(start, start + length)` for each piece, end to end."""
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def shards_of(sizes: Ints, budget: int) -> list[Ints]:
+    """Cuts `arange(len(sizes))` into runs whose sizes add up to about `budget`."""
+    cuts = np.flatnonzero(np.diff(offsets_of(sizes)[:-1] // budget)) + 1
+    return np.split(np.arange(len(sizes)), cuts) if len(sizes) else []
+
+
+def take_pieces(array: NDArray[Any], offsets: Ints, pieces: Ints) -> NDArray[Any]:
+    """`array[offsets[i]:offsets[i + 1]]` for each piece, end to end."""
+    bounds = zip(offsets[pieces].tolist(), offsets[pieces + 1].tolist(), strict=True)
+    return np.concatenate([array[start:end] for start, end in bounds] or [array[:0]])
+
+
+def any_per_piece(flags: Bools, offsets: Ints) -> Bools:
+    """Whether each piece holds a true flag."""
+    return np.diff(offsets_of(flags.astype(np.int64))[offsets]) > 0

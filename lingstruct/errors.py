@@ -8,7 +8,7 @@ class InputError(ValueError):
 
     def __init__(self, message: str, path: str | PathLike[str] | None = None, line: int | None = None):
         self.path, self.line = path, line
-        place = ", ".join(filter(None, [path and str(path), line and f"line {line}"]))
+        place = ", ".join([str(path)] * bool(path) + [f"line {line}"] * bool(line))
         super().__init__(f"{place}: {message}" if place else message)
 
 

@@ -1,0 +1,1 @@
+"""Feature templates, declared as data, and the feature matrices that they give for a corpus."""

@@ -1,0 +1,138 @@
+"""Features of arcs.
+
+An arc template reads the head `h`, the dependent `d` and each distinct word `b` between them, and may add the
+arc's `direction` and its `length` or `distance`. Those in parentheses fire both with and without them:
+`upos[h] upos[d-1] upos[d] (direction distance)`.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lingstruct._ext import arcs
+from lingstruct.arrays import Floats, Ints
+from lingstruct.features.attributes import Attributes
+from lingstruct.features.gradient import SparseGradient
+from lingstruct.features.matrices import Dropout
+from lingstruct.features.templates import Atom, KeyMaker, describe, parse
+
+_REACH = 13
+_SPANS = np.arange(-_REACH, _REACH + 1)
+# The class of each signed span. `length` is the dissertation's; `distance` tells longer arcs apart.
+_GEOMETRY: dict[str, tuple[Ints, list[str]]] = {
+    "direction": (np.digitize(_SPANS, [0]), ["left", "right"]),
+    "length": (np.digitize(abs(_SPANS), [2, 3, 4, 5]), ["1", "2", "3", "4", "5+"]),
+    "distance": (np.digitize(abs(_SPANS), [2, 3, 4, 5, 6, 8, 13]), [*"12345", "6-7", "8-12", "13+"]),
+}
+# Each combination of those has offsets of its own, the usual ones nearest to the feature without geometry.
+_FIRST_OFFSET = {
+    (): 0,
+    ("direction", "distance"): 1,
+    ("direction",): 17,
+    ("direction", "length"): 19,
+    ("length",): 29,
+    ("distance",): 34,
+}
+_OFFSETS = 42
+
+
+@dataclass(frozen=True)
+class ArcTemplate:
+    atoms: tuple[Atom, ...]
+    geometry: tuple[str, ...]
+
+    @property
+    def reads_between(self) -> bool:
+        return any(atom.anchor == "b" for atom in self.atoms)
+
+    def offsets(self) -> Ints:
+        classes = np.zeros(len(_SPANS), np.int64)
+        for name in self.geometry:
+            classes = classes * len(_GEOMETRY[name][1]) + _GEOMETRY[name][0]
+        return _FIRST_OFFSET[self.geometry] + classes
+
+    def describe(self, attributes: Attributes, head: int, dependent: int) -> str:
+        """The feature's name for one arc of a corpus of one sentence."""
+        ends = [atom for atom in self.atoms if atom.anchor != "b"]
+        span = _REACH + max(-_REACH, min(_REACH, dependent - head))
+        words = [describe(ends, attributes, {"h": head, "d": dependent})] if ends or not self.geometry else []
+        words += [f"{atom}=*" for atom in self.atoms if atom.anchor == "b"]
+        words += [f"{name}={_GEOMETRY[name][1][int(_GEOMETRY[name][0][span])]}" for name in self.geometry]
+        return " ".join(words)
+
+
+def parse_arc_templates(templates: Sequence[str]) -> list[ArcTemplate]:
+    parsed = []
+    for template in templates:
+        for text in re.sub(r"\(.*\)", "", template), re.sub(r"[()]", "", template):
+            atoms = parse(text)
+            geometry = tuple(sorted(atom.attribute for atom in atoms if atom.attribute in _GEOMETRY))
+            words = tuple(atom for atom in atoms if atom.attribute not in _GEOMETRY)
+            if geometry not in _FIRST_OFFSET or any(atom.anchor not in ("h", "d", "b") for atom in words):
+                raise ValueError(
+                    f"cannot use the arc template {template!r}: atoms read h, d or b, as in upos[h-1], "
+                    "and may be followed by direction and one of length and distance"
+                )
+            parsed.append(ArcTemplate(words, geometry))
+    return sorted(dict.fromkeys(parsed), key=lambda template: template.reads_between)
+
+
+def table_size(bits: int) -> int:
+    """The number of weights for hashes of this many bits."""
+    return 1 + (1 << bits) + _OFFSETS
+
+
+class ArcFeatures:
+    """The features of every possible arc in a corpus, hashed into a table of `table_size(bits)` weights."""
+
+    def __init__(self, templates: Sequence[ArcTemplate], attributes: Attributes, bits: int):
+        self._lengths, self._bits = attributes.corpus.lengths.astype(np.int64), bits
+        self._geometry = np.array([template.offsets() for template in templates], np.uint32).T.copy()
+        # Templates that differ only in geometry share their keys.
+        sides: dict[tuple[tuple[Atom, ...], str], int] = {}
+        self._sides = [
+            np.array(
+                [
+                    sides.setdefault((template.atoms, anchor), len(sides))
+                    for template in templates
+                    if anchor != "b" or template.reads_between
+                ],
+                np.intp,
+            )
+            for anchor in "hdb"
+        ]
+        self._maker = KeyMaker(
+            [
+                [atom._replace(anchor="") for atom in atoms if atom.anchor == anchor]
+                for atoms, anchor in sides
+            ],
+            [" ".join([anchor, *map(str, atoms)]) for atoms, anchor in sides],
+            attributes,
+        )
+
+    def select(self, sentences: Ints, dropout: Dropout) -> "ArcMatrix":
+        keys = self._maker.keys(sentences, with_root=True).astype(np.uint32)
+        heads, dependents, between = (keys.take(side, axis=1) for side in self._sides)
+        if dropout.rate:
+            # A template is dropped for all the heads of a word at once, so that they still compete fairly.
+            dependents *= (
+                np.random.default_rng(dropout.seed).random(dependents.shape, np.float32) >= dropout.rate
+            )
+        matrix = arcs.ArcMatrix(
+            heads, dependents, between, self._geometry, self._lengths[sentences], self._bits
+        )
+        return ArcMatrix(matrix, dropout.scale)
+
+
+@dataclass(frozen=True)
+class ArcMatrix:
+    kernel: arcs.ArcMatrix
+    scale: float
+
+    def dot(self, weights: Floats, scale: float) -> Floats:
+        return self.kernel.dot(weights, scale * self.scale)
+
+    def accumulate(self, score_gradient: Floats, gradient: SparseGradient) -> None:
+        gradient.n_touched = self.kernel.accumulate(score_gradient, self.scale, *gradient.arguments())

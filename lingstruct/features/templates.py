@@ -1,0 +1,93 @@
+"""The template language, and the hashing of templates over words.
+
+A template is a string of atoms whose values are joined into one feature: `lower[-1] suffix3`. An atom is an
+attribute and, in brackets, where to read it: an offset, an anchor or both, as in `upos[h+1]`.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lingstruct._ext import hashing
+from lingstruct.arrays import Ints, offsets_of
+from lingstruct.features.attributes import Attributes
+
+BIAS = "bias"  # the template with no atoms, which always fires
+
+_ATOM = re.compile(r"(\w+)(?:\[([a-z]\w*)?([+-]?[0-9]{1,4})?\])?")
+
+
+class Atom(NamedTuple):
+    attribute: str
+    anchor: str  # empty for the word itself
+    offset: int
+
+    def __str__(self) -> str:
+        return f"{self.attribute}[{self.anchor}{f'{self.offset:+}' if self.offset else '' if self.anchor else 0}]"
+
+
+def parse(template: str) -> list[Atom]:
+    atoms = []
+    for text in [] if template == BIAS else template.split():
+        if not (match := _ATOM.fullmatch(text)):
+            raise ValueError(
+                f"cannot read {text!r} in the template {template!r}; atoms look like suffix3[-1]"
+            )
+        atoms.append(Atom(match[1], match[2] or "", int(match[3] or 0)))
+    return atoms
+
+
+def checked(templates: Sequence[str]) -> list[str]:
+    """The templates without repeats."""
+    if isinstance(templates, str) or not all(isinstance(template, str) for template in templates):
+        raise TypeError("templates must be a list of strings, such as ['lower', 'lower[-1] suffix3']")
+    return list(dict.fromkeys(templates))
+
+
+class KeyMaker:
+    """Hashes lists of atoms at the words of a corpus. Keys depend on `names`, never on a template's place."""
+
+    def __init__(self, templates: Sequence[Sequence[Atom]], names: Sequence[str], attributes: Attributes):
+        atoms = [atom for template in templates for atom in template]
+        read = list(dict.fromkeys(atom.attribute for atom in atoms))
+        anchors = ["", *attributes.anchors]
+        for atom in atoms:
+            if atom.anchor not in anchors:
+                offered = ", ".join(anchors[1:]) or "no anchors"
+                raise ValueError(f"a template reads {atom}, but this model offers {offered}")
+        self._corpus = attributes.corpus
+        shape = -1 if self._corpus.n_words else 0, self._corpus.n_words
+        self._attributes = np.array([attributes.hashes(name) for name in read], np.uint64).reshape(shape)
+        self._anchors = np.array(list(attributes.anchors.values()), np.int32).reshape(shape)
+        coded = [(read.index(atom.attribute), anchors.index(atom.anchor) - 1, atom.offset) for atom in atoms]
+        self._atoms = np.array(coded, np.int32).reshape(-1, 3)
+        self._atom_offsets = offsets_of(np.array(list(map(len, templates)), np.int64)).astype(np.int32)
+        self._seeds = hashing.hash_strings(list(names))
+
+    def keys(self, sentences: Ints, with_root: bool = False) -> Ints:
+        """(words, templates) for these sentences; with `with_root`, each has a row for its root first."""
+        starts = self._corpus.offsets[sentences].astype(np.int64, copy=False)
+        lengths = self._corpus.lengths[sentences].astype(np.int64, copy=False)
+        program = self._atoms, self._atom_offsets, self._seeds
+        return hashing.template_keys(self._attributes, self._anchors, starts, lengths, *program, with_root)
+
+
+def word_keys(templates: Sequence[str], attributes: Attributes) -> KeyMaker:
+    parsed = [parse(template) for template in templates]
+    return KeyMaker(parsed, [" ".join(map(str, atoms)) for atoms in parsed], attributes)
+
+
+def describe(atoms: Sequence[Atom], attributes: Attributes, positions: dict[str, int]) -> str:
+    """A feature's name in a corpus of one sentence. `positions` gives each anchor's word, counted from 1."""
+
+    def value(atom: Atom) -> str | None:
+        anchor = positions[atom.anchor]
+        if anchor < 0 or (anchor == 0 and not atom.offset):
+            return "<root>" if anchor == 0 else "<none>"
+        if not 0 < anchor + atom.offset <= attributes.corpus.n_words:
+            return "<start>" if atom.offset < 0 else "<end>"
+        return attributes.value(atom.attribute, anchor + atom.offset - 1)
+
+    return " ".join(f"{atom}={value(atom)}" for atom in atoms) or BIAS
