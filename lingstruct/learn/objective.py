@@ -1,0 +1,58 @@
+"""What optimizers minimize: a sum of losses over sentences."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Protocol
+
+import numpy as np
+
+from lingstruct.arrays import Floats, Ints
+from lingstruct.features.gradient import SparseGradient
+from lingstruct.features.matrices import Dropout
+from lingstruct.learn.lattice import Scorer, Weights
+from lingstruct.learn.losses import Loss
+from lingstruct.learn.targets import Target
+
+Gradients = Mapping[str, SparseGradient]
+
+
+class Objective(Protocol):
+    @property
+    def sizes(self) -> Ints:
+        """Each sentence's number of words or arcs, by which work is grouped and shared out."""
+
+    def differentiate(
+        self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout
+    ) -> tuple[float, Callable[[Gradients], None]]:
+        """The loss at `scale * weights`, and a function that adds its gradient.
+
+        Shards are differentiated on many threads, but their gradients are added on one, in a fixed order.
+        """
+
+
+@dataclass(frozen=True)
+class StructuredObjective:
+    """The loss over the sentences numbered in `examples`: those of which something was observed."""
+
+    scorer: Scorer
+    target: Target
+    loss: Loss
+    examples: Ints
+    sentence_weights: Floats | None = None
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.scorer.part_offsets)[self.examples]
+
+    def differentiate(
+        self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout
+    ) -> tuple[float, Callable[[Gradients], None]]:
+        sentences = self.examples[sentences]
+        lattice = self.scorer.lattice(sentences, weights, scale, dropout)
+        if self.sentence_weights is not None:
+            lattice.sentence_weights = self.sentence_weights[sentences]
+        losses, score_gradients = self.loss(lattice, self.target)
+        if lattice.sentence_weights is not None:
+            losses = losses * lattice.sentence_weights
+        return float(losses.sum()), partial(lattice.accumulate, score_gradients)

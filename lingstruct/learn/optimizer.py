@@ -1,0 +1,107 @@
+"""What all optimizers share: their settings, and summing a gradient over shards on threads."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lingstruct.arrays import Floats, Ints, shards_of
+from lingstruct.features.gradient import SparseGradient
+from lingstruct.features.matrices import Dropout, as_table
+from lingstruct.learn.lattice import Weights
+from lingstruct.learn.objective import Objective
+from lingstruct.parallel import map_shards
+
+Shapes = Mapping[str, tuple[int, ...]]
+
+_LANES = 16  # the decoders take this many sentences at once
+_SHARD_SIZE = 512  # words or arcs; a smaller shard is not worth handing to a thread
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The objective is the sum of the losses + l1 * |weights|_1 + l2 * |weights|_2^2."""
+
+    l1: float
+    l2: float
+    learning_rate: float
+    batch_size: int
+    dropout: float
+    seed: int
+    n_threads: int | None
+
+
+class Optimizer(ABC):
+    """Holds the weights and whatever else lets training go on from where it stopped."""
+
+    # Score gradients within this of zero are left out of the weight gradient.
+    negligible = 0.0
+
+    def __init__(self, settings: Settings, weights: Weights):
+        self.settings = settings
+        self._weights = {name: np.array(table, np.float32) for name, table in weights.items()}
+        self._rng = np.random.default_rng(settings.seed)
+
+    def grow(self, shapes: Shapes) -> None:
+        """Makes room for new features and labels."""
+        self._weights = grown(self._weights, shapes)
+
+    def weights(self) -> dict[str, Floats]:
+        """The weights to predict with. Further training may change these arrays."""
+        return dict(self._weights)
+
+    @abstractmethod
+    def run(self, objective: Objective, epochs: int, advance: Callable[[float], None]) -> Iterator[float]:
+        """Trains, and yields the loss whenever `weights` is worth testing. `advance` is told of epochs done."""
+
+    def _new_gradients(self) -> dict[str, SparseGradient]:
+        return {
+            name: SparseGradient(len(table), as_table(table).shape[1], self.negligible)
+            for name, table in self._weights.items()
+        }
+
+    def _add_gradients(
+        self,
+        objective: Objective,
+        shards: Sequence[Ints],
+        gradients: Mapping[str, SparseGradient],
+        scale: float = 1.0,
+        dropout: float = 0.0,
+    ) -> float:
+        """Adds the shards' gradients in order, so that no result depends on threads. Returns their loss."""
+        seeds = self._rng.integers(2**63, size=len(shards)).tolist()
+        total = 0.0
+        for loss, add_gradient in map_shards(
+            lambda job: objective.differentiate(job[0], self._weights, scale, Dropout(dropout, job[1])),
+            list(zip(shards, seeds, strict=True)),
+            self.settings.n_threads,
+        ):
+            add_gradient(gradients)
+            total += loss
+        if not np.isfinite(total):
+            raise ValueError(
+                "training diverged; lower learning_rate, or scale real-valued features to about 1"
+            )
+        return total
+
+
+def split_for_threads(sentences: Ints, sizes: Ints, shard_size: int = _SHARD_SIZE) -> list[Ints]:
+    """Cuts sentences into runs of whole vectors of about `shard_size`, whatever the number of threads."""
+    if len(sentences) <= _LANES:
+        return [sentences]
+    vector_sizes = np.add.reduceat(sizes[sentences], np.arange(0, len(sentences), _LANES))
+    return [
+        sentences[run[0] * _LANES : (run[-1] + 1) * _LANES] for run in shards_of(vector_sizes, shard_size)
+    ]
+
+
+def grown(arrays: Weights, shapes: Shapes) -> dict[str, Floats]:
+    """The arrays padded with zeros to these shapes; one that is missing is all zeros."""
+    result = {}
+    for name, shape in shapes.items():
+        old = arrays.get(name)
+        result[name] = old if old is not None and old.shape == shape else np.zeros(shape, np.float32)
+        if old is not None and old.shape != shape:
+            result[name][tuple(map(slice, old.shape))] = old
+    return result

@@ -1,0 +1,126 @@
+"""Every loss, on every structure and target, against numerical derivatives and enumeration."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+import toy
+
+import lingstruct as ls
+from lingstruct.features.gradient import SparseGradient
+from lingstruct.features.matrices import Dropout, as_table
+from lingstruct.learn.losses import LOSSES, Loss
+from lingstruct.learn.objective import StructuredObjective
+from lingstruct.learn.targets import Evidence, Teacher
+from lingstruct.models.parser import Treebank
+
+CORPUS = toy.treebank(5)
+
+
+def blur(rows, rng, other):
+    """Makes a third of the labels unknown and a third ambiguous."""
+    return [[[x, None, {x, other(i)}][rng.integers(3)] for i, x in enumerate(row)] for row in rows]
+
+
+def chain_problem(rng, kind, inputs="words", **settings):
+    tags = toy.tags_of(CORPUS) if kind == "full" else blur(toy.tags_of(CORPUS), rng, lambda _: "NOUN")
+    sentences = {
+        "words": CORPUS.sentences(),
+        "dicts": [[{"word": word, "size": len(word) / 4} for word in words] for words in CORPUS.sentences()],
+        "vectors": [rng.normal(size=(n, 3)) for n in CORPUS.lengths],
+    }[inputs]
+    model = ls.Tagger(epochs=1, **settings).fit(sentences, tags)
+    corpus = ls.models.tagger._tagged(sentences, tags)
+    return model, model._scorer(corpus), model._target(corpus.upos, corpus.offsets)
+
+
+def tree_problem(rng, kind, **settings):
+    heads = (
+        toy.heads_of(CORPUS) if kind == "full" else blur(toy.heads_of(CORPUS), rng, lambda i: 1 + (i == 0))
+    )
+    model = ls.GraphParser(epochs=1, hash_bits=10, **settings).fit(CORPUS, heads)
+    scorer = model._scorer(CORPUS)
+    if kind == "teacher":
+        scores = rng.normal(size=scorer.part_offsets[-1]).astype(np.float32)
+        return model, scorer, Teacher(ls.Tree(scores, CORPUS.lengths).marginals())
+    return model, scorer, model._target(Treebank.of(CORPUS, heads))
+
+
+PROBLEMS = {
+    "order 0": lambda rng, kind: chain_problem(rng, kind, order=0),
+    "order 1": chain_problem,
+    "order 2": lambda rng, kind: chain_problem(rng, kind, order=2),
+    "edges": lambda rng, kind: chain_problem(rng, kind, edge_templates=["suffix1"]),
+    "dicts": lambda rng, kind: chain_problem(rng, kind, "dicts"),
+    "vectors": lambda rng, kind: chain_problem(rng, kind, "vectors"),
+    "projective": tree_problem,
+    "non-projective": lambda rng, kind: tree_problem(rng, kind, projective=False),
+}
+CASES = [*product(PROBLEMS, ["full", "partial", "evidence"]), ("projective", "teacher")]
+
+
+@pytest.mark.parametrize("latent", ["soft", "hard"])
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(("problem", "kind"), CASES)
+def test_gradient_matches_central_differences(problem, kind, loss, latent):
+    rng = np.random.default_rng(1)
+    model, scorer, target = PROBLEMS[problem](rng, kind)
+    if kind == "evidence":
+        target = Evidence(-rng.exponential(size=target.allowed.shape).astype(np.float32))
+    everything = np.arange(len(CORPUS))
+    importance = rng.uniform(0.5, 2, len(CORPUS)).astype(np.float32)
+    objective = StructuredObjective(scorer, target, Loss.named(loss, latent), everything, importance)
+    errors = np.array([gradient_errors(objective, model._shapes(), rng) for _ in range(3)])
+    # A maximum has kinks, and a random point may lie next to one.
+    smooth = "log" in loss and latent == "soft"
+    assert (errors.max(axis=0) if smooth else np.median(errors, axis=0)).max() < 0.01
+
+
+def gradient_errors(objective, shapes, rng):
+    """For each table, the relative error of the derivative in a random direction at a random point."""
+    weights = {name: rng.normal(0, 0.4, shape).astype(np.float32) for name, shape in shapes.items()}
+    gradients = {name: SparseGradient(*as_table(table).shape) for name, table in weights.items()}
+
+    def differentiate(**changed):
+        return objective.differentiate(objective.examples, weights | changed, 1.0, Dropout(0.2, seed=3))
+
+    differentiate()[1](gradients)
+    errors = []
+    for name, gradient in gradients.items():
+        dense = np.zeros_like(gradient.sums)
+        dense[gradient.touched[: gradient.n_touched]] = gradient.sums[: gradient.n_touched]
+        step = rng.normal(0, 3e-4, shapes[name]).astype(np.float32)
+        step.flat[0] *= name != "arcs"  # that weight stands for absent features
+        difference = (
+            differentiate(**{name: weights[name] + step})[0]
+            - differentiate(**{name: weights[name] - step})[0]
+        )
+        errors.append(
+            abs(difference / 2 - dense.ravel() @ step.ravel()) / (3e-4 * (5 + np.linalg.norm(dense)))
+        )
+    return errors
+
+
+@pytest.mark.parametrize("latent", ["soft", "hard"])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_loss_equals_its_definition_by_enumeration(loss, latent):
+    words, tags = [["a", "b", "c", "d"]], [["X", None, {"X", "Y"}, "Z"]]
+    model = ls.Tagger(epochs=1).fit(words, tags)
+    corpus = ls.Corpus.from_sentences(words, upos=tags)
+    rng = np.random.default_rng(0)
+    weights = {name: rng.normal(size=shape).astype(np.float32) for name, shape in model._shapes().items()}
+    lattice = model._scorer(corpus).lattice(np.arange(1), weights)
+    target = model._target(corpus.upos, corpus.offsets)
+
+    scores, costs = [], []
+    for path in product(range(3), repeat=4):
+        pairs = weights["transitions"][path[:-1], path[1:]].sum()
+        ends = weights["start"][path[0]] + weights["end"][path[-1]]
+        scores.append(lattice.scores["emissions"][range(4), path].sum() + pairs + ends)
+        costs.append((path[0] != 0) + (path[2] == 2) + (path[3] != 2))
+    scores, costs = np.array(scores, float), np.array(costs)
+    searched = scores + costs * (loss in ("hinge", "cost-log"))
+    total = {"soft": np.logaddexp.reduce, "hard": np.max}
+    expected = total["soft" if "log" in loss else "hard"](searched) - total[latent](scores[costs == 0])
+
+    assert Loss.named(loss, latent)(lattice, target).values == pytest.approx([expected], abs=1e-4)
