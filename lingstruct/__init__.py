@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from lingstruct.errors import InputError as InputError
     from lingstruct.models.aligner import Aligner as Aligner
     from lingstruct.models.clustering import cluster as cluster
+    from lingstruct.models.graph_parser import GraphParser as GraphParser
+    from lingstruct.models.tagger import Tagger as Tagger
+    from lingstruct.pipeline import Pipeline as Pipeline
+    from lingstruct.pipeline import load as load
     from lingstruct.resources import Clusters as Clusters
     from lingstruct.resources import TagDictionary as TagDictionary
     from lingstruct.structures import Chain as Chain
@@ -29,12 +33,16 @@ _HOMES = {
     "Chain": "structures",
     "Clusters": "resources",
     "Corpus": "corpus",
+    "GraphParser": "models.graph_parser",
     "InputError": "errors",
     "Links": "corpus",
     "NoStructureError": "structures",
+    "Pipeline": "pipeline",
     "TagDictionary": "resources",
+    "Tagger": "models.tagger",
     "Tree": "structures",
     "cluster": "models.clustering",
+    "load": "pipeline",
     "read": "corpus",
     "read_bitext": "corpus",
     "read_stream": "corpus",

@@ -1,0 +1,34 @@
+"""lingstruct train tagger"""
+
+from typing import Any
+
+import click
+
+from lingstruct.cli.train import shared
+
+
+@click.command()
+@shared.data_options
+@click.option(
+    "--order", type=click.IntRange(0, 2), help="How many earlier tags a tag depends on.  [default: 1]"
+)
+@click.option("--dictionary", metavar="FILE", help="Limit the words that it lists to their tags there.")
+@shared.feature_options
+@shared.learning_options
+def tagger(
+    data: tuple[str, ...],
+    output: str,
+    dev: str | None,
+    format: str | None,
+    encoding: str | None,
+    **settings: Any,
+) -> None:
+    """Train a tagger on the UPOS column of DATA, where _ is unknown and NOUN|VERB is one of the two."""
+    from lingstruct import TagDictionary, Tagger
+
+    if settings["dictionary"] is not None:
+        settings["dictionary"] = TagDictionary.read(settings["dictionary"], encoding)
+    model = shared.configured(Tagger, "tagger", settings, encoding)
+    corpus = shared.read_data(data, format=format, encoding=encoding)
+    held_out = None if dev is None else shared.read_data([dev], format=format, encoding=encoding)
+    model.fit(corpus, dev=held_out).save(output)

@@ -1,0 +1,117 @@
+"""What every model offers: annotating a corpus, saving, and scikit-learn's protocol for settings."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+from lingstruct.atomic import PathLike
+from lingstruct.corpus import Corpus
+from lingstruct.errors import NotFittedError
+from lingstruct.models.storage import Stored, write_model
+
+KEEPABLE = ("upos", "heads", "deprels", "entities")
+
+_KINDS: "dict[str, type[Model]]" = {}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Model:
+    """Settings are a subclass's fields; what training finds is in attributes that end in an underscore.
+
+    Attributes:
+        trained_on_: a record for each file behind the model, also those behind the models that taught it.
+    """
+
+    kind: ClassVar[str]  # the class's name in model files
+
+    n_threads: int | None = None
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _KINDS[cls.kind] = cls
+
+    def __repr__(self) -> str:
+        changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
+        return (
+            f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r:.60}' for name in changed)})"
+        )
+
+    def annotate(self, corpus: Corpus, *, keep: Collection[str] = ()) -> Corpus:
+        """The corpus with the columns that this model predicts filled in.
+
+        In the columns named in `keep` ("upos", "heads", "deprels", "entities"), what is given is held fixed.
+        """
+        self._check_fitted()
+        if not isinstance(corpus, Corpus):
+            raise TypeError(
+                "annotate takes a Corpus: see ls.read, Corpus.from_text and Corpus.from_sentences"
+            )
+        kept = {keep} if isinstance(keep, str) else set(keep)
+        if unknown := kept.difference(KEEPABLE):
+            raise ValueError(
+                f"cannot keep {', '.join(sorted(unknown))}; the columns are {', '.join(KEEPABLE)}"
+            )
+        return self._annotate(corpus, kept)
+
+    def save(self, path: PathLike, *, quantize: bool = False) -> None:
+        """Writes the model, atomically. With `quantize`, each weight takes one byte instead of four."""
+        write_model(self.stored(), path, quantize)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **settings: Any) -> Self:
+        if unknown := settings.keys() - self.get_params().keys():
+            raise ValueError(f"{type(self).__name__} has no setting {', '.join(sorted(unknown))}")
+        vars(self).update(settings)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags  # only scikit-learn itself calls this
+
+        return Tags(None, TargetTags(required=False), input_tags=InputTags(two_d_array=False))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "trained_on_")
+
+    def stored(self) -> Stored:
+        """The model as plain data, from which `restore` makes it again."""
+        self._check_fitted()
+        stored = Stored(self.kind, {"trained_on": self.trained_on_})
+        self._store(stored)
+        return stored
+
+    def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
+        raise NotImplementedError
+
+    def _store(self, stored: Stored) -> None:
+        raise NotImplementedError
+
+    def _restore(self, stored: Stored) -> None:
+        raise NotImplementedError
+
+    def _record(self, records: Iterable[dict[str, Any]], add: bool = False) -> None:
+        """Notes what the model was trained on, which marks it as fitted."""
+        earlier: list[dict[str, Any]] = getattr(self, "trained_on_", []) if add else []
+        self.trained_on_ = list({repr(record): record for record in [*earlier, *records]}.values())
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not trained yet; call fit first")
+
+
+def restore(stored: Stored, n_threads: int | None = None) -> Any:
+    """The model that `stored` describes. Only classes that have declared their `kind` can be named."""
+    if stored.kind not in _KINDS:
+        raise ValueError(f"it holds a model of the unknown kind {stored.kind!r}")
+    model = _KINDS[stored.kind](n_threads=n_threads)
+    model._restore(stored)
+    model._record(stored.facts["trained_on"])
+    return model
+
+
+def origins(corpus: Corpus) -> list[dict[str, Any]]:
+    """The records of where a corpus came from."""
+    return [dict(origin) for origin in corpus.origins] or [
+        {"sentences": len(corpus), "words": corpus.n_words}
+    ]

@@ -1,0 +1,37 @@
+"""Opens model files and the built-in models."""
+
+import errno
+from pathlib import Path
+from typing import Any
+
+import lingstruct.models.graph_parser
+import lingstruct.pipeline.pipeline  # noqa: F401  (importing a model's class lets files name it)
+from lingstruct.atomic import PathLike
+from lingstruct.errors import InputError
+from lingstruct.models.model import restore
+from lingstruct.models.storage import read_model
+
+_BUILT_IN = Path(__file__).parent / "pretrained"
+
+
+def model_path(model: PathLike) -> PathLike:
+    """The file of a model. The bare name of a built-in model means that one; `./en` is a file."""
+    built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.lstr"))}
+    if model in built_in:
+        return built_in[str(model)]
+    if not Path(model).exists():
+        raise FileNotFoundError(
+            errno.ENOENT, f"No such file, nor a built-in model ({', '.join(built_in)})", str(model)
+        )
+    return model
+
+
+def load(model: PathLike, *, n_threads: int | None = None) -> Any:
+    """The model saved at this path, or the built-in one of this name. No code from the file is run."""
+    stored = read_model(model_path(model))
+    try:
+        return restore(stored, n_threads)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"cannot be used: {error}; upgrade lingstruct, or train the model again", model
+        ) from error
