@@ -14,38 +14,56 @@ if TYPE_CHECKING:
     from lingstruct.corpus import read_stream as read_stream
     from lingstruct.corpus import write as write
     from lingstruct.errors import InputError as InputError
+    from lingstruct.errors import InputWarning as InputWarning
+    from lingstruct.errors import NotFittedError as NotFittedError
     from lingstruct.models.aligner import Aligner as Aligner
+    from lingstruct.models.arc_eager import ArcEagerParser as ArcEagerParser
     from lingstruct.models.clustering import cluster as cluster
+    from lingstruct.models.entities import EntityRecognizer as EntityRecognizer
     from lingstruct.models.graph_parser import GraphParser as GraphParser
+    from lingstruct.models.hmm_tagger import HMMTagger as HMMTagger
+    from lingstruct.models.sentiment import SentimentModel as SentimentModel
     from lingstruct.models.tagger import Tagger as Tagger
     from lingstruct.pipeline import Pipeline as Pipeline
     from lingstruct.pipeline import load as load
+    from lingstruct.pipeline.bootstrapping import bootstrap as bootstrap
+    from lingstruct.progress import show_progress as show_progress
     from lingstruct.resources import Clusters as Clusters
     from lingstruct.resources import TagDictionary as TagDictionary
     from lingstruct.structures import Chain as Chain
     from lingstruct.structures import NoStructureError as NoStructureError
     from lingstruct.structures import Tree as Tree
+    from lingstruct.transfer.universal import UniversalParser as UniversalParser
 
 # Names load on first use, so that the command line starts quickly and the decoders need only NumPy.
 _HOMES = {
     "Aligner": "models.aligner",
+    "ArcEagerParser": "models.arc_eager",
     "Bitext": "corpus",
     "Chain": "structures",
     "Clusters": "resources",
     "Corpus": "corpus",
+    "EntityRecognizer": "models.entities",
     "GraphParser": "models.graph_parser",
+    "HMMTagger": "models.hmm_tagger",
     "InputError": "errors",
+    "InputWarning": "errors",
     "Links": "corpus",
     "NoStructureError": "structures",
+    "NotFittedError": "errors",
     "Pipeline": "pipeline",
+    "SentimentModel": "models.sentiment",
     "TagDictionary": "resources",
     "Tagger": "models.tagger",
     "Tree": "structures",
+    "UniversalParser": "transfer.universal",
+    "bootstrap": "pipeline.bootstrapping",
     "cluster": "models.clustering",
     "load": "pipeline",
     "read": "corpus",
     "read_bitext": "corpus",
     "read_stream": "corpus",
+    "show_progress": "progress",
     "write": "corpus",
 }
 __all__ = list(_HOMES)

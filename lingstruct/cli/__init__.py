@@ -2,25 +2,19 @@
 
 import errno
 import warnings
-from importlib import import_module
 from typing import Any
 
 import click
 
 from lingstruct import __version__
+from lingstruct.cli.groups import LazyGroup
 from lingstruct.progress import show_progress
 
-# Each is a function of that name in a module of that name, which imports the library only when it runs.
-COMMANDS = ["bootstrap", "annotate", "train", "evaluate", "align", "info"]
+# A command's module imports the library only when the command runs, so that --help is quick.
+COMMANDS = ["bootstrap", "annotate", "train", "transfer", "evaluate", "align", "cluster", "info"]
 
 
-class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
-
+class Commands(LazyGroup):
     def invoke(self, ctx: click.Context) -> Any:
         """Runs a command with progress shown, and with warnings and bad input reported in one line each."""
         try:
@@ -37,7 +31,12 @@ class Commands(click.Group):
             raise click.ClickException(f"{place}{error.strerror or error}{remedy}") from error
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.group(
+    cls=Commands,
+    package=__name__,
+    names=COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
 @click.version_option(__version__)
 def main() -> None:
     """Language tools where annotation is missing."""

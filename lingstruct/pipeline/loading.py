@@ -1,17 +1,27 @@
 """Opens model files and the built-in models."""
 
 import errno
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import lingstruct.models.graph_parser
-import lingstruct.pipeline.pipeline  # noqa: F401  (importing a model's class lets files name it)
 from lingstruct.atomic import PathLike
 from lingstruct.errors import InputError
 from lingstruct.models.model import restore
-from lingstruct.models.storage import read_model
+from lingstruct.models.storage import Stored, read_model
 
 _BUILT_IN = Path(__file__).parent / "pretrained"
+
+# Importing a model's class lets files name it. A module declares the classes of its model's parts too.
+_MODULES = {
+    "arc-eager parser": "models.arc_eager",
+    "entity recognizer": "models.entities",
+    "graph parser": "models.graph_parser",
+    "hmm tagger": "models.hmm_tagger",
+    "sentiment model": "models.sentiment",
+    "tagger": "models.tagger",
+    "universal parser": "transfer.universal",
+}
 
 
 def model_path(model: PathLike) -> PathLike:
@@ -30,8 +40,16 @@ def load(model: PathLike, *, n_threads: int | None = None) -> Any:
     """The model saved at this path, or the built-in one of this name. No code from the file is run."""
     stored = read_model(model_path(model))
     try:
+        _import_classes(stored)
         return restore(stored, n_threads)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(
             f"cannot be used: {error}; upgrade lingstruct, or train the model again", model
         ) from error
+
+
+def _import_classes(stored: Stored) -> None:
+    if stored.kind in _MODULES:
+        import_module(f"lingstruct.{_MODULES[stored.kind]}")
+    for part in stored.parts.values():
+        _import_classes(part)

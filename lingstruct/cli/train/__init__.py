@@ -2,10 +2,9 @@
 
 import click
 
-from lingstruct.cli.train.parser import parser
-from lingstruct.cli.train.tagger import tagger
+from lingstruct.cli.groups import LazyGroup
 
 
-@click.group(commands=[tagger, parser])
+@click.group(cls=LazyGroup, package=__name__, names=["tagger", "parser", "ner", "sentiment"])
 def train() -> None:
     """Train a model from full, partial or ambiguous annotation."""

@@ -1,0 +1,1 @@
+"""Ways to carry annotation and models from one language to another."""
