@@ -31,7 +31,7 @@ def select(
     double dropout,
     uint64_t seed,
 ):
-    """The matrix of these items, without rows of -1 and with a random share `dropout` of the rest left out."""
+    """The matrix of these items, without rows of -1 and without a random share `dropout` of the rest."""
     cdef Py_ssize_t i, k, size = 0
     cdef bint valued = values is not None
     for i in range(items.shape[0]):

@@ -13,7 +13,7 @@ from lingstruct.features.gradient import SparseGradient
 
 @dataclass(frozen=True)
 class Dropout:
-    """Leaves out each feature with probability `rate`, and scales up the others to keep the expected score."""
+    """Leaves out each feature with probability `rate`, and scales up the rest to keep the expected score."""
 
     rate: float = 0.0
     seed: int = 0
@@ -101,7 +101,7 @@ class DenseMatrix:
 
 @dataclass(frozen=True)
 class Precomputed:
-    """Features computed once, for training. Sentence `s` has the items from `offsets[s]` to `offsets[s + 1]`."""
+    """Features computed once, for training. Sentence `s` has the items `offsets[s]:offsets[s + 1]`."""
 
     matrix: SparseMatrix | DenseMatrix
     offsets: Ints

@@ -25,7 +25,8 @@ class Atom(NamedTuple):
     offset: int
 
     def __str__(self) -> str:
-        return f"{self.attribute}[{self.anchor}{f'{self.offset:+}' if self.offset else '' if self.anchor else 0}]"
+        place = f"{self.anchor}{self.offset:+}" if self.offset else self.anchor or "0"
+        return f"{self.attribute}[{place}]"
 
 
 def parse(template: str) -> list[Atom]:

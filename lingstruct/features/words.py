@@ -59,7 +59,7 @@ def given_features(words: Iterable[Any], offsets: Ints, index: FeatureIndex, tra
 
 
 def named_features(word: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
-    """One word's (name, value) pairs, as python-crfsuite reads them. A vector's entries are named by place."""
+    """One word's (name, value) pairs, as python-crfsuite reads them. Numbers in a list go by place."""
     if isinstance(word, Mapping):
         for key, value in word.items():
             if isinstance(value, str):

@@ -33,8 +33,8 @@ class Scorer:
     """Scores the sentences of one corpus.
 
     structure: Chain or Tree, with any options that are not scores.
-    parts: the argument that scores single parts (a word's label, an arc). Masks and targets are shaped like it,
-        with sentence `s` from `part_offsets[s]` to `part_offsets[s + 1]` on the first axis.
+    parts: the argument that scores single parts (a word's label, an arc). Masks and targets are shaped like
+        it, with sentence `s` from `part_offsets[s]` to `part_offsets[s + 1]` on the first axis.
     allowed: the search space, if it is not everything.
     fixed: scores added to the learnt ones, such as -inf for an illegal transition.
     """
@@ -74,7 +74,7 @@ class Lattice:
         return take_pieces(per_part, self.scorer.part_offsets, self.sentences)
 
     def structure(self, allowed: Bools | None = None, bonus: Floats | None = None) -> Any:
-        """A Chain or Tree over the search space, narrowed to `allowed` and with `bonus` added to its parts."""
+        """A Chain or Tree over the search space, narrowed to `allowed`, with `bonus` added to its parts."""
         scores, parts = self.scores, self.scorer.parts
         if bonus is not None:
             scores = {**scores, parts: scores[parts] + bonus}

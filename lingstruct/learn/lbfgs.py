@@ -94,7 +94,7 @@ class LBFGS(Optimizer):
         value: float,
         evaluate: Callable[[], tuple[float, Floats]],
     ) -> tuple[float, Floats] | None:
-        """Moves `point` by halving steps until the value falls enough. None if rounding is all that is left."""
+        """Moves `point` by halving steps until the value falls enough. None if only rounding is left."""
         if self.settings.l1:
             direction[direction * steepest >= 0] = 0
         for _ in range(_BACKTRACKS):

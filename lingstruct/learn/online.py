@@ -99,7 +99,7 @@ class AdaGrad(OnlineOptimizer):
 
 
 class SGD(OnlineOptimizer):
-    """Algorithm 1, with the step size falling as 1 / (1 + epochs done), and L2 by rescaling (section 4.2.3)."""
+    """Algorithm 1, with steps that shrink as 1 / (1 + epochs done) and L2 by rescaling (section 4.2.3)."""
 
     averaged = False
 

@@ -53,7 +53,7 @@ class Optimizer(ABC):
 
     @abstractmethod
     def run(self, objective: Objective, epochs: int, advance: Callable[[float], None]) -> Iterator[float]:
-        """Trains, and yields the loss whenever `weights` is worth testing. `advance` is told of epochs done."""
+        """Trains, and yields the loss whenever `weights` is worth testing. `advance` counts epochs."""
 
     def _new_gradients(self) -> dict[str, SparseGradient]:
         return {

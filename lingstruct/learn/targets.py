@@ -33,7 +33,7 @@ class Constraints:
 
 @dataclass(frozen=True)
 class Known(Constraints):
-    """Constraints that leave one structure, `chosen`, with a label or head per word. It needs no inference."""
+    """Constraints that leave one structure, `chosen`, a label or head per word. It needs no inference."""
 
     chosen: Ints
     word_offsets: Ints
@@ -44,7 +44,7 @@ class Known(Constraints):
 
 @dataclass(frozen=True)
 class Evidence:
-    """Noisy labels: the log-likelihood of what was observed, given each part. A mask is the case of 0 or -inf."""
+    """Noisy labels: the observation's log-likelihood given each part. A mask is the case of 0 or -inf."""
 
     log_likelihoods: Floats
 
@@ -58,16 +58,14 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Teacher:
-    """Another model's marginals, for structures that score single parts only: trees, and chains of order 0."""
+    """Another model's marginals, for structures that score only single parts: trees, chains of order 0."""
 
     marginals: Floats
 
     def side(self, lattice: Lattice, hard: bool) -> Side:
         marginals, parts = lattice.take(self.marginals), lattice.scorer.parts
-        sizes = np.diff(lattice.scorer.part_offsets[np.stack([lattice.sentences, lattice.sentences + 1], 1)])[
-            :, 0
-        ]
-        sizes *= marginals[0].size
+        offsets = lattice.scorer.part_offsets
+        sizes = (offsets[lattice.sentences + 1] - offsets[lattice.sentences]) * marginals[0].size
         values = np.add.reduceat(
             (marginals * lattice.scores[parts]).ravel(), offsets_of(sizes)[:-1], dtype=float
         )

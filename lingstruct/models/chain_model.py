@@ -49,7 +49,7 @@ class ChainModel(TemplateModel):
     edge_templates: Sequence[str] | None = None
 
     def prune(self, threshold: float) -> Self:
-        """Forgets the features whose weights are all within `threshold` of zero, to make the model smaller."""
+        """Forgets the features whose weights are all within `threshold` of zero, for a smaller model."""
         self._check_fitted()
         vars(self).pop("_optimizer", None)
         for name in self._sparse_tables():
@@ -117,8 +117,8 @@ class ChainModel(TemplateModel):
         size = sum(np.prod(shape, dtype=float) for shape in self._shapes().values())
         if size > MAX_WEIGHTS:
             raise InputError(
-                f"{len(self.labels_):,} labels would need {size:,.0f} weights, but the limit is {MAX_WEIGHTS:,}; "
-                "check the label column, or use fewer templates or a lower order"
+                f"{len(self.labels_):,} labels would need {size:,.0f} weights, but the limit is "
+                f"{MAX_WEIGHTS:,}; check the label column, or use fewer templates or a lower order"
             )
 
     def _target(self, labels: Labels, offsets: Ints) -> Target:
@@ -155,7 +155,7 @@ class ChainModel(TemplateModel):
         return {}
 
     def _scorer(self, corpus: Corpus, known: Labels | None = None, training: bool = False) -> Scorer:
-        """In training the search space is widened to reach the `known` labels; otherwise it is held to them."""
+        """Training widens the search space to reach the `known` labels; otherwise it is held to them."""
         allowed = self._search_space(corpus)
         if known is not None and not (training and allowed is None):
             given = known.mask(self.labels_)

@@ -34,7 +34,7 @@ class _FeatureCorpus(Corpus):
 class Tagger(ChainModel):
     """A linear-chain CRF that learns from full, partial or ambiguous tags.
 
-    A tag is a string, a set of strings (one of these) or None (unknown). With a Corpus, the tags are its UPOS.
+    A tag is a string, a set of strings (one of these) or None (unknown). A Corpus gives its UPOS.
     docs/training.md lists all settings.
 
     Args:
@@ -106,7 +106,7 @@ class Tagger(ChainModel):
     def predict_top_k(
         self, sentences: Sentences, k: int, *, known: Tags | None = None
     ) -> list[list[tuple[list[str], float]]]:
-        """For each sentence, its k best taggings (or all that it has) with their probabilities, best first."""
+        """For each sentence, its k best taggings (or all that it has) and their probabilities, best first."""
         self._check_fitted()
         corpus = _as_corpus(sentences)
         ranked = self._top_k(self._scorer(corpus, _labels(known, corpus)), k)

@@ -18,7 +18,7 @@ class TemplateModel(Learner):
     """
     Args:
         templates: by default, the class's `TEMPLATES`, and `CLUSTER_TEMPLATES` too if there are clusters.
-        lexicons: look-up tables from words to values, which templates read by name. The model file holds them.
+        lexicons: look-up tables from words to values, which templates read by name. Model files hold them.
         clusters: word classes, which templates read as `cluster`.
 
     Attributes:

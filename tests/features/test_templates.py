@@ -68,7 +68,7 @@ def test_index_numbers_keys_like_a_dict(batches):
 
 
 def test_arc_features_count_what_tuples_count():
-    """With each feature's weight set to its frequency, an arc's score is the sum of its features' frequencies."""
+    """With each feature's weight set to its frequency, an arc scores the sum of those frequencies."""
     corpus = toy.treebank(6)
     nouns = corpus.upos.strings().map(lambda tag: "yes" if tag == "NOUN" else None)
     templates = [
