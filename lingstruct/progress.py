@@ -54,3 +54,9 @@ def task(description: str, total: float | None = None) -> Iterator[Callable[[flo
         if not display.disable:
             display.stop()
         display.remove_task(bar)
+
+
+def note(text: str) -> None:
+    """Tells the user one line, if progress is being shown."""
+    if (display := _display.get()) is not None:
+        display.console.out(text, highlight=False)

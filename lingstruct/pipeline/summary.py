@@ -47,6 +47,7 @@ def _summarize(stored: Stored) -> dict[str, Any]:
         "lexicons": list(facts.get("lexicons", [])),
         "settings": {name: value for name, value in facts.get("settings", {}).items() if value is not None},
         **{name: _summarize(part) for name, part in stored.parts.items()},
+        "assumed": facts.get("assumed"),
         "notes": facts.get("notes"),
     }
     return {name: value for name, value in summary.items() if value}
