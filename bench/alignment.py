@@ -1,10 +1,12 @@
 """Alignment error rate and time of `lingstruct align`, beside eflomal's on the same text.
 
-    python bench/alignment.py [LANGUAGE...]
+    python bench/alignment.py [--eflomal] [LANGUAGE...]
 
-Hansards (fr) by default; es nl da pt it bg sl name the test sets of XL-WA. Needs `pip install eflomal`.
+Hansards (fr) by default; es nl da pt it bg sl name the test sets of XL-WA. `--eflomal` needs
+`pip install eflomal`.
 """
 
+import argparse
 import gzip
 import sys
 import tempfile
@@ -54,28 +56,26 @@ def ours(source, target, folder):
     return lingstruct("align", "--tokenized", source, target, "-o", folder / "links")
 
 
-def main(languages):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("languages", nargs="*", default=["fr"])
+    parser.add_argument("--eflomal", action="store_true")
+    arguments = parser.parse_args()
+    aligners = {"lingstruct": ours} | ({"eflomal": eflomal} if arguments.eflomal else {})
     rows = []
-    for language in languages:
+    for language in arguments.languages:
         name = f"{'hansards' if language == 'fr' else 'xlwa'}/en-{language}"
         gold_folder = data_folder() / "align" / name
         gold = Links.read(gold_folder / "test.links.gz")
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             text = write_text(language, gold_folder, folder)
-            for label, aligner in [("lingstruct", ours), ("eflomal", eflomal)]:
+            for label, aligner in aligners.items():
                 timing = aligner(*text, folder)
-                rows.append(
-                    [
-                        name,
-                        label,
-                        *scores(gold, folder / "links"),
-                        timing.seconds,
-                        round(timing.peak_megabytes),
-                    ]
-                )
+                cost = timing.seconds, round(timing.peak_megabytes)
+                rows.append([name, label, *scores(gold, folder / "links"), *cost])
     print_table(["Test set", "Aligner", "AER", "Precision", "Recall", "Seconds", "MB"], rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["fr"])
+    main()

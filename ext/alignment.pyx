@@ -13,7 +13,7 @@ A cell is a source token together with a target token of the same sentence pair.
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from simd cimport flush_denormals, restore_denormals
+from simd cimport flush_denormals, prefetch, restore_denormals
 
 import numpy as np
 
@@ -48,7 +48,7 @@ STEM_LENGTH = STEM
 
 def index_cells(const int32_t[::1] source, const int32_t[::1] target, const int64_t[::1] by_word,
                 const int64_t[::1] first_target, const int64_t[::1] first_cell, Py_ssize_t n_target_words):
-    """Numbers the distinct word pairs. Returns each cell's pair, and each pair's source and target word.
+    """Numbers the distinct word pairs. Returns each cell's pair, and the (2, pairs) words of the pairs.
 
     Source token t meets the target tokens from first_target[t] on, in cells first_cell[t]:first_cell[t + 1].
     `by_word` lists the source tokens grouped by word, so a table over target words replaces hashing.
@@ -71,7 +71,7 @@ def index_cells(const int32_t[::1] source, const int32_t[::1] target, const int6
                     words[n_pairs, 0], words[n_pairs, 1] = word, other
                     n_pairs += 1
                 cells[first_cell[token] + j] = latest_pair[other]
-    return cell_pairs, pair_words[:n_pairs, 0].copy(), pair_words[:n_pairs, 1].copy()
+    return cell_pairs, pair_words[:n_pairs].T.copy()
 
 
 def spelling_similarity(const int32_t[:, ::1] source_letters, const int32_t[:, ::1] target_letters,
@@ -172,96 +172,125 @@ cdef void forward_backward(vec* grid, Py_ssize_t n_steps, Py_ssize_t step_stride
             move_counts[d] += moves[d] * lane_of(&value, lane)[0]
 
 
+cdef struct Side:
+    # One side of a batch, and the model that emits it. Vectors per word have one more entry, the boundary.
+    Py_ssize_t first[LANES]
+    Py_ssize_t length[LANES]
+    Py_ssize_t size
+    vec per_word
+    vec* null
+    vec* scale
+    vec* grid  # (source size, target size) the emission probabilities, and then the posteriors
+
+
+cdef void load_side(Side* side, const int64_t* sentences, Py_ssize_t n_lanes, const int64_t* offsets,
+                    const float* tokens) noexcept nogil:
+    cdef Py_ssize_t lane, i
+    side.size, side.per_word = 0, splat(1)
+    for lane in range(LANES):
+        side.first[lane] = offsets[sentences[lane]] if lane < n_lanes else 0
+        side.length[lane] = offsets[sentences[lane] + 1] - side.first[lane] if lane < n_lanes else 0
+        side.size = max(side.size, side.length[lane] + 1)
+    # Past the boundary, and in unused lanes, the pointer rests with weight one.
+    for i in range(side.size):
+        side.null[i] = side.scale[i] = splat(1)
+    for lane in range(n_lanes):
+        for i in range(side.length[lane]):
+            lane_of(side.null + i, lane)[0] = tokens[2 * (side.first[lane] + i)]
+            lane_of(side.scale + i, lane)[0] = tokens[2 * (side.first[lane] + i) + 1]
+        lane_of(side.null + side.length[lane], lane)[0] = 0
+        lane_of(&side.per_word, lane)[0] = 1.0 / (side.length[lane] + 1)
+
+
+cdef void load_emissions(Side* source, Side* target, const int64_t* first_cell, const int32_t* cells,
+                         const float* weights) noexcept nogil:
+    cdef Py_ssize_t i, j, lane
+    cdef const int32_t* pairs
+    cdef vec* row
+    cdef float* out
+    for i in range(source.size):
+        row = source.grid + i * target.size
+        memset(row, 0, target.size * sizeof(vec))
+        for lane in range(LANES):
+            out = lane_of(row, lane)
+            if i < source.length[lane]:
+                pairs = cells + first_cell[source.first[lane] + i]
+                for j in range(target.length[lane]):
+                    out[j * LANES] = weights[pairs[j]]
+                if i + 1 < source.length[lane]:  # the next word's cells follow this one's
+                    for j in range(target.length[lane], 2 * target.length[lane]):
+                        prefetch(weights + pairs[j])
+            elif i == source.length[lane] > 0:
+                out[target.length[lane] * LANES] = 1
+        for j in range(target.size):
+            target.grid[i * target.size + j] = mul(row[j], source.scale[i])
+            row[j] = mul(row[j], target.scale[j])
+
+
+cdef Py_ssize_t store_links(Side* source, Side* target, const int64_t* first_cell, const int32_t* cells,
+                            float threshold, int32_t* links, float* posteriors) noexcept nogil:
+    cdef Py_ssize_t i, j, lane, n = 0
+    cdef const float* forward
+    cdef const float* backward
+    for i in range(source.size):
+        for lane in range(LANES):
+            forward = lane_of(source.grid + i * target.size, lane)
+            backward = lane_of(target.grid + i * target.size, lane)
+            for j in range(target.length[lane] if i < source.length[lane] else 0):
+                if min(forward[j * LANES], backward[j * LANES]) > threshold:
+                    links[3 * n], links[3 * n + 1] = source.first[lane] + i, target.first[lane] + j
+                    links[3 * n + 2] = cells[first_cell[source.first[lane] + i] + j]
+                    posteriors[2 * n], posteriors[2 * n + 1] = forward[j * LANES], backward[j * LANES]
+                    n += 1
+    return n
+
+
 def posteriors(const int64_t[::1] sentences, const int64_t[:, ::1] offsets, const int64_t[::1] first_cell,
-               const int32_t[::1] cells, const float[:, ::1] emissions, const float[::1] source_null,
-               const float[::1] target_null, const float[:, ::1] moves, float threshold):
+               const int32_t[::1] cells, const float[::1] weights, const float[:, ::1] source_tokens,
+               const float[:, ::1] target_tokens, const float[:, ::1] moves, float threshold):
     """The cells of these sentence pairs whose posterior exceeds `threshold` in both directions.
 
-    Direction 0 emits the source and direction 1 the target. Pairs of like lengths should be adjacent.
+    Direction 0 emits the source and direction 1 the target. Pairs of like lengths should be adjacent, and no
+    side may be empty.
 
     Args:
         offsets: (2, sentence pairs + 1) each side's first tokens.
         first_cell, cells: as in `index_cells`.
-        emissions: (word pairs, 2) the probability of the emitted word given the other.
-        source_null, target_null: for each token, the weight of its coming from nowhere.
+        weights: (word pairs,) times the given token's scale, the probability of the emitted token.
+        source_tokens, target_tokens: (tokens, 2) the weight of its coming from nowhere, and its scale.
         moves: (2, N_MOVES) the probability of each move.
 
     Returns:
         (links, 3) source token, target token and word pair; (links, 2) posteriors; (2, N_MOVES) move counts.
     """
-    lengths = np.diff(offsets.base[:, np.add.outer(sentences, [0, 1])])[..., 0]
-    cdef Py_ssize_t longest = lengths.max(initial=0) + 1, most_links = lengths.prod(axis=0).sum()
-    cdef Py_ssize_t area = longest * longest, n_links = 0, batch, start, lane, n_lanes, side, i, j
-    link_array, posterior_array = np.empty((most_links, 3), np.int32), np.empty((most_links, 2), np.float32)
-    count_array = np.zeros((2, N_MOVES))
-    cdef int32_t[:, ::1] links = link_array
-    cdef float[:, ::1] posterior = posterior_array
-    cdef double[:, ::1] move_counts = count_array
-    cdef float[:, ::1] memory = np.empty((4 * (longest + 2 * REACH) ** 2, LANES), np.float32)
-    cdef vec* aligned = <vec*>((<size_t>&memory[1, 0]) // sizeof(vec) * sizeof(vec))
-    cdef vec* grids[2]
-    cdef vec* nulls[2]
-    cdef vec[2] per_place
-    cdef Py_ssize_t[2][LANES] first, length
-    cdef Py_ssize_t[2] size
-    cdef const int32_t* row
-    cdef float* forward
-    cdef float* backward
+    lengths = np.diff(np.take(offsets, np.add.outer(sentences, [0, 1]), axis=1))[..., 0]
+    cdef Py_ssize_t size = lengths.max() + 1, n_cells = lengths.prod(axis=0).sum(), n = 0, start = 0, n_lanes
+    cdef int32_t[:, ::1] links = np.empty((n_cells + 1, 3), np.int32)
+    cdef float[:, ::1] found = np.empty((n_cells + 1, 2), np.float32)
+    cdef double[:, ::1] move_counts = np.zeros((2, N_MOVES))
+    # Two grids, four vectors per word, and two padded grids of scratch.
+    cdef float[:, ::1] memory = np.empty((4 * (size + 2 * REACH) ** 2, LANES), np.float32)
+    cdef Side source, target
     cdef unsigned int mode
-    grids[0], grids[1] = aligned, aligned + area
-    nulls[0], nulls[1] = aligned + 2 * area, aligned + 2 * area + longest
+    source.grid = <vec*>(<size_t>&memory[1, 0] // sizeof(vec) * sizeof(vec))
+    target.grid = source.grid + size * size
+    source.null = target.grid + size * size
+    target.null = source.null + size
+    source.scale, target.scale = target.null + size, target.null + 2 * size
+    cdef vec* scratch = target.scale + size
     with nogil:
         mode = flush_denormals()
-        for batch in range((sentences.shape[0] + LANES - 1) // LANES):
-            start = batch * LANES
+        while start < sentences.shape[0]:
             n_lanes = min(<Py_ssize_t>LANES, sentences.shape[0] - start)
-            for side in range(2):
-                size[side] = 0
-                for lane in range(n_lanes):
-                    first[side][lane] = offsets[side, sentences[start + lane]]
-                    length[side][lane] = offsets[side, sentences[start + lane] + 1] - first[side][lane]
-                    size[side] = max(size[side], length[side][lane] + 1)
-            # Past the boundary, and in unused lanes, the pointer rests with weight one.
-            for side in range(2):
-                memset(grids[side], 0, size[0] * size[1] * sizeof(vec))
-                per_place[side] = splat(1)
-                for i in range(size[side]):
-                    nulls[side][i] = splat(1)
-                for lane in range(n_lanes):
-                    for i in range(length[side][lane]):
-                        j = first[side][lane] + i
-                        lane_of(nulls[side] + i, lane)[0] = target_null[j] if side else source_null[j]
-                    lane_of(nulls[side] + length[side][lane], lane)[0] = 0
-                    lane_of(grids[side] + length[0][lane] * size[1] + length[1][lane], lane)[0] = 1
-                    lane_of(&per_place[side], lane)[0] = 1.0 / (length[1 - side][lane] + 1)
-            for i in range(size[0]):
-                for lane in range(n_lanes):
-                    if i < length[0][lane]:
-                        row = &cells[first_cell[first[0][lane] + i]]
-                        forward = lane_of(grids[0] + i * size[1], lane)
-                        backward = lane_of(grids[1] + i * size[1], lane)
-                        for j in range(length[1][lane]):
-                            forward[j * LANES] = emissions[row[j], 0]
-                            backward[j * LANES] = emissions[row[j], 1]
-
-            forward_backward(grids[0], size[0], size[1], size[1], 1, nulls[0], per_place[0], &moves[0, 0],
-                             &move_counts[0, 0], nulls[1] + longest)
-            forward_backward(grids[1], size[1], 1, size[0], size[1], nulls[1], per_place[1], &moves[1, 0],
-                             &move_counts[1, 0], nulls[1] + longest)
-
-            for i in range(size[0]):
-                for lane in range(n_lanes):
-                    if i < length[0][lane]:
-                        row = &cells[first_cell[first[0][lane] + i]]
-                        forward = lane_of(grids[0] + i * size[1], lane)
-                        backward = lane_of(grids[1] + i * size[1], lane)
-                        for j in range(length[1][lane]):
-                            if min(forward[j * LANES], backward[j * LANES]) > threshold:
-                                links[n_links, 0] = first[0][lane] + i
-                                links[n_links, 1] = first[1][lane] + j
-                                links[n_links, 2] = row[j]
-                                posterior[n_links, 0] = forward[j * LANES]
-                                posterior[n_links, 1] = backward[j * LANES]
-                                n_links += 1
+            load_side(&source, &sentences[start], n_lanes, &offsets[0, 0], &source_tokens[0, 0])
+            load_side(&target, &sentences[start], n_lanes, &offsets[1, 0], &target_tokens[0, 0])
+            load_emissions(&source, &target, &first_cell[0], &cells[0], &weights[0])
+            forward_backward(source.grid, source.size, target.size, target.size, 1, source.null,
+                             target.per_word, &moves[0, 0], &move_counts[0, 0], scratch)
+            forward_backward(target.grid, target.size, 1, source.size, target.size, target.null,
+                             source.per_word, &moves[1, 0], &move_counts[1, 0], scratch)
+            n += store_links(&source, &target, &first_cell[0], &cells[0], threshold,
+                             &links[n, 0], &found[n, 0])
+            start += n_lanes
         restore_denormals(mode)
-    return link_array[:n_links].copy(), posterior_array[:n_links].copy(), count_array
+    return np.array(links[:n]), np.array(found[:n]), np.asarray(move_counts)

@@ -5,7 +5,7 @@ STEM_LENGTH: int
 
 def index_cells(
     source: Ints, target: Ints, by_word: Ints, first_target: Ints, first_cell: Ints, n_target_words: int
-) -> tuple[Ints, Ints, Ints]: ...
+) -> tuple[Ints, Ints]: ...
 def spelling_similarity(
     source_letters: Ints, target_letters: Ints, sources: Ints, targets: Ints
 ) -> Floats: ...
@@ -14,9 +14,9 @@ def posteriors(
     offsets: Ints,
     first_cell: Ints,
     cells: Ints,
-    emissions: Floats,
-    source_null: Floats,
-    target_null: Floats,
+    weights: Floats,
+    source_tokens: Floats,
+    target_tokens: Floats,
     moves: Floats,
     threshold: float,
 ) -> tuple[Ints, Floats, Floats]: ...

@@ -9,7 +9,7 @@ from lingstruct.cli import options
 @click.argument("source")
 @click.argument("target", required=False)
 @options.output
-@click.option("--tokenized", is_flag=True, help="Split the lines on whitespace alone.")
+@options.tokenized
 @click.option(
     "--threshold",
     type=click.FloatRange(0, 1, max_open=True),
@@ -36,6 +36,9 @@ def align(
     SOURCE and TARGET have a sentence on each line; or SOURCE alone has both, with ||| or a tab between them.
     Writes a line of i-j links for each pair, counting words from 0, the source's first.
     """
+    if words == output:
+        raise click.UsageError("--words and --output name the same file; give each its own")
+
     from lingstruct.corpus import read_bitext
     from lingstruct.corpus.files import writing
     from lingstruct.models.aligner import MAX_WORDS, Aligner
@@ -46,7 +49,9 @@ def align(
         with writing(words) as write:
             for pair in zip(bitext.source.sentences(), bitext.target.sentences(), strict=True):
                 write(("\t".join(map(" ".join, pair)) + "\n").encode())
-    links.save(output)
+            links.save(output)  # within the block, so that a failure leaves neither file
+    else:
+        links.save(output)
 
     n_aligned = Aligner.alignable(bitext).sum()
     n_empty = ((bitext.source.lengths == 0) | (bitext.target.lengths == 0)).sum()

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from typing import Self
 
@@ -19,13 +19,14 @@ from lingstruct.progress import task
 MAX_WORDS = 256  # a side; time and memory grow with the product of a pair's lengths
 
 # Chosen on the Bulgarian and Slovene development sets of XL-WA.
-_WARM_UP_SHARE = 1 / 3  # of the passes learn the lexicon alone, before moves and unlinked words
+_WARM_UP_SHARE = 0.5  # of the passes learn the lexicon alone, before moves and unlinked words
 _NULL_WEIGHT = 0.1
 _FIRST_LEAP = 0.65
 _DISCOUNT = 0.9  # about what one sentence adds to a count, so a chance pairing cannot confirm itself
 _SAME_SPELLING_ODDS = 1000
 _CHANCE_SIMILARITY = 0.4
-_NEGLIGIBLE_POSTERIOR = 0.01
+_NEGLIGIBLE = 0.01  # a link with a smaller posterior is not counted
+_NEVER_SEEN = 0.01  # a count that keeps every move and null word possible
 
 _SHARD_CELLS = 1 << 19
 _WIDEST_VECTOR = 16
@@ -41,7 +42,7 @@ class Aligner:
         passes: rounds of expectation maximization.
     """
 
-    def __init__(self, *, passes: int = 9, n_threads: int | None = None):
+    def __init__(self, *, passes: int = 6, n_threads: int | None = None):
         if passes < 1:
             raise ValueError(f"passes must be at least 1; got {passes!r}")
         thread_count(n_threads)
@@ -78,26 +79,21 @@ class Aligner:
                 f"no sentence pair has from 1 to {MAX_WORDS} words on both sides; give one sentence a line"
             )
         stems, frequencies = [side.values for side in grid.stems], [side.counts() for side in grid.stems]
-        model = _Model(stems, frequencies, np.zeros((2, 0), np.int32), np.zeros(0), _first_moves(), False)
-        pairs = np.zeros(0, np.int64)
+        seen = np.zeros(0, np.int64)
+        model = _Model(stems, frequencies, grid.pairs[:, seen], np.zeros(0), _first_moves(), warm=False)
         with task("Aligning words", self.passes * len(grid.shards)) as advance:
-            for done in range(self.passes):
-                counts, move_counts = (
-                    np.zeros(grid.pairs.shape[1], np.float32),
-                    np.full(model.moves.shape, 0.01),
-                )
-                for links, posteriors, moves in grid.expect(
-                    model, pairs, _NEGLIGIBLE_POSTERIOR, self.n_threads
-                ):
+            for done in range(1, self.passes + 1):
+                counts = np.zeros(grid.pairs.shape[1], np.float32)
+                move_counts = np.full(model.moves.shape, _NEVER_SEEN)
+                for links, posteriors, moves in grid.expect(model, seen, _NEGLIGIBLE, self.n_threads):
                     # Agreement: both directions count a link by the product of their posteriors.
                     np.add.at(counts, links[:, 2], posteriors[:, 0] * posteriors[:, 1])
                     move_counts += moves
                     advance(1)
+                seen = np.flatnonzero(counts > 0)
+                moves = move_counts / move_counts.sum(axis=1, keepdims=True) if model.warm else model.moves
                 warm = done >= _WARM_UP_SHARE * self.passes
-                moves = move_counts / move_counts.sum(axis=1, keepdims=True) if warm else model.moves
-                pairs = np.flatnonzero(counts > 0)
-                warm_next = done + 1 >= _WARM_UP_SHARE * self.passes
-                model = _Model(stems, frequencies, grid.pairs.take(pairs, 1), counts[pairs], moves, warm_next)
+                model = _Model(stems, frequencies, grid.pairs.take(seen, axis=1), counts[seen], moves, warm)
         self._model = model
         return model
 
@@ -112,6 +108,27 @@ class _Model:
     counts: Floats  # (pairs,) how often
     moves: Floats  # (2, N_MOVES)
     warm: bool  # whether the counts can be trusted enough to discount them and to tell what stays unlinked
+
+    @cached_property
+    def discounted(self) -> Floats:
+        return self.counts - _DISCOUNT * np.minimum(self.counts, 1) if self.warm else self.counts
+
+    def stem_weights(self, side: int, n_stems: int) -> Floats:
+        """(n_stems, 2) each stem's weight of coming from nowhere, and the scale of its counts.
+
+        p(word | stem) = p(stem is linked) (count + prior) / (all counts of stem + 1). New stems come last.
+        """
+        n_known = len(self.stems[side])
+        unlinked = frequency = np.pad(self.frequencies[side], (0, n_stems - n_known))
+        scale = 1 / (np.bincount(self.pairs[side], self.discounted, n_stems) + 1)
+        if self.warm:
+            linked = np.bincount(self.pairs[side], self.counts, n_stems)
+            unlinked = np.maximum(frequency - linked, 0)
+            scale *= (linked + 1) / (frequency + 1)
+        # Before anything is counted, the null word would take every frequent word.
+        null = (unlinked + _NEVER_SEEN) * (_NULL_WEIGHT if len(self.counts) else 0)
+        null /= unlinked.sum() + _NEVER_SEEN * n_known
+        return np.stack([null, scale], axis=1, dtype=np.float32)
 
 
 class _Grid:
@@ -130,11 +147,11 @@ class _Grid:
         self.first_cell = offsets_of(np.repeat(lengths[1], lengths[0]))
         first_target = np.repeat(self.offsets[1, :-1], lengths[0])
         by_word = np.argsort(source.ids, kind="stable")
-        self.cells, *pairs = alignment.index_cells(
+        self.cells, self.pairs = alignment.index_cells(
             source.ids, target.ids, by_word, first_target, self.first_cell, len(target.values)
         )
-        self.pairs = np.stack(pairs)
-        similarity = alignment.spelling_similarity(_letters(source.values), _letters(target.values), *pairs)
+        letters = _letters(source.values), _letters(target.values)
+        similarity = alignment.spelling_similarity(*letters, self.pairs[0], self.pairs[1])
         excess = np.maximum(similarity - _CHANCE_SIMILARITY, 0)
         self.prior_odds = np.exp(excess * np.float32(np.log(_SAME_SPELLING_ODDS) / (1 - _CHANCE_SIMILARITY)))
 
@@ -148,37 +165,24 @@ class _Grid:
         self, model: _Model, places: Ints, threshold: float, n_threads: int | None
     ) -> Iterator[tuple[Ints, Floats, Floats]]:
         """Each shard's links, posteriors and move counts. `places` has the model's pairs here, or -1."""
-        emissions = np.empty((self.pairs.shape[1], 2), np.float32)
-        counts = (
-            np.maximum(model.counts - _DISCOUNT, (1 - _DISCOUNT) * model.counts)
-            if model.warm
-            else model.counts
+        weights = self.prior_odds / np.float32(np.sqrt(len(model.stems[0]) * len(model.stems[1])))
+        present = places >= 0
+        weights[places[present]] += model.discounted[present]
+        source, target = (
+            model.stem_weights(side, len(stems.values)).take(stems.ids, axis=0)
+            for side, stems in enumerate(self.stems)
         )
-        present, nulls = np.flatnonzero(places >= 0), []
-        for given, stems in enumerate(self.stems):
-            # p(word | given) = p(given is linked) (count + prior) / (all counts of given + 1)
-            emitted, n_stems = 1 - given, len(stems.values)
-            frequency = np.pad(model.frequencies[given], (0, n_stems - len(model.stems[given])))
-            linked = np.bincount(model.pairs[given], model.counts, n_stems) * model.warm
-            scale = 1 / (np.bincount(model.pairs[given], counts, n_stems) + 1)
-            if model.warm:
-                scale *= (linked + 1) / (frequency + 1)
-            weights = self.prior_odds / np.float32(len(model.stems[emitted]))
-            weights[places[present]] += counts[present]
-            np.multiply(weights, scale.astype(np.float32).take(self.pairs[given]), out=emissions[:, emitted])
-            unlinked = np.maximum(frequency - linked, 0) + 0.01
-            # Before anything is counted, the null word would take every frequent word.
-            null_weight = _NULL_WEIGHT / unlinked[: len(model.stems[given])].sum() if len(counts) else 0
-            nulls.append((null_weight * unlinked).astype(np.float32).take(stems.ids))
         text, moves = (self.offsets, self.first_cell, self.cells), model.moves.astype(np.float32)
         return map_shards(
-            lambda shard: alignment.posteriors(shard, *text, emissions, nulls[0], nulls[1], moves, threshold),
+            lambda shard: alignment.posteriors(shard, *text, weights, source, target, moves, threshold),
             self.shards,
             n_threads,
         )
 
     def links(self, model: _Model, threshold: float, n_threads: int | None) -> Links:
-        found = [(np.zeros((0, 3), np.int32), np.zeros((0, 2), np.float32), model.moves)]
+        found: list[tuple[Ints, Floats, Floats]] = [
+            (np.zeros((0, 3), np.int32), np.zeros((0, 2), np.float32), model.moves)
+        ]
         found += self.expect(model, _find_pairs(model.pairs, self.pairs), threshold, n_threads)
         source, target, _ = np.concatenate([links for links, _, _ in found]).T
         posteriors = np.concatenate([posteriors for _, posteriors, _ in found])
@@ -208,9 +212,13 @@ def _first_moves() -> Floats:
 def _find_pairs(wanted: Ints, pairs: Ints) -> Ints:
     """Where each of the (2, n) wanted pairs stands among the (2, m) pairs, or -1."""
     keys, wanted_keys = (both[0].astype(np.int64) << 32 | both[1] for both in (pairs, wanted))
-    order = np.argsort(keys)
-    places = np.append(order, -1)[np.searchsorted(keys, wanted_keys, sorter=order)]
-    return np.where(np.append(keys, -1)[places] == wanted_keys, places, -1)
+    order = np.argsort(wanted_keys)
+    table = np.append(wanted_keys[order], np.iinfo(np.int64).max)
+    candidates = np.searchsorted(table, keys)
+    found = np.flatnonzero(table[candidates] == keys)
+    places = np.full(len(order), -1)
+    places[order[candidates[found]]] = found
+    return places
 
 
 def _stems(corpus: Corpus, known: Sequence[str]) -> Column[str]:

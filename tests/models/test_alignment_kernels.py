@@ -43,22 +43,21 @@ def test_posteriors_and_move_counts_match_enumeration():
     offsets = np.stack([offsets_of(side) for side in lengths])
     first_cell = offsets_of(np.repeat(lengths[1], lengths[0]))
     cells = random.permutation(first_cell[-1]).astype(np.int32)
-    emissions = (10 ** random.uniform(-4, 0, (len(cells), 2))).astype(np.float32)
-    nulls = [(10 ** random.uniform(-5, -1, side[-1])).astype(np.float32) for side in offsets]
+    weights = (10 ** random.uniform(-2, 1, len(cells))).astype(np.float32)
+    tokens = [(10 ** random.uniform(-4, -1, (side[-1], 2))).astype(np.float32) for side in offsets]
     moves = random.dirichlet(np.ones(alignment.N_MOVES), 2).astype(np.float32)
 
     order = random.permutation(lengths.shape[1])
-    links, found, counts = alignment.posteriors(
-        order, offsets, first_cell, cells, emissions, *nulls, moves, 0
-    )
+    links, found, counts = alignment.posteriors(order, offsets, first_cell, cells, weights, *tokens, moves, 0)
 
     assert len(links) == len(cells)
     expected_counts = np.zeros(counts.shape)
     for pair, shape in enumerate(lengths.T):
         source, target = (slice(*side[pair : pair + 2]) for side in offsets)
         pair_cells = cells[first_cell[source.start] : first_cell[source.stop]].reshape(shape)
-        forward = enumerate_paths(emissions[pair_cells, 0], nulls[0][source], moves[0].astype(float))
-        backward = enumerate_paths(emissions[pair_cells.T, 1], nulls[1][target], moves[1].astype(float))
+        (source_null, source_scale), (target_null, target_scale) = tokens[0][source].T, tokens[1][target].T
+        forward = enumerate_paths(weights[pair_cells] * target_scale, source_null, moves[0].astype(float))
+        backward = enumerate_paths(weights[pair_cells.T] * source_scale, target_null, moves[1].astype(float))
         expected_counts += [forward[1], backward[1]]
         here = (source.start <= links[:, 0]) & (links[:, 0] < source.stop)
         i, j = links[here, 0] - source.start, links[here, 1] - target.start
@@ -76,7 +75,7 @@ def test_each_cell_gets_the_one_number_of_its_word_pair(pairs):
     lengths = np.array([[len(side) for side in pair] for pair in pairs]).T
     first_target = np.repeat(offsets_of(lengths[1])[:-1], lengths[0])
     first_cell = offsets_of(np.repeat(lengths[1], lengths[0]))
-    cells, *words = alignment.index_cells(source, target, np.argsort(source), first_target, first_cell, 6)
+    cells, words = alignment.index_cells(source, target, np.argsort(source), first_target, first_cell, 6)
     numbered = list(zip(*words, strict=True))
     assert [numbered[cell] for cell in cells] == [cell for pair in pairs for cell in product(*pair)]
     assert max(Counter(numbered).values()) == 1
