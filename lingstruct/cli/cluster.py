@@ -1,0 +1,105 @@
+"""`lingstruct cluster`."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lingstruct.cli import options
+from lingstruct.progress import task
+
+if TYPE_CHECKING:
+    from lingstruct.corpus import Corpus
+
+_CONFIDENT_LINK = 0.95
+
+
+@click.command()
+@click.argument("texts", metavar="TEXT...", nargs=-1, required=True)
+@options.output
+@click.option("--classes", "n_classes", type=click.IntRange(2, 2048), default=256, help="Number of classes.")
+@click.option(
+    "--objective",
+    type=click.Choice(["two-sided", "bidirectional", "predictive"]),
+    default="two-sided",
+    help="Predict a class from the previous class, from both neighbours, or from the previous word.",
+)
+@click.option("--min-count", type=click.IntRange(min=1), default=3, help="Rarer words get no class.")
+@click.option("--max-words", type=click.IntRange(min=1), default=1_000_000, help="Most words to cluster.")
+@click.option(
+    "--show", type=click.IntRange(min=0), default=0, metavar="N", help="List N words of each class."
+)
+@click.option(
+    "--bitext",
+    nargs=2,
+    multiple=True,
+    metavar="SOURCE TARGET",
+    help="Parallel text whose TARGET is in TEXT's language. Makes the classes cross-lingual.",
+)
+@click.option("--source-text", multiple=True, metavar="FILE", help="More text in the source language.")
+@click.option("--source-output", metavar="FILE", help="Where to write the source language's clusters.")
+@click.option("--source-clusters", metavar="FILE", help="Use these source clusters and their classes.")
+@options.format
+@options.tokenized
+@options.language
+@options.encoding
+@options.threads
+def cluster(
+    texts: tuple[str, ...],
+    output: str,
+    show: int,
+    bitext: tuple[tuple[str, str], ...],
+    source_text: tuple[str, ...],
+    source_output: str | None,
+    source_clusters: str | None,
+    format: str | None,
+    tokenized: bool,
+    language: str | None,
+    encoding: str | None,
+    **settings: Any,
+) -> None:
+    """Group words that occur in like contexts, and write word<TAB>class lines."""
+    if not bitext and (source_text or source_output or source_clusters):
+        raise click.UsageError("the --source options need --bitext")
+    if bitext and (bool(source_clusters) == bool(source_output) or (source_clusters and source_text)):
+        raise click.UsageError(
+            "--bitext needs either --source-clusters, or --source-output and any --source-text"
+        )
+
+    import lingstruct as ls
+    from lingstruct.transfer.clusters import cluster_jointly
+
+    def stream(paths: tuple[str, ...], language: str | None) -> Iterator["Corpus"]:
+        with task("Counting bigrams"):
+            for path in paths:
+                yield from ls.read_stream(
+                    path, format=format, encoding=encoding, tokenized=tokenized, language=language
+                )
+
+    if bitext:
+        given = source_clusters and ls.Clusters.read(source_clusters, encoding=encoding)
+        pairs = ls.Bitext.concatenate(
+            [
+                ls.read_bitext(*paths, encoding=encoding, tokenized=tokenized, target_language=language)
+                for paths in bitext
+            ]
+        )
+        links = ls.Aligner(n_threads=settings["n_threads"]).fit_align(pairs, _CONFIDENT_LINK)
+        source, clusters = cluster_jointly(
+            given or chain(stream(source_text, "en"), [pairs.source]),
+            chain(stream(texts, language), [pairs.target]),
+            pairs,
+            links,
+            **settings,
+        )
+        if source_output:
+            source.save(source_output)
+    else:
+        clusters = ls.cluster(stream(texts, language), **settings)
+    clusters.save(output)
+
+    members = clusters.members()
+    for number, words in members.items() if show else ():
+        click.echo(f"{number:4} {len(words):7,} words: {' '.join(words[:show])}", err=True)
+    click.echo(f"Put {len(clusters):,} words in {len(members):,} classes.", err=True)
