@@ -1,6 +1,7 @@
 """Entities as spans of words, and as tags in the IOB1, IOB2, BIOES and BILOU schemes."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -82,13 +83,19 @@ def scheme_of(tags: Labels, offsets: Ints) -> str:
     return "IOB1" if _among(openers, "I").any() and not _among(openers, "B").any() else "IOB2"
 
 
+def check_tags(tags: Iterable[str]) -> list[str]:
+    tags = list(tags)
+    for tag in tags:
+        if not ENTITY_TAG.fullmatch(tag):
+            raise ValueError(f"{tag!r} is not an entity tag; use O, or a prefix and a type as in B-PER")
+    return tags
+
+
 def _parts(tags: Labels) -> tuple[Column[str], Column[str]]:
     """Each word's prefix and type. The prefix is `_` unless the word has exactly one tag."""
     tags = tags.compact()
     names = [next(iter(labels)) if len(labels) == 1 else "_" for labels in tags.values]
-    for name in names:
-        if name != "_" and not ENTITY_TAG.fullmatch(name):
-            raise ValueError(f"{name!r} is not an entity tag; use O, or a prefix and a type as in B-PER")
+    check_tags(name for name in names if name != "_")
     prefixes, types = [name[0] for name in names], [name[2:] for name in names]
     return Column.merged(tags.ids, prefixes), Column.merged(tags.ids, types)
 
