@@ -214,8 +214,9 @@ cdef void viterbi(
     const Lattice* c, const Problem* p, Group* group, double* values, int64_t* structures
 ) noexcept nogil:
     cdef Py_ssize_t t, state, states = c.states
-    cdef vector check = load_scores(c, p, group), top = splat(0), deepest = splat(0)
+    cdef vector check = load_scores(c, p, group), top = splat(0), deepest = splat(0), last_top
     cdef vector* here
+    cdef const vector* scores
     for t in range(group.longest):
         here = c.prefixes + t * states
         if t:
@@ -223,12 +224,14 @@ cdef void viterbi(
         else:
             fill(here, states, splat(0))
         # Subtracting the last token's best keeps the sums small however long the chain.
+        last_top, top, scores = top, splat(-INFINITY), c.scores + t * states
         for state in range(states):
-            here[state] = here[state] + (c.scores[t * states + state] - top)
-        top = if_longer(group, t, greatest(here, states, 1), splat(0))
+            fetch(&group.next_scores, t * states + state)
+            here[state] = here[state] + (scores[state] - last_top)
+            top = maximum(top, here[state])
+        top = if_longer(group, t, top, splat(0))
         top = if_greater(top, splat(deepest_exact_score()), top, splat(deepest_exact_score()))
         deepest = minimum(deepest, top)
-        add_offset(group, top, 1.0)
     report(group, if_valid(check, deepest - splat(deepest_exact_score()), splat(0)), values)
     trace_back(c, p, group, structures)
 
@@ -238,7 +241,7 @@ cdef void trace_back(
 ) noexcept nogil:
     """Finding a best predecessor again takes one label's work; storing them would take every label's."""
     cdef Py_ssize_t t, i, j, lane, labels = c.labels
-    cdef vector label = splat(0), past = splat(0), top, score, earlier
+    cdef vector label = splat(0), past = splat(0), top, score, earlier, position
     cdef const vector* here
     cdef int64_t* out[LANES]
     cdef Runs runs
@@ -257,7 +260,9 @@ cdef void trace_back(
         for lane in range(LANES):
             if t < group.length[lane]:
                 out[lane][t] = <int>lanes(&label)[lane]
-            runs.first[lane] = (<int>lanes(&past)[lane] * labels + <int>lanes(&label)[lane]) * labels
+        position = multiply_add(past, splat(labels), label)
+        for lane in range(LANES):
+            runs.first[lane] = <int>lanes(&position)[lane] * labels
         if t == 0:
             break
 
@@ -266,11 +271,17 @@ cdef void trace_back(
         else:
             fill(c.row, labels, splat(0))
         here, top, earlier = here - c.states, splat(-INFINITY), splat(0)
-        for i in range(labels):
-            score = here[i * c.pasts]
-            for j in range(1, c.pasts):
-                score = if_greater(past, splat(j - 1), here[i * c.pasts + j], score)
-            keep_better(&top, &earlier, score + c.row[i], splat(i))
+        if c.pasts > 1:
+            for i in range(labels):
+                score = here[i * labels]
+                for j in range(1, labels):
+                    score = if_greater(past, splat(j - 1), here[i * labels + j], score)
+                keep_better(&top, &earlier, score + c.row[i], splat(i))
+        else:
+            position = splat(0)
+            for i in range(labels):
+                keep_better(&top, &earlier, here[i] + c.row[i], position)
+                position = position + splat(1)
         label, past = (past, earlier) if c.pasts > 1 else (earlier, past)
 
 
@@ -301,6 +312,7 @@ cdef vector forward(const Lattice* c, Group* group, vector* final) noexcept nogi
         scale, previous_least = power_of_two(zero - power), least_kept * splat(c.least_transition)
         total, least_arriving, least_kept = zero, one, one
         for state in range(states):
+            fetch(&group.next_scores, t * states + state)
             arriving = here[state]
             score = if_greater(arriving, zero, scores[state], splat(-INFINITY))
             least_arriving = if_possible(scores[state], minimum(least_arriving, arriving), least_arriving)
@@ -313,7 +325,7 @@ cdef vector forward(const Lattice* c, Group* group, vector* final) noexcept nogi
     return minimum(margin, final[0])
 
 
-cdef void backward(const Lattice* c, const Group* group, vector final) noexcept nogil:
+cdef void backward(const Lattice* c, const Group* group, vector final, Lookahead output) noexcept nogil:
     """Fills `marginals`, and turns `scores` into the gradient of log Z by the weight reaching a state."""
     cdef Py_ssize_t t, state, past, i, labels = c.labels, states = c.states
     cdef vector* suffixes = c.row
@@ -334,6 +346,7 @@ cdef void backward(const Lattice* c, const Group* group, vector final) noexcept 
             for state in range(states):
                 suffixes[state] = suffixes[state] * total
         for state in range(states):
+            fetch(&output, t * states + state)
             suffix = suffixes[state]
             scores[state] = scores[state] * suffix
             c.marginals[t * states + state] = here[state] * suffix * group.weights
@@ -400,7 +413,7 @@ cdef void forward_backward(
     report(group, if_valid(check, margin - splat(TINY * 1e3 / EPSILON), splat(0)), values)
     if not cells.itemsize or not group.longest:
         return
-    backward(c, group, final)
+    backward(c, group, final, own_cells(group, cells))
     if c.expected:
         expect_transitions(c, p, group)
     for t in range(group.longest if c.pasts > 1 else 0):

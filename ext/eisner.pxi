@@ -55,15 +55,21 @@ cdef vector load_arcs(Chart* c, const Problem* p, Group* group) noexcept nogil:
     return check
 
 
+cdef inline void fetch_for_span(const Lookahead* ahead, Py_ssize_t s, Py_ssize_t t) noexcept nogil:
+    fetch(ahead, t * (t - 1) + 2 * s)
+    fetch(ahead, t * (t - 1) + 2 * s + 1)
+
+
 cdef void eisner(Chart* c, const Problem* p, Group* group, double* values, int64_t* heads) noexcept nogil:
     cdef vector check = load_arcs(c, p, group), total = splat(0), one = splat(1)
     cdef vector facing, left, right, at_facing, at_left, at_right, position, both
-    cdef Py_ssize_t s, t, r, lane, stride = c.stride
+    cdef Py_ssize_t s, t, r, stride = c.stride
     cdef vector* spans = c.spans
     cdef vector* halves = c.halves
     for t in range(group.longest + 1):
         halves[t * stride + t] = splat(0)
         for s in range(t - 1, -1, -1):
+            fetch_for_span(&group.next_scores, s, t)
             facing, left, right = halves[t * stride + s + 1], splat(-INFINITY), splat(-INFINITY)
             at_facing = at_left = at_right = position = splat(s)
             for r in range(s + 1, t):
@@ -84,8 +90,7 @@ cdef void eisner(Chart* c, const Problem* p, Group* group, double* values, int64
         total = if_ends_at(group, t, halves[t], total)
     add_offset(group, total, 1.0)
     report(group, if_valid(check, total - splat(deepest_exact_score()), splat(0)), values)
-    for lane in range(group.count):
-        read_tree(c, lane, <int>group.length[lane], heads + p.first_words[group.sentence[lane]])
+    read_trees(c, p, group, heads)
 
 
 cdef inline int* push_half(int* top, int head, int end) noexcept nogil:
@@ -93,18 +98,27 @@ cdef inline int* push_half(int* top, int head, int end) noexcept nogil:
     return top + 2 * (head != end)
 
 
-cdef inline void read_tree(const Chart* c, Py_ssize_t lane, int n, int64_t* heads) noexcept nogil:
-    """Each half that is not empty gives one word its head, and leaves three smaller halves."""
-    cdef int* top = push_half(c.stack, 0, n)
+cdef void read_trees(const Chart* c, const Problem* p, const Group* group, int64_t* heads) noexcept nogil:
+    """Each half that is not empty gives one word its head, and leaves three smaller halves.
+
+    The lanes take turns, so that the processor waits for their look-ups all at once.
+    """
+    cdef int* tops[LANES]
+    cdef int64_t* out[LANES]
     cdef int head, end, word, s, t, r
-    while top != c.stack:
-        top -= 2
-        head, end = top[0], top[1]
-        word = <int>lanes(c.by_half + head * c.stride + end)[lane]
-        heads[word - 1] = head
-        s, t = min(head, word), max(head, word)
-        r = <int>lanes(c.by_facing + s * c.stride + t)[lane]
-        top = push_half(push_half(push_half(top, word, end), s, r), t, r + 1)
+    cdef Py_ssize_t lane, done, stride = c.stride
+    for lane in range(group.count):
+        tops[lane] = push_half(c.stack + lane * 2 * (group.longest + 2), 0, <int>group.length[lane])
+        out[lane] = heads + p.first_words[group.sentence[lane]]
+    for done in range(group.longest):
+        for lane in range(group.count):
+            if done < group.length[lane]:
+                head, end = tops[lane][-2], tops[lane][-1]
+                word = <int>lanes(c.by_half + head * stride + end)[lane]
+                out[lane][word - 1] = head
+                s, t = min(head, word), max(head, word)
+                r = <int>lanes(c.by_facing + s * stride + t)[lane]
+                tops[lane] = push_half(push_half(push_half(tops[lane] - 2, word, end), s, r), t, r + 1)
 
 
 # Sums run on exponentials. Rather than let a weight underflow, they raise it by a floor, so every inside
@@ -131,6 +145,7 @@ cdef vector inside(Chart* c, const Problem* p, const Group* group) noexcept nogi
         peak = zero
         for t in range(band + 1, n + 1):
             for s in range(t - band - 1, max(t - band - BAND, 0) - 1, -1):
+                fetch_for_span(&group.next_scores, s, t)
                 facing, left, right = halves[t * stride + s + 1], floor, floor
                 for r in range(s + 1, t):
                     facing = multiply_add(halves[s * stride + r], halves[t * stride + r + 1], facing)
@@ -178,7 +193,9 @@ cdef inline void rescale_cell(Chart* c, Py_ssize_t i, vector scale) noexcept nog
     c.halves[i] = maximum(c.halves[i] * scale, splat(floor_weight()))
 
 
-cdef vector outside(Chart* c, const Problem* p, const Group* group, vector total, vector gain) noexcept nogil:
+cdef vector outside(
+    Chart* c, const Problem* p, const Group* group, vector total, vector gain, Lookahead output
+) noexcept nogil:
     """Turns `arcs` into marginals. Returns the share of Z that comes from floors, in units of the floor."""
     cdef vector zero = splat(0), floor = splat(floor_weight()), seed = splat(1) / total, leak = zero
     cdef vector left, right, left_too, right_too, left_span, right_span, left_arc, right_arc, floors
@@ -190,6 +207,7 @@ cdef vector outside(Chart* c, const Problem* p, const Group* group, vector total
     cdef vector* by_facing = c.by_facing
     for t in range(n, 0, -1):
         for s in range(t):
+            fetch_for_span(&output, s, t)
             left = right = left_too = right_too = left_span = right_span = zero
             for r in range(t + 1, n + 1):
                 right = multiply_add(by_facing[s * stride + r], halves[r * stride + t + 1], right)
@@ -230,7 +248,7 @@ cdef void inside_outside(
         total = if_ends_at(group, word, c.halves[word * c.stride], total)
     for lane in range(group.count):
         group.offset[lane] += log(lanes(&total)[lane]) - group.length[lane] * log(lanes(&gain)[lane])
-    leak = outside(c, p, group, total, gain) * splat(2 * floor_weight())
+    leak = outside(c, p, group, total, gain, own_cells(group, cells)) * splat(2 * floor_weight())
     accepted = if_valid(check, splat(EPSILON) - leak, zero)
     for word in range(1, n + 1):
         column = splat(-1)

@@ -9,8 +9,8 @@ from cpython.exc cimport PyErr_CheckSignals
 from hypergraph cimport Edge, Graph, Node, incoming, most_edges, node_count, open_sentence
 from libc.math cimport INFINITY, NAN, exp, isfinite, log
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from problem cimport (Array, Problem, array_of, count_failures, get, longest, problem_of, put, shift_for,
-                      transition_count)
+from problem cimport (Array, Problem, add, array_of, count_failures, get, longest, problem_of, put,
+                      shift_for, transition_count)
 
 import numpy as np
 
@@ -137,11 +137,6 @@ cdef inline double uniform(uint64_t* state) noexcept nogil:
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
     z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
     return ((z ^ (z >> 31)) >> 11) / 9007199254740992.0
-
-
-cdef inline void add(Array array, Py_ssize_t i, double value) noexcept nogil:
-    if i >= 0:
-        put(array, i, get(array, i) + value)
 
 
 def best(problem, const int64_t[::1] sentences, double[::1] values, structures):

@@ -37,6 +37,11 @@ cdef class Scratch:
             PyMem_RawFree(self.blocks[i])
 
 
+cdef struct Lookahead:
+    # Sorting scatters a group over memory. Fetching it a line at a time beside the arithmetic hides the wait.
+    const char* first[LANES]
+
+
 cdef struct Group:
     # The sentences in the lanes. Spare lanes hold empty ones.
     Py_ssize_t count, longest, shortest
@@ -45,6 +50,7 @@ cdef struct Group:
     Py_ssize_t first_cell[LANES]
     vector lengths, weights
     double offset[LANES]  # what has been taken out of each log partition function
+    Lookahead next_scores
 
 
 cdef struct Runs:
@@ -73,6 +79,21 @@ cdef void form_group(
         group.longest, group.shortest = max(group.longest, p.lengths[s]), min(group.shortest, p.lengths[s])
         lanes(&group.lengths)[lane] = <real>group.length[lane]
         lanes(&group.weights)[lane] = <real>get(weights, s) if weights.itemsize else <real>1
+        s = sentences[min(lane + LANES, remaining - 1)]
+        group.next_scores.first[lane] = <const char*>p.scores.data + p.first_cells[s] * p.scores.itemsize
+
+
+cdef inline Lookahead own_cells(const Group* group, Array cells) noexcept nogil:
+    cdef Lookahead ahead
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        ahead.first[lane] = <const char*>cells.data + group.first_cell[lane] * cells.itemsize
+    return ahead
+
+
+cdef inline void fetch(const Lookahead* ahead, size_t i) noexcept nogil:
+    """Asks for the i-th vector's worth. Past the end of an array, that does nothing."""
+    prefetch(ahead.first[i % LANES] + i // LANES * sizeof(vector))
 
 
 cdef inline vector if_longer(const Group* group, Py_ssize_t length, vector x, vector y) noexcept nogil:

@@ -63,6 +63,12 @@ cdef inline void put(Array array, Py_ssize_t i, double value) noexcept nogil:
         (<double*>array.data)[i] = value
 
 
+cdef inline void add(Array array, Py_ssize_t i, double value) noexcept nogil:
+    """An index of -1 stands for no entry."""
+    if i >= 0:
+        put(array, i, get(array, i) + value)
+
+
 cdef inline double masked(const Problem* p, Py_ssize_t cell) noexcept nogil:
     """A score under the mask. Adding minus infinity, rather than choosing it, keeps a NaN in sight."""
     return get(p.scores, cell) + (-INFINITY if p.allowed != NULL and not p.allowed[cell] else 0.0)

@@ -302,30 +302,3 @@ def sums(problem, const int64_t[::1] sentences, double[::1] values, weights, cel
                     total = elimination.decode(True, out, p.first_cells[s], row_size(&p, s), weight)
                 values[s] += total
     return count_failures(&sentences[0], len(sentences), &values[0])
-
-
-cdef bint is_tree(const int64_t* heads, Py_ssize_t n, bint single_root, bint projective) noexcept nogil:
-    cdef Py_ssize_t word, i, low, high, ancestor, roots = 0
-    for word in range(1, n + 1):
-        ancestor, i = heads[word - 1], 0
-        roots += ancestor == 0
-        while ancestor and i < n:
-            ancestor, i = heads[ancestor - 1], i + 1
-        if ancestor:
-            return False
-        low, high = min(word, heads[word - 1]), max(word, heads[word - 1])
-        for i in range(low + 1, high if projective else 0):
-            if not low <= heads[i - 1] <= high:
-                return False
-    return roots <= 1 or not single_root
-
-
-def rule_out(problem, structures, bint projective, double[::1] values):
-    """Sets a sentence's value to -inf unless its heads, each of which is in range, form a tree."""
-    cdef Problem p = problem_of(problem)
-    cdef const int64_t* heads = <const int64_t*>array_of(structures).data
-    cdef Py_ssize_t s
-    with nogil:
-        for s in range(values.shape[0]):
-            if not is_tree(heads + p.first_words[s], p.lengths[s], p.single_root, projective):
-                values[s] = -INFINITY

@@ -3,9 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lingstruct._ext import batch
 from lingstruct.arrays import Floats, Ints
 from lingstruct.structures.problem import ZERO, Problem, as_lengths, as_mask, as_scores
-from lingstruct.structures.structure import MAX_CHART, Gradients, Parts, PerSentence, Structure
+from lingstruct.structures.schedule import chart_size
+from lingstruct.structures.structure import MAX_CHART, Gradients, PerSentence, Structure
+
+# The float32 kernels count tokens exactly up to 2²⁴.
+MAX_TOKENS = 10_000_000
 
 
 class Chain(Structure):
@@ -26,6 +31,8 @@ class Chain(Structure):
     Among equally good sequences, `argmax` takes the lowest last label, then the lowest before it, and so on.
     """
 
+    _ARGUMENTS = ("emissions", "edge_scores", "transitions", "start", "end")
+
     def __init__(
         self,
         emissions: ArrayLike,
@@ -45,7 +52,7 @@ class Chain(Structure):
             raise ValueError(f"emissions must be (tokens, labels) or (batch, n, labels), not {shape}")
         labels = shape[-1]
         single = lengths is None and len(shape) == 2
-        sizes, longest, first_words = _lay_out(shape, lengths)
+        sizes, longest, first_words, first_cells = _lay_out(shape, lengths)
 
         if order not in (0, 1, 2):
             raise ValueError(f"order must be 0, 1 or 2; got {order!r}")
@@ -60,7 +67,7 @@ class Chain(Structure):
             as_mask(allowed, shape),
             sizes,
             first_words,
-            ZERO if single else first_words * labels,
+            first_cells,
             labels,
             None if edge_scores is None else as_scores("edge_scores", edge_scores, (*shape, labels)),
             order,
@@ -69,10 +76,11 @@ class Chain(Structure):
             None if end is None else _table("end", end, (labels,)),
         )
         super().__init__(problem, shape[:-1], longest, single, n_threads)
-        if self._chart_size() > MAX_CHART:
+        if longest > MAX_TOKENS or chart_size(problem, longest) > MAX_CHART:
+            limit = min(MAX_TOKENS, MAX_CHART // chart_size(problem, 1))
             raise ValueError(
-                f"sentence {sizes.argmax()} has {longest:,} tokens, but the limit with {labels:,} labels in "
-                f"order {order} is {MAX_CHART * longest // self._chart_size():,}: split it"
+                f"sentence {sizes.argmax()} has {longest:,} tokens, but the limit with {labels:,} labels is "
+                f"{limit:,}: split it"
             )
 
     def gradient(self, weights: ArrayLike | None = None) -> tuple[PerSentence, Gradients]:
@@ -89,8 +97,7 @@ class Chain(Structure):
             gradients["transitions"] = expected.astype(p.transitions.dtype)
         for name, table in (("start", p.start), ("end", p.end)):
             if table is not None:
-                tokens = (p.first_words if name == "start" else p.first_words + p.lengths - 1)[p.lengths > 0]
-                gradients[name] = cells.reshape(-1, p.labels)[tokens].sum(0, np.float64).astype(table.dtype)
+                gradients[name] = batch.sum_at_ends(p, cells, name == "end").astype(table.dtype)
         if edges is not None:
             gradients["edge_scores"] = edges
         return self._per_sentence(values), gradients
@@ -101,12 +108,6 @@ class Chain(Structure):
         edges = np.zeros((*p.scores.shape, p.labels), p.scores.dtype)
         paired = p._replace(details=edges if p.details is None else p.details, order=max(p.order, 1))
         return self._with(paired).gradient()[1]["edge_scores"]
-
-    def counts(self, structure: ArrayLike, weights: ArrayLike | None = None) -> Gradients:
-        return self._tally(self._parts(structure), weights)
-
-    def score(self, structure: ArrayLike) -> PerSentence:
-        return self._per_sentence(self._total(self._parts(structure)))
 
     def min_risk(self) -> Ints:
         p = self._problem
@@ -119,51 +120,26 @@ class Chain(Structure):
         Structure.__init__(chain, problem, self._shape, self._longest, self._single, self._n_threads)
         return chain
 
-    def _chart_size(self) -> int:
-        p = self._problem
-        return (self._longest or 1) * p.labels * (p.labels if p.order == 2 else 1)
 
-    def _parts(self, structure: ArrayLike) -> Parts:
-        p = self._problem
-        sentences, positions, places = self._words()
-        labels = self._choices("label", structure, sentences, places, p.labels - 1)
-        parts: Parts = {"emissions": (p.scores, places * p.labels + labels, sentences)}
-        if p.transitions is not None:
-            at = np.flatnonzero(positions >= p.order)
-            history = tuple(labels[at - back] for back in range(p.order, -1, -1))
-            entries: Ints = np.asarray(np.ravel_multi_index(history, p.transitions.shape))
-            parts["transitions"] = (p.transitions, entries, sentences[at])
-        if p.start is not None:
-            at = np.flatnonzero(positions == 0)
-            parts["start"] = (p.start, labels[at], sentences[at])
-        if p.end is not None:
-            at = np.flatnonzero(positions == p.lengths[sentences] - 1)
-            parts["end"] = (p.end, labels[at], sentences[at])
-        if p.details is not None:
-            at = np.flatnonzero(positions)
-            entries = (places[at] * p.labels + labels[at - 1]) * p.labels + labels[at]
-            parts["edge_scores"] = (p.details, entries, sentences[at])
-        return parts
-
-
-def _lay_out(shape: tuple[int, ...], lengths: ArrayLike | None) -> tuple[Ints, int, Ints]:
-    """A batch's lengths, the greatest of them, and the row at which each sentence starts."""
-    n = shape[-2]
-    if len(shape) == 3:
-        sizes, longest = as_lengths(np.full(shape[0], n) if lengths is None else lengths, n, shape[0])
-        return sizes, longest, np.arange(shape[0], dtype=np.int64) * n
-    if lengths is None:
-        return np.array([n], np.int64), n, ZERO
-    sizes, longest = as_lengths(lengths, n)
-    ends = sizes.cumsum()
-    if (tokens := ends[-1] if len(ends) else 0) != n:
+def _lay_out(shape: tuple[int, ...], lengths: ArrayLike | None) -> tuple[Ints, int, Ints, Ints]:
+    """The lengths, the greatest of them, and each sentence's first token and first score."""
+    n, labels = shape[-2:]
+    padded = len(shape) == 3
+    if padded:
+        sizes = as_lengths(np.full(shape[0], n) if lengths is None else lengths, shape[0])
+    elif lengths is None:
+        return np.array([n], np.int64), n, ZERO, ZERO
+    else:
+        sizes = as_lengths(lengths)
+    longest, first_words, first_cells, tokens, _ = batch.lay_out(sizes, n, padded, labels)
+    if not padded and tokens != n:
         raise ValueError(f"lengths add up to {tokens}, but the packed emissions have {n} rows")
-    return sizes, longest, ends - sizes
+    return sizes, longest, first_words, first_cells
 
 
 def _table(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Floats:
     table = as_scores(name, value, shape)
-    if not table.max() < np.inf:
+    if not batch.is_valid(table):
         raise ValueError(f"{name} holds NaN or +inf; only -inf may forbid")
     return table
 

@@ -64,20 +64,12 @@ def as_integers(name: str, value: ArrayLike) -> Ints:
     return array.astype(np.int64, order="C")
 
 
-def as_lengths(lengths: ArrayLike, most: int, batch: int | None = None) -> tuple[Ints, int]:
-    """The lengths, and the greatest of them."""
+def as_lengths(lengths: ArrayLike, sentences: int | None = None) -> Ints:
     array = as_integers("lengths", lengths)
-    if array.ndim != 1 or batch not in (None, len(array)):
-        expected = "one axis" if batch is None else f"shape ({batch},)"
+    if array.ndim != 1 or sentences not in (None, len(array)):
+        expected = "one axis" if sentences is None else f"shape ({sentences},)"
         raise ValueError(f"lengths must have {expected}, one entry a sentence, not shape {array.shape}")
-    unsigned = array.view(np.uint64)  # a negative length reads as a huge one
-    longest = int(unsigned.max(initial=0))
-    if longest > most:
-        sentence = (unsigned > most).argmax()
-        raise ValueError(
-            f"sentence {sentence} has length {array[sentence]}, but the scores allow 0 to {most}"
-        )
-    return array, longest
+    return array
 
 
 def as_count(name: str, value: int) -> int:

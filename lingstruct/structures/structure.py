@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lingstruct._ext import forest
-from lingstruct.arrays import Floats, Ints, offsets_of, ranges
+from lingstruct._ext import batch, forest
+from lingstruct.arrays import Floats, Ints
 from lingstruct.parallel import thread_count
 from lingstruct.structures import schedule
 from lingstruct.structures.problem import Problem, as_count, as_integers, as_scores
@@ -18,8 +18,6 @@ from lingstruct.structures.schedule import Kernel
 # A float for a single sentence, and a float64 array of shape (batch,) for a batch.
 PerSentence: TypeAlias = Any
 Gradients: TypeAlias = dict[str, Floats]
-# For each score argument: the array, the flat entries that a structure uses, and the sentence of each.
-Parts: TypeAlias = dict[str, tuple[Floats, Ints, Ints]]
 
 # Chart entries that one sentence may need; each takes up to 24 bytes.
 MAX_CHART = 1 << 27
@@ -45,6 +43,9 @@ class Structure(ABC):
     A *structure* has one integer a word: shape (n,) for a single sentence, (batch, n) padded with -1 for a
     padded batch, and (words,) for a packed one. Scores are not copied, and each query reads them afresh.
     """
+
+    # What users call a problem's scores, details, transitions, start and end.
+    _ARGUMENTS: tuple[str, ...]
 
     def __init__(
         self, problem: Problem, shape: tuple[int, ...], longest: int, single: bool, n_threads: int | None
@@ -73,13 +74,19 @@ class Structure(ABC):
     def gradient(self, weights: ArrayLike | None = None) -> tuple[PerSentence, Gradients]:
         """`log_partition()`, and the gradient of its sum, weighted by sentence, for each score argument."""
 
-    @abstractmethod
     def counts(self, structure: ArrayLike, weights: ArrayLike | None = None) -> Gradients:
         """How often a structure uses each score: the gradient of the weighted sum of `score(structure)`."""
+        p = self._problem
+        arrays = (p.scores, p.details, p.transitions, p.start, p.end)
+        counts = [None if array is None else np.zeros(array.shape, array.dtype) for array in arrays]
+        batch.follow(p, self._given(structure), self._weights(weights), *counts)
+        return {
+            name: count for name, count in zip(self._ARGUMENTS, counts, strict=False) if count is not None
+        }
 
-    @abstractmethod
     def score(self, structure: ArrayLike) -> PerSentence:
         """The sum of a structure's scores; -inf if it is not allowed."""
+        return self._per_sentence(self._scores(self._given(structure)))
 
     def log_prob(self, structure: ArrayLike) -> PerSentence:
         """The log probability of a structure; -inf if it is not allowed."""
@@ -106,11 +113,9 @@ class Structure(ABC):
         Where a sentence has fewer than k, the remaining structures are all -1 and their scores -inf.
         """
         k = as_count("k", k)
-        if k * self._chart_size() > MAX_CHART:
-            raise ValueError(
-                f"k is {k:,}, but the limit for a sentence of {self._longest:,} words "
-                f"is {MAX_CHART // self._chart_size():,}"
-            )
+        limit = MAX_CHART // max(schedule.chart_size(self._problem, self._longest), prod(self._shape), 1)
+        if k > limit:
+            raise ValueError(f"k is {k:,}, but the limit for sentences of this size is {limit:,}")
         structures = np.full((k, prod(self._shape)), -1, np.int64)
         scores = np.full((k, len(self._problem.lengths)), -np.inf)
         self._run([forest.top_k], (structures, scores))
@@ -124,10 +129,6 @@ class Structure(ABC):
         )
         self._run([forest.sample], (structures, seeds), needs_structure=True)
         return structures.reshape(count, *self._shape)
-
-    @abstractmethod
-    def _chart_size(self) -> int:
-        """The number of hypergraph nodes for the longest sentence."""
 
     def _kernels(self, query: str) -> Sequence[Kernel]:
         return schedule.CASCADES[query][self._problem.scores.itemsize]
@@ -147,9 +148,10 @@ class Structure(ABC):
         return values
 
     def _check(self, values: Floats) -> Floats:
-        if not (valid := values < np.inf).all():
+        if not batch.is_valid(values):
+            sentence = (values < np.inf).argmin()
             raise ValueError(
-                f"the scores of sentence {valid.argmin()} hold NaN or +inf, or overflow; only -inf may forbid"
+                f"the scores of sentence {sentence} hold NaN or +inf, or overflow; only -inf may forbid"
             )
         return values
 
@@ -169,43 +171,13 @@ class Structure(ABC):
         """Room for a structure. Only a padded batch has entries that no kernel writes."""
         return np.full(shape, -1, np.int64) if len(shape) == 2 else np.empty(shape, np.int64)
 
-    def _words(self) -> tuple[Ints, Ints, Ints]:
-        """For each word: its sentence, its position there, and its place in a flattened structure."""
-        lengths = self._problem.lengths
-        sentences = np.repeat(np.arange(len(lengths)), lengths)
-        positions = np.arange(len(sentences)) - offsets_of(lengths)[sentences]
-        return sentences, positions, ranges(self._problem.first_words, lengths)
-
-    def _choices(self, name: str, structure: ArrayLike, sentences: Ints, places: Ints, most: Any) -> Ints:
-        """A structure's entries outside the padding, checked to lie between 0 and `most`."""
+    def _given(self, structure: ArrayLike) -> Ints:
         array = as_integers("a structure", structure)
-        if array.shape != self._shape:
-            raise ValueError(f"the {name}s must have shape {self._shape}, as from argmax, not {array.shape}")
-        choices = array.ravel()[places]
-        if (wrong := (choices < 0) | (choices > most)).any():
-            word = wrong.argmax()
-            raise ValueError(
-                f"sentence {sentences[word]} has the {name} {choices[word]}, which is out of range"
-            )
-        return choices
+        labelled = self._problem.is_tree and self._problem.details is not None
+        if array.shape != (shape := (2, *self._shape) if labelled else self._shape):
+            name = "the pair (heads, labels)" if labelled else "a structure"
+            raise ValueError(f"{name} must have shape {shape}, as from argmax, not {array.shape}")
+        return array
 
-    def _tally(self, parts: Parts, weights: ArrayLike | None) -> Gradients:
-        """How often each entry of each score argument is used."""
-        by_sentence, counts = self._weights(weights), {}
-        for name, (scores, entries, sentences) in parts.items():
-            counts[name] = np.zeros(scores.shape, scores.dtype)
-            amounts = np.ones(1) if by_sentence is None else by_sentence[sentences]
-            np.add.at(counts[name].reshape(-1), entries, amounts.astype(scores.dtype))
-        return counts
-
-    def _total(self, parts: Parts) -> Floats:
-        """Each sentence's score. The first of the `parts` is the one that the mask covers."""
-        totals = np.zeros(len(self._problem.lengths))
-        with np.errstate(invalid="ignore"):
-            for scores, entries, sentences in parts.values():
-                totals += np.bincount(sentences, scores.ravel()[entries], len(totals))
-        self._check(totals)
-        if self._problem.allowed is not None:
-            _, entries, sentences = next(iter(parts.values()))
-            totals[sentences[~self._problem.allowed.ravel()[entries]]] = -np.inf
-        return totals
+    def _scores(self, structure: Ints) -> Floats:
+        return self._check(batch.follow(self._problem, structure, None, None, None, None, None, None))

@@ -6,11 +6,11 @@ from math import isqrt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lingstruct._ext import spanning
-from lingstruct.arrays import Floats, Ints
+from lingstruct._ext import batch, spanning
+from lingstruct.arrays import Floats, Ints, ranges
 from lingstruct.structures.problem import ZERO, Problem, as_lengths, as_mask, as_scores
 from lingstruct.structures.schedule import Kernel
-from lingstruct.structures.structure import Gradients, Parts, PerSentence, Structure
+from lingstruct.structures.structure import Gradients, PerSentence, Structure
 
 # Time grows with the cube of the length: a sentence at the limit takes seconds.
 MAX_PROJECTIVE_WORDS = 1000
@@ -35,6 +35,8 @@ class Tree(Structure):
     choice: the leftmost split of a span if the tree is projective, the leftmost head if not, and the
     lowest label.
     """
+
+    _ARGUMENTS = ("scores", "label_scores")
 
     def __init__(
         self,
@@ -99,17 +101,6 @@ class Tree(Structure):
         labels *= gradients["scores"][..., None].astype(labels.dtype)
         return log_partition, {"scores": gradients["scores"].astype(p.scores.dtype), "label_scores": labels}
 
-    def counts(self, structure: ArrayLike, weights: ArrayLike | None = None) -> Gradients:
-        return self._tally(self._parts(structure), weights)
-
-    def score(self, structure: ArrayLike) -> PerSentence:
-        totals = self._total(self._parts(structure))
-        heads = np.asarray(structure, np.int64, order="C")
-        spanning.rule_out(
-            self._problem, heads if self._problem.details is None else heads[0], self._projective, totals
-        )
-        return self._per_sentence(totals)
-
     def min_risk(self) -> Ints:
         p = self._problem
         forbidden = p.scores == -np.inf
@@ -145,9 +136,6 @@ class Tree(Structure):
     def _kernels(self, query: str) -> Sequence[Kernel]:
         return super()._kernels(query) if self._projective else [getattr(spanning, query)]
 
-    def _chart_size(self) -> int:
-        return 5 * (self._longest + 1) ** 2
-
     def _over(self, scores: Floats) -> "Tree":
         """The same sentences and mask, with these arc scores and no labels."""
         tree = object.__new__(Tree)
@@ -170,8 +158,11 @@ class Tree(Structure):
         return self._unlabelled((top + np.log(totals, dtype=np.float64))[..., 0]), labels
 
     def _with_best_labels(self, heads: Ints, details: Floats) -> Ints:
-        sentences, positions, places = self._words()
-        arcs = self._cells(heads.ravel()[places], sentences, positions)
+        p = self._problem
+        sentences = np.repeat(np.arange(len(p.lengths)), p.lengths)
+        places = ranges(p.first_words, p.lengths)
+        rows = heads.ravel()[places] * (p.width or p.lengths[sentences] + 1)
+        arcs = p.first_cells[sentences] + rows + places - p.first_words[sentences] + 1
         labels = np.full_like(heads, -1)
         labels.reshape(-1)[places] = details.reshape(-1, details.shape[-1])[arcs].argmax(-1)
         return np.stack([heads, labels])
@@ -183,26 +174,10 @@ class Tree(Structure):
         heads, labels = np.divmod(structures, self._problem.labels)
         return np.stack([heads, np.where(structures < 0, -1, labels)], axis=1)
 
-    def _cells(self, heads: Ints, sentences: Ints, positions: Ints) -> Ints:
-        p = self._problem
-        return p.first_cells[sentences] + heads * (p.width or p.lengths[sentences] + 1) + positions + 1
-
-    def _parts(self, structure: ArrayLike) -> Parts:
-        p = self._problem
-        pair = np.asarray(structure)
-        if p.details is not None and pair.shape[:1] != (2,):
-            raise ValueError("with label_scores, a structure is a pair: (heads, labels)")
-        sentences, positions, places = self._words()
-        heads = self._choices(
-            "head", pair if p.details is None else pair[0], sentences, places, p.lengths[sentences]
-        )
-        arcs = self._cells(heads, sentences, positions)
-        real = heads != positions + 1  # the diagonal is no arc, and is never read
-        parts = {"scores": (p.scores, arcs[real], sentences[real])}
-        if p.details is not None:
-            labels = self._choices("label", pair[1], sentences, places, p.labels - 1)
-            parts["label_scores"] = (p.details, (arcs * p.labels + labels)[real], sentences[real])
-        return parts
+    def _scores(self, structure: Ints) -> Floats:
+        scores = super()._scores(structure)
+        batch.rule_out(self._problem, structure, self._projective, scores)
+        return scores
 
 
 def _lay_out(
@@ -210,13 +185,11 @@ def _lay_out(
 ) -> tuple[Ints, int, Ints, Ints, tuple[int, ...]]:
     """Lengths, the greatest of them, each sentence's first word and first score, and a structure's shape."""
     if len(shape) == 1 and lengths is not None:
-        sizes, longest = as_lengths(lengths, max(isqrt(shape[0]) - 1, 0))
-        areas = (sizes + 1) ** 2
-        word_ends, cell_ends = sizes.cumsum(), areas.cumsum()
-        words, cells = (int(word_ends[-1]), cell_ends[-1]) if len(sizes) else (0, 0)
+        sizes = as_lengths(lengths)
+        longest, first_words, first_cells, words, cells = batch.lay_out(sizes, isqrt(shape[0]), False, 0)
         if cells != shape[0]:
             raise ValueError(f"these lengths need {cells} packed scores, (n + 1)² a sentence, not {shape[0]}")
-        return sizes, longest, word_ends - sizes, cell_ends - areas, (words,)
+        return sizes, longest, first_words, first_cells, (words,)
     if len(shape) not in (2, 3) or shape[-1] != shape[-2] or shape[-1] == 0:
         raise ValueError(f"scores must be (n + 1, n + 1), a batch of those, or 1-D with lengths, not {shape}")
     n = shape[-1] - 1
@@ -224,6 +197,5 @@ def _lay_out(
         if lengths is not None and np.ravel(lengths).tolist() != [n]:
             raise ValueError(f"one matrix of shape {shape} is one sentence of {n} words: leave lengths out")
         return np.array([n], np.int64), n, ZERO, ZERO, (n,)
-    sizes, longest = as_lengths(np.full(shape[0], n) if lengths is None else lengths, n, shape[0])
-    sentences = np.arange(shape[0], dtype=np.int64)
-    return sizes, longest, sentences * n, sentences * (n + 1) ** 2, (shape[0], n)
+    sizes = as_lengths(np.full(shape[0], n) if lengths is None else lengths, shape[0])
+    return sizes, *batch.lay_out(sizes, n, True, 0)[:3], (shape[0], n)
