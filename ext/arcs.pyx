@@ -1,52 +1,93 @@
 # lingstruct: vectorized
 """Scores every arc of a sentence from hashed features, and sends score gradients back to their weights.
 
-A sentence has too many arc features to store. Instead each template has a key for every word as a head and as a
-dependent, and the weight of an arc's feature lies at
+A sentence has too many arc features to store. Instead each template has a key for every word as a head and as
+a dependent, and the weight of an arc's feature lies at
 
     1 + (head key + dependent key + key of a word between them) mod table size + the offset of its geometry.
 
 Features that differ only in direction or length thus share a cache line. Weight 0 stays zero, for features
-with an absent value.
+with an absent value. Templates are taken one at a time, so that the weights of each stay in the cache.
 """
 
 import numpy as np
 
 from libc.math cimport fabsf
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
 from gradient cimport slot_of
 from simd cimport prefetch
+
+cdef enum:
+    LOOKAHEAD = 16  # arcs whose slots are fetched ahead of time
+
+
+cdef struct Template:
+    const uint32_t* heads
+    const uint32_t* dependents
+    const uint32_t* between  # or NULL
+    const uint32_t* offsets  # by dependent - head, which may be negative
+    bint twinned
+    uint32_t last_place
+
+
+cdef struct Arc:
+    int32_t head
+    int32_t dependent
+    float gradient
 
 
 cdef class ArcMatrix:
     """The features of all arcs of some sentences.
 
-    heads, dependents: (nodes, templates) keys, each sentence's root before its words.
-    between: (nodes, k) keys for the last k templates, which fire once for each distinct key inside the arc.
-    geometry: (2 * reach + 1, templates) offsets for dependent - head from -reach to reach; longer arcs count as these.
+    heads, dependents: (templates, nodes) keys, each sentence's root before its words.
+    between: (k, nodes) keys for the last k templates, which fire once for each distinct key inside the arc.
+    geometry: (templates, 2 * reach + 1) offsets by dependent - head, from -reach to reach; longer arcs count
+        as these.
+    twinned: (templates,) whether the feature at offset 0, without the geometry, fires too.
     """
 
     cdef const uint32_t[:, ::1] heads, dependents, between, geometry
+    cdef const uint8_t[::1] twinned
     cdef const int64_t[::1] lengths
     cdef uint32_t last_place
     cdef Py_ssize_t n_arcs, longest
 
-    def __init__(self, heads, dependents, between, geometry, lengths, int bits):
-        self.heads, self.dependents, self.between, self.geometry = heads, dependents, between, geometry
-        self.lengths = lengths
+    def __init__(self, heads, dependents, between, geometry, twinned, lengths, int bits):
+        self.heads, self.dependents, self.between = heads, dependents, between
+        self.twinned, self.lengths = twinned, lengths
         self.last_place = (1 << bits) - 1
         self.n_arcs = np.sum((lengths + 1) ** 2)
         self.longest = np.max(lengths, initial=0)
+        spans = np.arange(-self.longest, self.longest + 1)
+        self.geometry = geometry.take(geometry.shape[1] // 2 + spans, axis=1, mode="clip")
 
     def dot(self, const float[::1] weights, float scale):
         """The score matrices [head, dependent], flattened end to end."""
         scores = np.zeros(self.n_arcs, np.float32)
         cdef float[::1] out = scores
-        cdef Visit visit = Visit(&weights[0], NULL, scale, 0, NULL, NULL, NULL, 0)
-        if self.n_arcs:
-            visit.arcs = &out[0]
-            self.walk(&visit)
+        cdef int32_t[:, ::1] repeats = np.empty((2, self.heads.shape[1]), np.int32)
+        cdef Py_ssize_t t, sentence, size, root, head, arc
+        cdef Template template
+        if not self.n_arcs:
+            return scores
+        with nogil:
+            for t in range(self.heads.shape[0]):
+                template = self.template(t, &repeats[0, 0], &repeats[1, 0])
+                root = arc = 0
+                for sentence in range(self.lengths.shape[0]):
+                    size = self.lengths[sentence] + 1
+                    for head in range(root, root + size):
+                        if template.heads[head]:
+                            score_row(
+                                &template, &weights[0], head, root + 1, root + size,
+                                &repeats[0, 0], &repeats[1, 0], &out[arc] - root,
+                            )
+                        out[arc + head - root] = 0
+                        arc += size
+                    root += size
+            for arc in range(self.n_arcs):
+                out[arc] *= scale
         return scores
 
     def accumulate(
@@ -60,112 +101,114 @@ cdef class ArcMatrix:
         Py_ssize_t n_touched,
     ):
         """Adds the gradient of `dot` to a sparse gradient and returns its new number of rows."""
-        cdef Visit visit = Visit(
-            NULL, <float*>&score_gradient[0], scale, negligible, &slots[0], &touched[0], &sums[0, 0], n_touched
-        )
-        self.walk(&visit)
-        return visit.n_touched
-
-    cdef walk(self, Visit* visit):
-        """Goes outwards from each head, so that the words between grow by one at each step."""
-        cdef Py_ssize_t n_between = self.between.shape[1], room = self.longest + 1
-        cdef uint32_t[::1] places = np.empty(self.heads.shape[1] + n_between * room + 1, np.uint32)
-        cdef uint32_t[:, ::1] inside = np.empty((n_between + 1, room), np.uint32)
-        cdef Py_ssize_t[::1] n_inside = np.zeros(n_between + 1, np.intp)
-        cdef Py_ssize_t sentence, size, head, dependent, side, step, t, count, root = 0
-        cdef float* arc
+        cdef Arc[::1] arcs = np.empty(self.n_arcs + 1, "i4,i4,f4")
+        cdef int32_t[:, ::1] repeats = np.empty((2, self.heads.shape[1]), np.int32)
+        cdef Py_ssize_t t, k, n_arcs, word, first, last
+        cdef uint32_t key, place, offset
+        cdef Template template
+        cdef Arc arc
+        if not self.n_arcs:
+            return n_touched
         with nogil:
-            for sentence in range(self.lengths.shape[0]):
-                size = self.lengths[sentence] + 1
-                for head in range(size):
-                    for side in range(2):
-                        step = 2 * side - 1
-                        for t in range(n_between):
-                            n_inside[t] = 0
-                        dependent = head + step
-                        while 0 < dependent < size:
-                            arc = visit.arcs + head * size + dependent
-                            if visit.weights or fabsf(arc[0]) > visit.negligible:
-                                count = self.locate(
-                                    root + head, root + dependent, &inside[0, 0], &n_inside[0], &places[0]
-                                )
-                                visit_arc(visit, arc, &places[0], count)
-                            for t in range(n_between):
-                                insert(self.between[root + dependent, t], &inside[t, 0], &n_inside[t])
-                            dependent += step
-                root += size
-                visit.arcs += size * size
+            n_arcs = self.list_arcs(&score_gradient[0], scale, negligible, &arcs[0])
+            for t in range(self.heads.shape[0]):
+                template = self.template(t, &repeats[0, 0], &repeats[1, 0])
+                for k in range(n_arcs):
+                    arc = arcs[min(k + LOOKAHEAD, n_arcs - 1)]
+                    key = template.heads[arc.head] + template.dependents[arc.dependent]
+                    prefetch(&slots[1 + (key & self.last_place)])
+                    prefetch(&slots[1 + (key & self.last_place) + template.offsets[arc.dependent - arc.head]])
+                    arc = arcs[k]
+                    if not (template.heads[arc.head] and template.dependents[arc.dependent]):
+                        continue
+                    key = template.heads[arc.head] + template.dependents[arc.dependent]
+                    offset = template.offsets[arc.dependent - arc.head]
+                    first, last = min(arc.head, arc.dependent) + 1, max(arc.head, arc.dependent)
+                    for word in range(first, last if template.between else first + 1):
+                        if not template.between:
+                            place = 1 + (key & self.last_place)
+                        elif template.between[word] and repeats[0, word] < first:
+                            place = 1 + ((key + template.between[word]) & self.last_place)
+                        else:
+                            continue
+                        sums[slot_of(place + offset, &slots[0], &touched[0], &n_touched), 0] += arc.gradient
+                        if template.twinned:
+                            sums[slot_of(place, &slots[0], &touched[0], &n_touched), 0] += arc.gradient
+        return n_touched
 
-    cdef inline Py_ssize_t locate(
-        self,
-        Py_ssize_t head,
-        Py_ssize_t dependent,
-        const uint32_t* inside,
-        const Py_ssize_t* n_inside,
-        uint32_t* places,
+    cdef Py_ssize_t list_arcs(
+        self, const float* gradient, float scale, float negligible, Arc* arcs
     ) noexcept nogil:
-        """Writes the places of one arc's weights and returns their number."""
-        cdef Py_ssize_t t, k, reach = self.geometry.shape[0] // 2
-        cdef Py_ssize_t n_plain = self.heads.shape[1] - self.between.shape[1], count = n_plain
-        cdef const uint32_t* above = &self.heads[head, 0]
-        cdef const uint32_t* below = &self.dependents[dependent, 0]
-        cdef const uint32_t* offset = &self.geometry[reach + max(-reach, min(reach, dependent - head)), 0]
-        cdef uint32_t present, last_place = self.last_place
-        for t in range(n_plain):
-            present = (above[t] != 0) & (below[t] != 0)
-            places[t] = -present & (1 + ((above[t] + below[t]) & last_place) + offset[t])
-        for t in range(n_plain, self.heads.shape[1]):
-            if above[t] and below[t]:
-                for k in range(n_inside[t - n_plain]):
-                    places[count + k] = 1 + ((above[t] + below[t] + inside[k]) & last_place) + offset[t]
-                count += n_inside[t - n_plain]
-            inside += self.longest + 1
+        """Writes the arcs whose gradient is not negligible, and returns their number."""
+        cdef Py_ssize_t sentence, size, head, dependent, root = 0, count = 0
+        for sentence in range(self.lengths.shape[0]):
+            size = self.lengths[sentence] + 1
+            for head in range(size):
+                for dependent in range(1, size):
+                    arcs[count] = Arc(root + head, root + dependent, scale * gradient[dependent])
+                    count += (fabsf(gradient[dependent]) > negligible) & (dependent != head)
+                gradient += size
+            root += size
         return count
 
+    cdef Template template(self, Py_ssize_t t, int32_t* earlier, int32_t* later) noexcept nogil:
+        """If the template reads between, this also finds each word's nearest two with the same key there."""
+        cdef Py_ssize_t sentence, word, other, root = 0, end, k = t - self.heads.shape[0] + self.between.shape[0]
+        cdef const uint32_t* between = &self.between[k, 0] if k >= 0 else NULL
+        for sentence in range(self.lengths.shape[0] if between else 0):
+            end = root + self.lengths[sentence] + 1
+            for word in range(root + 1, end):
+                other = word - 1
+                while other > root and between[other] != between[word]:
+                    other -= 1
+                earlier[word], later[word], later[other] = other, end, word
+            root = end
+        return Template(
+            &self.heads[t, 0], &self.dependents[t, 0], between,
+            &self.geometry[t, self.longest], self.twinned[t], self.last_place,
+        )
 
-cdef struct Visit:
-    const float* weights  # given to score the arcs, NULL to add their gradient to the sums
-    float* arcs
-    float scale
-    float negligible
-    int32_t* slots
-    int32_t* touched
-    float* sums
-    Py_ssize_t n_touched
 
-
-cdef inline void visit_arc(Visit* visit, float* arc, const uint32_t* places, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t k
-    if visit.weights:
-        arc[0] = visit.scale * sum_at(visit.weights, places, count)
+cdef inline void score_row(
+    const Template* template,
+    const float* weights,
+    Py_ssize_t head,
+    Py_ssize_t first,
+    Py_ssize_t end,
+    const int32_t* earlier,
+    const int32_t* later,
+    float* row,
+) noexcept nogil:
+    """Adds a template's weights to the arcs from `head` to the words from `first` up to `end`."""
+    cdef uint32_t key = template.heads[head]
+    cdef Py_ssize_t word
+    if not template.between:
+        add_weights(template, weights, key, head, first, end, row)
         return
-    for k in range(count):
-        prefetch(&visit.slots[places[k]])
-    for k in range(count):
-        if places[k]:
-            visit.sums[slot_of(places[k], visit.slots, visit.touched, &visit.n_touched)] += visit.scale * arc[0]
+    # Going outwards from the head, a key counts for all dependents beyond the first word that has it.
+    for word in range(head + 1, end - 1):
+        if template.between[word] and earlier[word] <= head:
+            add_weights(template, weights, key + template.between[word], head, word + 1, end, row)
+    for word in range(first + 1, head):
+        if template.between[word] and later[word] >= head:
+            add_weights(template, weights, key + template.between[word], head, first, word, row)
 
 
-cdef inline float sum_at(const float* weights, const uint32_t* places, Py_ssize_t count) noexcept nogil:
-    # Four sums, so that an addition does not wait for the one before it.
-    cdef float a = 0, b = 0, c = 0, d = 0
-    cdef Py_ssize_t k = 0
-    while k + 4 <= count:
-        a += weights[places[k]]
-        b += weights[places[k + 1]]
-        c += weights[places[k + 2]]
-        d += weights[places[k + 3]]
-        k += 4
-    while k < count:
-        a += weights[places[k]]
-        k += 1
-    return (a + b) + (c + d)
-
-
-cdef inline void insert(uint32_t key, uint32_t* members, Py_ssize_t* size) noexcept nogil:
-    cdef Py_ssize_t k
-    cdef bint known = key == 0
-    for k in range(size[0]):
-        known |= members[k] == key
-    members[size[0]] = key
-    size[0] += not known
+cdef inline void add_weights(
+    const Template* template,
+    const float* weights,
+    uint32_t key,
+    Py_ssize_t head,
+    Py_ssize_t first,
+    Py_ssize_t end,
+    float* row,
+) noexcept nogil:
+    cdef const uint32_t* dependents = template.dependents
+    cdef const uint32_t* offsets = template.offsets - head
+    cdef uint32_t place, present, last_place = template.last_place
+    cdef uint32_t twinned = -<uint32_t>(template.twinned != 0)
+    cdef Py_ssize_t word
+    for word in range(first, end):
+        present = -<uint32_t>(dependents[word] != 0)
+        place = present & (1 + ((key + dependents[word]) & last_place))
+        row[word] += weights[place + (present & offsets[word])] + weights[place & twinned]

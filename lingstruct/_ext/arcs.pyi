@@ -2,7 +2,14 @@ from lingstruct.arrays import Floats, Ints
 
 class ArcMatrix:
     def __init__(
-        self, heads: Ints, dependents: Ints, between: Ints, geometry: Ints, lengths: Ints, bits: int
+        self,
+        heads: Ints,
+        dependents: Ints,
+        between: Ints,
+        geometry: Ints,
+        twinned: Ints,
+        lengths: Ints,
+        bits: int,
     ) -> None: ...
     def dot(self, weights: Floats, scale: float) -> Floats: ...
     def accumulate(

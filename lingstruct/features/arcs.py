@@ -89,41 +89,34 @@ class ArcFeatures:
 
     def __init__(self, templates: Sequence[ArcTemplate], attributes: Attributes, bits: int):
         self._lengths, self._bits = attributes.corpus.lengths.astype(np.int64), bits
-        self._geometry = np.array([template.offsets() for template in templates], np.uint32).T.copy()
-        # Templates that differ only in geometry share their keys.
-        sides: dict[tuple[tuple[Atom, ...], str], int] = {}
-        self._sides = [
-            np.array(
-                [
-                    sides.setdefault((template.atoms, anchor), len(sides))
-                    for template in templates
-                    if anchor != "b" or template.reads_between
-                ],
-                np.intp,
-            )
+        # A template without geometry is scored in one go with a twin that has one.
+        twins = {template.atoms: template for template in templates if template.geometry}
+        plain = {template.atoms for template in templates if not template.geometry}
+        scored = [template for template in templates if template.geometry or template.atoms not in twins]
+        self._twinned = np.array([t.atoms in plain and t == twins.get(t.atoms) for t in scored], np.uint8)
+        self._geometry = np.array([template.offsets() for template in scored], np.uint32)
+        sides = [
+            (template.atoms, anchor)
             for anchor in "hdb"
+            for template in scored
+            if anchor != "b" or template.reads_between
         ]
         self._maker = KeyMaker(
-            [
-                [atom._replace(anchor="") for atom in atoms if atom.anchor == anchor]
-                for atoms, anchor in sides
-            ],
+            [[a._replace(anchor="") for a in atoms if a.anchor == anchor] for atoms, anchor in sides],
             [" ".join([anchor, *map(str, atoms)]) for atoms, anchor in sides],
             attributes,
         )
 
     def select(self, sentences: Ints, dropout: Dropout) -> "ArcMatrix":
-        keys = self._maker.keys(sentences, with_root=True).astype(np.uint32)
-        heads, dependents, between = (keys.take(side, axis=1) for side in self._sides)
+        keys = self._maker.keys(sentences, with_root=True).T.astype(np.uint32, order="C")
+        n = len(self._twinned)
+        heads, dependents, between = keys[:n], keys[n : 2 * n], keys[2 * n :]
         if dropout.rate:
             # A template is dropped for all the heads of a word at once, so that they still compete fairly.
-            dependents *= (
-                np.random.default_rng(dropout.seed).random(dependents.shape, np.float32) >= dropout.rate
-            )
-        matrix = arcs.ArcMatrix(
-            heads, dependents, between, self._geometry, self._lengths[sentences], self._bits
-        )
-        return ArcMatrix(matrix, dropout.scale)
+            chances = np.random.default_rng(dropout.seed).random(dependents.shape, np.float32)
+            dependents *= chances >= dropout.rate
+        layout = self._geometry, self._twinned, self._lengths[sentences], self._bits
+        return ArcMatrix(arcs.ArcMatrix(heads, dependents, between, *layout), dropout.scale)
 
 
 @dataclass(frozen=True)
