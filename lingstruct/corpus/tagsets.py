@@ -1,5 +1,9 @@
 """The 17 tags of Universal Dependencies and the 12 of Petrov, Das and McDonald (2012)."""
 
+from collections.abc import Collection
+
+from lingstruct.corpus.column import Labels
+
 UPOS_TO_COARSE = {
     "ADJ": "ADJ",
     "ADP": "ADP",
@@ -24,3 +28,26 @@ COARSE = tuple(sorted(set(UPOS_TO_COARSE.values())))
 COARSE_TO_UPOS = {
     coarse: frozenset(tag for tag in UPOS if UPOS_TO_COARSE[tag] == coarse) for coarse in COARSE
 }
+
+
+def is_coarse(tags: Collection[str]) -> bool:
+    """Whether these tags are from the 12-tag set, which shows in `.`, CONJ or PRT."""
+    return set(tags) <= set(COARSE) and not set(tags) <= set(UPOS)
+
+
+def to_coarse(labels: Labels) -> Labels:
+    """Each UPOS tag as its coarse tag. Other tags stay."""
+    return Labels.merged(
+        labels.ids, (frozenset(UPOS_TO_COARSE.get(tag, tag) for tag in tags) for tags in labels.values)
+    )
+
+
+def to_upos(labels: Labels) -> Labels:
+    """Each coarse tag as the UPOS tags that it covers: NOUN is NOUN or PROPN, and so on. Other tags stay."""
+    return Labels.merged(
+        labels.ids,
+        (
+            frozenset(fine for tag in tags for fine in COARSE_TO_UPOS.get(tag, [tag]))
+            for tags in labels.values
+        ),
+    )

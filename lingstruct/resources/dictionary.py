@@ -1,24 +1,32 @@
 """Word lists that give each form's possible parts of speech."""
 
-import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Self
 
+import numpy as np
+import regex
+
+from lingstruct.arrays import Bools
 from lingstruct.atomic import PathLike
-from lingstruct.corpus import Corpus, Labels, normalize
-from lingstruct.corpus.files import name_of, read_lines
-from lingstruct.corpus.tagsets import COARSE, COARSE_TO_UPOS, UPOS
+from lingstruct.corpus import Column, Corpus, Labels, normalize
+from lingstruct.corpus.files import name_of, writing
+from lingstruct.corpus.tagsets import COARSE, COARSE_TO_UPOS, UPOS, is_coarse, to_coarse
 from lingstruct.errors import InputError, InputWarning
+from lingstruct.resources.word_lists import Listing, read_listing, split_tags
 
 _NO_TAGS = frozenset[str]()
-_TAG = re.compile(r"[^\s|,;\"]+")
+_SYMBOLS = [
+    (regex.compile(r"[\p{P}--[%‰#&@§*/]]+", regex.V1).fullmatch, ["PUNCT"]),
+    (regex.compile(r"\d+(?:[.,:]\d+)*").fullmatch, ["NUM"]),
+]
+_UNWRITABLE = regex.compile(r"^\s|\s$|[\t\r\n]|^$").search
 
 
 class TagDictionary:
-    """The UPOS tags that each form may have.
+    """The UPOS tags that each form may have. `first | second` allows what either allows.
 
     The tags given are UPOS or the 12 coarse tags, which are widened: NOUN also allows PROPN, and so on.
     They count as coarse if more of them are `.`, CONJ or PRT than are tags that only UPOS has.
@@ -30,35 +38,66 @@ class TagDictionary:
     entries: dict[str, frozenset[str]]
 
     def __init__(self, entries: Mapping[str, str | Collection[str]]):
-        forms: defaultdict[str, list[str]] = defaultdict(list)
+        listing: Listing = defaultdict(list)
+        split = cache(split_tags)
         for form, tags in entries.items():
-            for tag in [tags] if isinstance(tags, str) else tags:
-                forms[tag].append(form)
-        self.entries = _entries(forms, "the dictionary")
+            listing[split(tags if isinstance(tags, str) else "|".join(tags))].append(form)
+        self.entries = _entries(listing, "the dictionary")
 
     @classmethod
-    def read(cls, path: PathLike, encoding: str | None = None) -> Self:
-        """Reads lines of `form<TAB>TAG`. A form may have several lines, or several tags as in `NOUN|VERB`."""
-        forms: defaultdict[str, list[str]] = defaultdict(list)
-        for number, line in enumerate(read_lines(path, encoding), 1):
-            form, tab, tags = line.strip().partition("\t")
-            if not tab:
-                if not form or form.startswith("# "):
-                    continue
-                form, _, tags = form.rpartition(" ")
-                if not form or not _are_tags(_TAG.findall(tags.upper())):
-                    message = "expected a word, a tab and a tag; save the list as tab-separated text"
-                    raise InputError(message, name_of(path), number)
-            forms[tags].append(form.strip())
+    def read(cls, path: PathLike, encoding: str | None = None, *, language: str | None = None) -> Self:
+        """Reads lines of `form<TAB>TAG`, a UniMorph table or wiktextract's JSON Lines.
+
+        Args:
+            language: the `lang_code` to take from a Wiktionary dump that has several.
+        """
         dictionary = cls({})
-        dictionary.entries = _entries(forms, name_of(path))
+        dictionary.entries = _entries(read_listing(path, encoding, language), name_of(path))
+        if not dictionary.entries:
+            raise InputError("lists no words; write a line word<TAB>TAG for each", name_of(path))
         return dictionary
+
+    @classmethod
+    def projected(cls, corpus: Corpus, threshold: float = 0.2) -> Self:
+        """For each form, the tags that make up at least `threshold` of those that it has in the corpus."""
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"threshold must be from 0 to 1; got {threshold!r}")
+        return cls(
+            {
+                form: [tag for tag, count in counts.items() if count / sum(counts.values()) >= threshold]
+                for form, counts in tag_counts(corpus.normalized, corpus.upos).items()
+            }
+        )
+
+    @classmethod
+    def symbols(cls, corpus: Corpus) -> Self:
+        """The punctuation and the numbers in digits of a corpus, which most dictionaries leave out."""
+        return cls({form: tags for form in corpus.normalized.values for fits, tags in _SYMBOLS if fits(form)})
+
+    def save(self, path: PathLike) -> None:
+        """Writes a line `form<TAB>TAG|TAG` for each form, in sorted order."""
+        for form in filter(_UNWRITABLE, self.entries):
+            raise InputError(f"the file cannot hold the white space of the word {form!r}; remove the entry")
+        lines = (
+            f"{_quoted(form)}\t{'|'.join(sorted(tags))}\n" for form, tags in sorted(self.entries.items())
+        )
+        with writing(path) as write:
+            write("".join(lines).encode())
 
     def __len__(self) -> int:
         return len(self.entries)
 
     def __repr__(self) -> str:
         return f"<TagDictionary of {len(self):,} forms>"
+
+    def __or__(self, other: "TagDictionary") -> Self:
+        if not isinstance(other, TagDictionary):
+            return NotImplemented
+        union = type(self)({})
+        union.entries = self.entries | other.entries
+        for form in self.entries.keys() & other.entries.keys():
+            union.entries[form] |= self.entries[form]
+        return union
 
     def lookup(self, corpus: Corpus) -> Labels:
         """The tags of each word as written and in lower case, together; unknown if neither is listed."""
@@ -67,21 +106,40 @@ class TagDictionary:
             forms.ids, (get(form, _NO_TAGS) | get(form.lower(), _NO_TAGS) for form in forms.values)
         )
 
+    def allowed(self, corpus: Corpus, tags: Sequence[str]) -> Bools:
+        """(words, tags): which of these tags, UPOS or coarse, each word may have. It has all if it has none."""
+        licensed = self.lookup(corpus)
+        allowed = (to_coarse(licensed) if is_coarse(tags) else licensed).mask(tags)
+        allowed[~allowed.any(axis=1)] = True
+        return allowed
+
     def coverage(self, corpus: Corpus) -> float:
         """The share of the words that are listed, from 0 to 1."""
         return int(self.lookup(corpus).known().sum()) / max(corpus.n_words, 1)
 
 
-def _are_tags(tags: Iterable[str]) -> bool:
-    return bool(tags) and {*UPOS, *COARSE}.issuperset(tags)
+def tag_counts(words: Column[str], tags: Labels) -> dict[str, dict[str, float]]:
+    """How often each word has each tag. The tags of a word that may have several share its count."""
+    pairs, counts = np.unique(words.ids.astype(np.int64) * len(tags.values) + tags.ids, return_counts=True)
+    table: dict[str, dict[str, float]] = {}
+    for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
+        word, choice = divmod(pair, len(tags.values))
+        for tag in tags.values[choice]:
+            row = table.setdefault(words.values[word], {})
+            row[tag] = row.get(tag, 0) + count / len(tags.values[choice])
+    return table
 
 
-def _entries(forms: Mapping[str, list[str]], name: str) -> dict[str, frozenset[str]]:
-    """The UPOS tags of each form, from the forms listed with each field of tags."""
-    fields = {field: _TAG.findall(field.upper()) for field in forms}
+def _quoted(form: str) -> str:
+    """A form that would be read as quoted is quoted."""
+    return '"' + form.replace('"', '""') + '"' if len(form) > 2 and form[0] == form[-1] == '"' else form
+
+
+def _entries(listing: Listing, name: str) -> dict[str, frozenset[str]]:
+    """The UPOS tags of each form."""
     counts = Counter[str]()
-    for field, tags in fields.items():
-        counts.update(dict.fromkeys(tags, len(forms[field])))
+    for tags, forms in listing.items():
+        counts.update(dict.fromkeys(tags, len(forms)))
     coarse = sum(counts[tag] for tag in COARSE) > sum(counts[tag] for tag in UPOS)
     meanings = {tag: frozenset([tag]) for tag in UPOS}
     meanings = meanings | COARSE_TO_UPOS if coarse else COARSE_TO_UPOS | meanings
@@ -89,15 +147,19 @@ def _entries(forms: Mapping[str, list[str]], name: str) -> dict[str, frozenset[s
     if unknown := Counter({tag: count for tag, count in counts.items() if tag not in meanings}):
         named = ", ".join(f"{tag[:30]} ({count:,})" for tag, count in unknown.most_common(8))
         named += f" and {len(unknown) - 8:,} more" * (len(unknown) > 8)
-        remedy = "put the word first, and then a UPOS tag such as NOUN"
+        # With swapped columns a few words, such as `x` or `det`, pass for tags.
+        firsts = (form for forms in listing.values() for form in forms)
+        if 2 * sum(form.upper() in meanings for form in firsts) > sum(map(len, listing.values())):
+            raise InputError("has the tags in its first column; put the word first, and then the tag", name)
+        remedy = "use UPOS tags such as NOUN"
         if len(unknown) == len(counts):
             raise InputError(f"has no known tag, only {named}; {remedy}", name)
         warnings.warn(f"{name}: skipped the unknown tags {named}; {remedy}", InputWarning, stacklevel=3)
 
     union = cache(frozenset[str].union)  # so that forms with the same tags share one set
     entries: dict[str, frozenset[str]] = {}
-    for field, tags in fields.items():
+    for tags, forms in listing.items():
         if allowed := _NO_TAGS.union(*(meanings.get(tag, _NO_TAGS) for tag in tags)):
-            for form in map(normalize, forms[field]):
+            for form in map(normalize, forms):
                 entries[form] = union(entries.get(form, _NO_TAGS), allowed)
     return entries
