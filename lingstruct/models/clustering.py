@@ -24,6 +24,10 @@ _CONTEXTS = {"two-sided": (2, True), "bidirectional": (2, False), "predictive": 
 _BLOCKS = 32
 # A pass that adds less than this to the log-likelihood per word and side is the last.
 _TOLERANCE = 0.002
+# The most frequent words settle among themselves first, so that the others meet classes that mean something.
+_SEEDS_PER_CLASS = 4
+_MIN_SEEDS = 1024
+_SEED_PASSES = 2
 
 
 def cluster(
@@ -70,15 +74,18 @@ def cluster(
         )
 
     given = fixed.classes if fixed else {}
-    classes, free = _first_classes(bigrams.words, n_words, n_classes, given)
+    classes, free, seeds = _first_classes(bigrams.words, n_words, n_classes, given)
     sides, by_class = _CONTEXTS[objective]
     exchange = Exchange(
         bigrams.offsets, bigrams.neighbors, bigrams.counts, classes, n_classes, sides, by_class
     )
     enough = _TOLERANCE * sides * bigrams.frequencies.sum()
     with task("Clustering words", max_passes) as advance:
+        for _ in range(_SEED_PASSES):
+            _improve(exchange, seeds, n_threads)
         for done in range(max_passes):
-            gain = sum(_improve(exchange, free[block::_BLOCKS], n_threads) for block in range(_BLOCKS))
+            # In the first pass, the seeds have had their turn.
+            gain = _improve(exchange, free if done else free[len(seeds) :], n_threads)
             advance(1)
             if done and gain < enough:
                 break
@@ -88,23 +95,30 @@ def cluster(
 
 def _first_classes(
     words: list[str], n_words: int, n_classes: int, fixed: Mapping[str, int]
-) -> tuple[Ints, Ints]:
-    """Each word's first class, and the words that may move.
+) -> tuple[Ints, Ints, Ints]:
+    """Each word's first class, the words that may move, and the seeds, which are dealt out to the classes.
 
-    Two more classes hold the words without one and the sentence boundary. Where some words are fixed, the
-    others wait in the first of these, so that they do not blur the classes before they choose.
+    Two more classes hold the words without one and the sentence boundary. Words wait in the first of these,
+    so that they do not blur the classes before they choose. Fixed words take the place of seeds.
     """
-    classes = np.array([*(fixed.get(word, n_classes) for word in words), n_classes + 1], np.int32)
+    classes = np.full(len(words) + 1, n_classes, np.int32)
+    classes[-1] += 1
+    if fixed:
+        classes[:-1] = [fixed.get(word, n_classes) for word in words]
     free = np.flatnonzero(classes[:n_words] == n_classes).astype(np.int32)
-    if len(free) == n_words >= n_classes:
-        classes[free] = free % n_classes
-    return classes, free
+    seeds = free[: max(_SEEDS_PER_CLASS * n_classes, _MIN_SEEDS) if len(free) == n_words else 0]
+    classes[seeds] = seeds % n_classes
+    return classes, free, seeds
 
 
 def _improve(exchange: Exchange, words: Ints, n_threads: int) -> float:
-    """Moves the words that gain by it. Returns the total gain."""
-    shards = [words[start::n_threads] for start in range(n_threads)]
-    proposals = np.empty_like(words)
-    for start, classes in enumerate(map_shards(exchange.propose, shards, n_threads)):
-        proposals[start::n_threads] = classes
-    return float(exchange.move(words, proposals).sum())
+    """One pass, which moves the words that gain by it. Returns the total gain."""
+    gain = 0.0
+    for first in range(min(_BLOCKS, len(words))):
+        block = words[first::_BLOCKS]
+        shards = [block[start::n_threads] for start in range(n_threads)]
+        proposals = np.empty_like(block)
+        for start, classes in enumerate(map_shards(exchange.propose, shards, n_threads)):
+            proposals[start::n_threads] = classes
+        gain += exchange.move(block, proposals).sum()
+    return float(gain)
