@@ -5,7 +5,15 @@ The hash functions are part of the model format. Key 0 stands for an absent valu
 
 import numpy as np
 
-from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
+cimport cython
+from cpython.unicode cimport (
+    PyUnicode_4BYTE_KIND,
+    PyUnicode_DATA,
+    PyUnicode_FromKindAndData,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_KIND,
+    PyUnicode_READ,
+)
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from simd cimport prefetch
@@ -18,9 +26,13 @@ cdef enum:
     NO_SUCH_WORD = 4
 
     MAX_SHAPE = 32
+    TABULATED = 0x600  # characters whose class is looked up: Latin, Greek, Cyrillic and more
     LOOKAHEAD = 16  # keys whose table entries are fetched ahead of time
 
 cdef uint64_t ROW_BITS = 0xFFFFFFFFULL
+cdef uint64_t EMPTY = 0x243F6A8885A308D3ULL  # the state before a string's first character
+
+OUTSIDE = BEFORE_SENTENCE, AFTER_SENTENCE
 
 
 cdef inline uint64_t mix(uint64_t state, uint64_t value) noexcept nogil:
@@ -33,45 +45,156 @@ cdef inline uint64_t finish(uint64_t state) noexcept nogil:
     return state + (state == 0)
 
 
-def hash_strings(list strings, Py_ssize_t prefix=0, Py_ssize_t suffix=0):
+cdef inline uint64_t mix_text(uint64_t state, str text, Py_ssize_t start, Py_ssize_t end) noexcept:
+    cdef unsigned int kind = PyUnicode_KIND(text)
+    cdef void* data = PyUnicode_DATA(text)
+    cdef Py_ssize_t position
+    for position in range(start, end):
+        state = mix(state, PyUnicode_READ(kind, data, position))
+    return state
+
+
+def hash_strings(list strings not None, Py_ssize_t prefix=0, Py_ssize_t suffix=0):
     """A key for each string, or for its first `prefix` or last `suffix` characters; 0 for None."""
     keys = np.zeros(len(strings), np.uint64)
     cdef uint64_t[::1] out = keys
-    cdef Py_ssize_t i, position, length
-    cdef uint64_t state
+    cdef Py_ssize_t i, start, length
     cdef str string
     for i in range(len(strings)):
-        if strings[i] is None:
-            continue
-        string = strings[i] if type(strings[i]) is str else str(strings[i])
-        length = len(string)
-        state = 0x243F6A8885A308D3ULL
-        for position in range(max(length - suffix, 0) if suffix else 0, min(prefix, length) or length):
-            state = mix(state, <Py_UCS4>string[position])
+        if strings[i] is not None:
+            string = strings[i] if type(strings[i]) is str else str(strings[i])
+            length = len(string)
+            start = max(length - suffix, 0) if suffix else 0
+            out[i] = finish(mix_text(EMPTY, string, start, min(prefix, length) or length))
+    return keys
+
+
+cdef inline Py_UCS4 character_class(Py_UCS4 character) noexcept:
+    if character.isalpha():
+        return "X" if character.isupper() else "x"
+    return "d" if character.isdigit() else character
+
+
+cdef Py_UCS4[TABULATED] CLASSES
+for code in range(TABULATED):
+    CLASSES[code] = character_class(code)
+
+
+cdef inline Py_ssize_t write_shape(object word, Py_ssize_t longest_run, Py_UCS4* shape) except -1:
+    if not isinstance(word, str):
+        raise TypeError(f"a word must be a string; got {word!r}")
+    cdef unsigned int kind = PyUnicode_KIND(word)
+    cdef void* data = PyUnicode_DATA(word)
+    cdef Py_UCS4 character, previous = 0
+    cdef Py_ssize_t position, length = 0, run = 0
+    for position in range(PyUnicode_GET_LENGTH(word)):
+        character = PyUnicode_READ(kind, data, position)
+        character = CLASSES[<size_t>character] if character < TABULATED else character_class(character)
+        run = run * (character == previous) + 1
+        shape[length] = previous = character
+        length += run <= longest_run
+        if length == MAX_SHAPE:
+            break
+    return length
+
+
+def shapes(list words not None, Py_ssize_t longest_run):
+    """Each word with capitals as X, other letters as x and digits as d, and runs cut to `longest_run`."""
+    cdef Py_UCS4[MAX_SHAPE] shape
+    return [
+        PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, shape, write_shape(word, longest_run, shape))
+        for word in words
+    ]
+
+
+def hash_shapes(list words not None, Py_ssize_t longest_run):
+    """`hash_strings(shapes(words, longest_run))`, without making the strings."""
+    keys = np.empty(len(words), np.uint64)
+    cdef uint64_t[::1] out = keys
+    cdef Py_UCS4[MAX_SHAPE] shape
+    cdef Py_ssize_t i, position
+    cdef uint64_t state
+    for i in range(len(words)):
+        state = EMPTY
+        for position in range(write_shape(words[i], longest_run, shape)):
+            state = mix(state, shape[position])
         out[i] = finish(state)
     return keys
 
 
-def shapes(list words, Py_ssize_t longest_run):
-    """Each word with capitals as X, other letters as x and digits as d, and runs cut to `longest_run`."""
-    cdef Py_UCS4[MAX_SHAPE] shape
-    cdef Py_UCS4 character, previous
-    cdef Py_ssize_t length, run
-    cdef list result = []
-    for word in words:
-        length = run = previous = 0
-        for character in <str?>word:
-            if character.isalpha():
-                character = "X" if character.isupper() else "x"
-            elif character.isdigit():
-                character = "d"
-            run = run + 1 if character == previous else 1
-            previous = character
-            if run <= longest_run and length < MAX_SHAPE:
-                shape[length] = character
-                length += 1
-        result.append(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, shape, length))
-    return result
+@cython.final
+cdef class FeatureList:
+    cdef uint64_t[::1] keys
+    cdef float[::1] values
+    cdef Py_ssize_t size
+
+    def __init__(self):
+        self.keys, self.values = np.empty(1024, np.uint64), np.empty(1024, np.float32)
+
+    cdef inline int add(self, uint64_t state, double value) except -1:
+        if self.size == self.keys.shape[0]:
+            self.keys = np.concatenate([self.keys, self.keys])
+            self.values = np.concatenate([self.values, self.values])
+        self.keys[self.size], self.values[self.size] = finish(state), <float>value
+        self.size += value != 0
+        return 0
+
+    cdef bint add_plain(self, object word) except -1:
+        """Adds a dict of strings, booleans and numbers, or a list of strings. False for anything else."""
+        cdef uint64_t state
+        if type(word) is list:
+            for name in <list>word:
+                if type(name) is not str:
+                    return False
+                self.add(mix_text(EMPTY, name, 0, len(<str>name)), 1)
+            return True
+        if type(word) is not dict:
+            return False
+        for name, value in (<dict>word).items():
+            if type(name) is not str:
+                return False
+            state = mix_text(EMPTY, name, 0, len(<str>name))
+            if type(value) is str:
+                self.add(mix_text(mix(state, ord(":")), value, 0, len(<str>value)), 1)
+            elif value is True or value is False:
+                self.add(state, value is True)
+            elif type(value) is float or type(value) is int:
+                self.add(state, value)
+            else:
+                return False
+        return True
+
+
+def hash_features(list words not None, named):
+    """Offsets, keys and values of the (name, value) pairs that `named` gives for each word, bar zeros.
+
+    The usual kinds of word are read here, which gives the same result without building the names.
+    """
+    offsets = np.zeros(len(words) + 1, np.int64)
+    cdef int64_t[::1] ends = offsets
+    cdef FeatureList features = FeatureList()
+    cdef Py_ssize_t i = 0
+    for word in tuple(words):
+        if not features.add_plain(word):
+            features.size = ends[i]
+            for name, value in named(word):
+                features.add(mix_text(EMPTY, <str?>name, 0, len(name)), value)
+        i += 1
+        ends[i] = features.size
+    return offsets, np.asarray(features.keys)[: features.size], np.asarray(features.values)[: features.size]
+
+
+cdef inline uint64_t value_at(
+    const uint64_t* values, Py_ssize_t length, Py_ssize_t position, Py_ssize_t offset
+) noexcept nogil:
+    """A sentence's value at an offset from a position, which counts from 1."""
+    if position >= 0 and 1 <= position + offset <= length:
+        return values[position + offset - 1]
+    if position < 0:
+        return NO_SUCH_WORD
+    if position == 0 and offset == 0:
+        return ROOT
+    return BEFORE_SENTENCE if position + offset < 1 else AFTER_SENTENCE
 
 
 def template_keys(
@@ -94,32 +217,39 @@ def template_keys(
     """
     keys = np.empty((np.sum(lengths) + with_root * lengths.shape[0], seeds.shape[0]), np.uint64)
     cdef uint64_t[:, ::1] out = keys
-    cdef Py_ssize_t sentence, start, length, word, template, atom, position, row = 0
+    cdef Py_ssize_t sentence, first, length, word, template, atom, position, offset, row = 0
+    cdef Py_ssize_t stride = seeds.shape[0]
+    cdef const uint64_t* values = NULL
+    cdef const int32_t* anchor
+    cdef uint64_t* key
     cdef uint64_t state, value
+    if not keys.size:
+        return keys
     with nogil:
         for sentence in range(starts.shape[0]):
-            start, length = starts[sentence] - 1, lengths[sentence]
-            for word in range(1 - with_root, length + 1):
-                for template in range(seeds.shape[0]):
-                    state = seeds[template]
-                    value = 1
-                    for atom in range(atom_offsets[template], atom_offsets[template + 1]):
-                        position = word if atoms[atom, 1] < 0 else anchors[atoms[atom, 1], start + word]
-                        if position < 0:
-                            value = NO_SUCH_WORD
-                        elif position == 0 and atoms[atom, 2] == 0:
-                            value = ROOT
-                        elif position + atoms[atom, 2] < 1:
-                            value = BEFORE_SENTENCE
-                        elif position + atoms[atom, 2] > length:
-                            value = AFTER_SENTENCE
-                        else:
-                            value = attributes[atoms[atom, 0], start + position + atoms[atom, 2]]
-                            if value == 0:
-                                break
-                        state = mix(state, value)
-                    out[row, template] = finish(state) if value else 0
-                row += 1
+            first, length = starts[sentence], lengths[sentence]
+            # With the words innermost, an atom is read once for a sentence and no hash waits for another.
+            for template in range(stride):
+                key = &out[0, template] + row * stride
+                for word in range(length + with_root):
+                    key[word * stride] = seeds[template]
+                for atom in range(atom_offsets[template], atom_offsets[template + 1]):
+                    if length:
+                        values = &attributes[atoms[atom, 0], first]
+                    anchor = NULL
+                    if length and atoms[atom, 1] >= 0:
+                        anchor = &anchors[atoms[atom, 1], first]
+                    offset = atoms[atom, 2]
+                    for word in range(length + with_root):
+                        position = word + 1 - with_root
+                        if anchor and position:
+                            position = anchor[position - 1]
+                        value = value_at(values, length, position, offset)
+                        state = key[word * stride]
+                        key[word * stride] = mix(state, value) if value and state else 0
+                for word in range(length + with_root):
+                    key[word * stride] = finish(key[word * stride]) if key[word * stride] else 0
+            row += length + with_root
     return keys
 
 

@@ -1,9 +1,16 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
-from lingstruct.arrays import Ints
+from lingstruct.arrays import Floats, Ints
+
+OUTSIDE: tuple[int, int]
 
 def hash_strings(strings: Sequence[str | None], prefix: int = 0, suffix: int = 0) -> Ints: ...
 def shapes(words: list[str], longest_run: int) -> list[str]: ...
+def hash_shapes(words: list[str], longest_run: int) -> Ints: ...
+def hash_features(
+    words: list[Any], named: Callable[[Any], Iterable[tuple[str, float]]]
+) -> tuple[Ints, Ints, Floats]: ...
 def template_keys(
     attributes: Ints,
     anchors: Ints,

@@ -1,7 +1,9 @@
 """What a template can read of a word. Each attribute is computed once per word type."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from lingstruct._ext import hashing
@@ -13,12 +15,14 @@ Lexicon = Mapping[str, str | int]
 
 _AFFIX = re.compile(r"(prefix|suffix)([1-9][0-9]?)")
 _DIGIT = re.compile(r"\d")
+_SHAPE_RUNS = {"shape": 1, "long_shape": 4}
 
 _OF_FORMS: dict[str, Callable[[list[str]], list[Any]]] = {
     "form": lambda forms: forms,
     "lower": lambda forms: list(map(str.lower, forms)),
-    "shape": lambda forms: hashing.shapes(forms, 1),
-    "long_shape": lambda forms: hashing.shapes(forms, 4),
+    "shape": lambda forms: hashing.shapes(forms, _SHAPE_RUNS["shape"]),
+    "long_shape": lambda forms: hashing.shapes(forms, _SHAPE_RUNS["long_shape"]),
+    "category": lambda forms: ["L" if form.isalpha() else _categories(form) for form in forms],
     "capital": lambda forms: ["yes" if form[:1].isupper() else "no" for form in forms],
     "hyphen": lambda forms: ["yes" if "-" in form else "no" for form in forms],
     "digit": lambda forms: ["yes" if _DIGIT.search(form) else "no" for form in forms],
@@ -43,26 +47,42 @@ class Attributes:
         self.corpus = corpus
         self.lexicons = lexicons or {}
         self.anchors = anchors or {}
-        self._columns = dict(columns or {})
-        self._hashes: dict[str, Ints] = {}
+        self._given = columns or {}
+        self._columns = dict(self._given)
+        self._hashes: dict[str, tuple[Ints, Ints]] = {}
 
     def hashes(self, name: str) -> Ints:
         """(words,) the key of each word's value."""
-        if name not in self._hashes:
-            affix = _AFFIX.fullmatch(name)
-            column = self._column("lower" if affix else name)
-            cut = {affix[1]: int(affix[2])} if affix else {}
-            self._hashes[name] = hashing.hash_strings(list(column.values), **cut).take(column.ids)
-        return self._hashes[name]
+        ids, keys = self._hashed(name)
+        return keys.take(ids)
+
+    def type_hashes(self, name: str) -> Ints:
+        """(word types,) the key of each type's value, for an attribute that follows from the form."""
+        return self._hashed(name)[1]
+
+    def follows_from_form(self, name: str) -> bool:
+        source = "lower" if name not in self._given and any(_affix(name)) else name
+        return source not in self._given and (source in self.lexicons or source in _OF_FORMS)
 
     def value(self, name: str, word: int) -> str | None:
         """One word's value, for people to read."""
-        affix = _AFFIX.fullmatch(name)
-        column = self._column("lower" if affix else name)
+        column = self._column(name)
         value = column.values[column.ids[word]]
-        if affix:
-            value = value[: int(affix[2])] if affix[1] == "prefix" else value[-int(affix[2]) :]
         return None if value is None else str(value)
+
+    def _hashed(self, name: str) -> tuple[Ints, Ints]:
+        """Each word's id and each id's key. Shapes and affixes are hashed without being spelled out."""
+        if name not in self._hashes:
+            built_in = name not in self._given and name not in self.lexicons
+            if built_in and name in _SHAPE_RUNS:
+                column = self.corpus.normalized
+                keys = hashing.hash_shapes(list(column.values), _SHAPE_RUNS[name])
+            else:
+                cut = _affix(name) if built_in else (0, 0)
+                column = self._column("lower" if any(cut) else name)
+                keys = hashing.hash_strings(list(column.values), *cut)
+            self._hashes[name] = column.ids, keys
+        return self._hashes[name]
 
     def _column(self, name: str) -> Column[Any]:
         if name not in self._columns:
@@ -76,12 +96,27 @@ class Attributes:
             return Column(forms.ids, [find(form, find(form.lower(), "_")) for form in forms.values])
         if name in _OF_FORMS:
             return Column(forms.ids, _OF_FORMS[name](list(forms.values)))
+        if any(_affix(name)):
+            (prefix, suffix), lower = _affix(name), self._column("lower")
+            return Column(lower.ids, [form[-suffix : prefix or None] for form in lower.values])
         if name == "upos":
             return self.corpus.upos.strings()
         known = sorted({*_OF_FORMS, "upos", "prefixN", "suffixN", *self.lexicons, *self._columns})
         raise ValueError(
             f"a template reads {name!r}, which is not one of {', '.join(known)} or a given lexicon"
         )
+
+
+def _categories(form: str) -> str:
+    """The major Unicode categories of the characters, such as NP for 3.14. Marks count as letters."""
+    return "".join(sorted({unicodedata.category(character)[0].replace("M", "L") for character in form}))
+
+
+@lru_cache
+def _affix(name: str) -> tuple[int, int]:
+    """The lengths of the prefix and the suffix that a name asks for; 0 for none."""
+    match = _AFFIX.fullmatch(name)
+    return (0, 0) if match is None else (int(match[2]), 0) if match[1] == "prefix" else (0, int(match[2]))
 
 
 def normalized_lexicon(lexicon: Lexicon) -> dict[str, str]:

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, Self
+from math import prod
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from lingstruct._ext import sparse
-from lingstruct.arrays import Floats, Ints, ranges
+from lingstruct.arrays import Floats, Ints
 from lingstruct.features.gradient import SparseGradient
 
 
-@dataclass(frozen=True)
-class Dropout:
+class Dropout(NamedTuple):
     """Leaves out each feature with probability `rate`, and scales up the rest to keep the expected score."""
 
     rate: float = 0.0
@@ -69,6 +69,9 @@ class SparseMatrix:
         taken = sparse.select(self.offsets, self.rows, self.values, items, dropout.rate, dropout.seed)
         return type(self)(*taken, dropout.scale)
 
+    def take_all(self, dropout: Dropout) -> Self:
+        return self.take(np.arange(len(self.offsets) - 1, dtype=np.int64), dropout)
+
     def dot(self, weights: Floats, scale: float) -> Floats:
         scores = sparse.dot(self.offsets, self.rows, self.values, as_table(weights), scale * self.scale)
         return scores.reshape(len(scores), *weights.shape[1:])
@@ -107,8 +110,7 @@ class Precomputed:
     offsets: Ints
 
     def select(self, sentences: Ints, dropout: Dropout) -> Matrix:
-        starts = self.offsets[sentences]
-        return self.matrix.take(ranges(starts, self.offsets[sentences + 1] - starts), dropout)
+        return self.matrix.take(items_of(self.offsets, sentences), dropout)
 
 
 @dataclass(frozen=True)
@@ -118,10 +120,14 @@ class Computed:
     compute: Callable[[Ints], SparseMatrix]
 
     def select(self, sentences: Ints, dropout: Dropout) -> Matrix:
-        matrix = self.compute(sentences)
-        return matrix.take(np.arange(len(matrix.offsets) - 1, dtype=np.int64), dropout)
+        return self.compute(sentences).take_all(dropout)
+
+
+def items_of(offsets: Ints, sentences: Ints) -> Ints:
+    """The numbers of these sentences' items, end to end."""
+    return sparse.piece_items(np.ascontiguousarray(offsets, np.int64), np.ascontiguousarray(sentences, np.int64))
 
 
 def as_table(array: Floats) -> Floats:
     """The array with all axes but the first made one, as the kernels take it."""
-    return array if array.ndim == 2 else array.reshape(len(array), int(np.prod(array.shape[1:])))
+    return array if array.ndim == 2 else array.reshape(len(array), prod(array.shape[1:]))

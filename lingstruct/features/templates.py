@@ -6,7 +6,8 @@ attribute and, in brackets, where to read it: an offset, an anchor or both, as i
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -47,37 +48,65 @@ def checked(templates: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(templates))
 
 
-class KeyMaker:
-    """Hashes lists of atoms at the words of a corpus. Keys depend on `names`, never on a template's place."""
+class Program(NamedTuple):
+    """Templates as `hashing.template_keys` takes them."""
 
-    def __init__(self, templates: Sequence[Sequence[Atom]], names: Sequence[str], attributes: Attributes):
+    attributes: list[str]
+    atoms: Ints
+    atom_offsets: Ints
+    seeds: Ints
+
+    @classmethod
+    def of(cls, templates: Sequence[Sequence[Atom]], names: Sequence[str], anchors: Sequence[str]) -> Self:
+        """Keys depend on the templates' `names`, never on their order."""
         atoms = [atom for template in templates for atom in template]
         read = list(dict.fromkeys(atom.attribute for atom in atoms))
-        anchors = ["", *attributes.anchors]
+        places = {name: place for place, name in enumerate(["", *anchors], -1)}
         for atom in atoms:
-            if atom.anchor not in anchors:
-                offered = ", ".join(anchors[1:]) or "no anchors"
+            if atom.anchor not in places:
+                offered = ", ".join(anchors) or "no anchors"
                 raise ValueError(f"a template reads {atom}, but this model offers {offered}")
-        self._corpus = attributes.corpus
-        shape = -1 if self._corpus.n_words else 0, self._corpus.n_words
-        self._attributes = np.array([attributes.hashes(name) for name in read], np.uint64).reshape(shape)
-        self._anchors = np.array(list(attributes.anchors.values()), np.int32).reshape(shape)
-        coded = [(read.index(atom.attribute), anchors.index(atom.anchor) - 1, atom.offset) for atom in atoms]
-        self._atoms = np.array(coded, np.int32).reshape(-1, 3)
-        self._atom_offsets = offsets_of(np.array(list(map(len, templates)), np.int64)).astype(np.int32)
-        self._seeds = hashing.hash_strings(list(names))
+        coded = [(read.index(atom.attribute), places[atom.anchor], atom.offset) for atom in atoms]
+        offsets = offsets_of(np.array(list(map(len, templates)), np.int64)).astype(np.int32)
+        return cls(read, np.array(coded, np.int32).reshape(-1, 3), offsets, hashing.hash_strings(list(names)))
+
+
+class KeyMaker:
+    """Hashes lists of atoms at the words of a corpus."""
+
+    def __init__(self, templates: Sequence[Sequence[Atom]], names: Sequence[str], attributes: Attributes):
+        self._prepare(Program.of(templates, names, list(attributes.anchors)), attributes)
+
+    @classmethod
+    def running(cls, program: Program, attributes: Attributes) -> Self:
+        maker = cls.__new__(cls)
+        maker._prepare(program, attributes)
+        return maker
+
+    def _prepare(self, program: Program, attributes: Attributes) -> None:
+        self._corpus, self._program = attributes.corpus, program[1:]
+        n_words = self._corpus.n_words
+        self._values = np.empty((len(program.attributes), n_words), np.uint64)
+        for row, name in enumerate(program.attributes):
+            self._values[row] = attributes.hashes(name)
+        anchors = list(attributes.anchors.values())
+        self._anchors = np.array(anchors, np.int32).reshape(len(anchors), n_words)
 
     def keys(self, sentences: Ints, with_root: bool = False) -> Ints:
         """(words, templates) for these sentences; with `with_root`, each has a row for its root first."""
         starts = self._corpus.offsets[sentences].astype(np.int64, copy=False)
         lengths = self._corpus.lengths[sentences].astype(np.int64, copy=False)
-        program = self._atoms, self._atom_offsets, self._seeds
-        return hashing.template_keys(self._attributes, self._anchors, starts, lengths, *program, with_root)
+        return hashing.template_keys(self._values, self._anchors, starts, lengths, *self._program, with_root)
 
 
 def word_keys(templates: Sequence[str], attributes: Attributes) -> KeyMaker:
+    return KeyMaker.running(word_program(tuple(templates), tuple(attributes.anchors)), attributes)
+
+
+@lru_cache
+def word_program(templates: tuple[str, ...], anchors: tuple[str, ...]) -> Program:
     parsed = [parse(template) for template in templates]
-    return KeyMaker(parsed, [" ".join(map(str, atoms)) for atoms in parsed], attributes)
+    return Program.of(parsed, [" ".join(map(str, atoms)) for atoms in parsed], anchors)
 
 
 def describe(atoms: Sequence[Atom], attributes: Attributes, positions: dict[str, int]) -> str:

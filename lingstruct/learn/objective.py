@@ -20,7 +20,7 @@ Gradients = Mapping[str, SparseGradient]
 class Objective(Protocol):
     @property
     def sizes(self) -> Ints:
-        """Each sentence's number of words or arcs, by which work is grouped and shared out."""
+        """Each sentence's work, in words or arcs, by which sentences are grouped and shared out."""
 
     def differentiate(
         self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout
@@ -43,7 +43,7 @@ class StructuredObjective:
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.diff(self.scorer.part_offsets)[self.examples]
+        return np.diff(self.scorer.part_offsets)[self.examples] * self.scorer.effort
 
     def differentiate(
         self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import isfinite
 
 import numpy as np
 
@@ -10,13 +11,13 @@ from lingstruct.arrays import Floats, Ints, shards_of
 from lingstruct.features.gradient import SparseGradient
 from lingstruct.features.matrices import Dropout, as_table
 from lingstruct.learn.lattice import Weights
-from lingstruct.learn.objective import Objective
+from lingstruct.learn.objective import Gradients, Objective
 from lingstruct.parallel import map_shards
 
 Shapes = Mapping[str, tuple[int, ...]]
 
 _LANES = 16  # the decoders take this many sentences at once
-_SHARD_SIZE = 512  # words or arcs; a smaller shard is not worth handing to a thread
+_SHARD_SIZE = 2048  # words or arcs; a smaller shard is not worth handing to a thread
 
 
 @dataclass(frozen=True)
@@ -70,16 +71,17 @@ class Optimizer(ABC):
         dropout: float = 0.0,
     ) -> float:
         """Adds the shards' gradients in order, so that no result depends on threads. Returns their loss."""
-        seeds = self._rng.integers(2**63, size=len(shards)).tolist()
+        seeds = [self._rng.bit_generator.random_raw() >> 1 for _ in shards]
         total = 0.0
-        for loss, add_gradient in map_shards(
-            lambda job: objective.differentiate(job[0], self._weights, scale, Dropout(dropout, job[1])),
-            list(zip(shards, seeds, strict=True)),
-            self.settings.n_threads,
-        ):
+
+        def differentiate(shard: int) -> tuple[float, Callable[[Gradients], None]]:
+            return objective.differentiate(shards[shard], self._weights, scale, Dropout(dropout, seeds[shard]))
+
+        n_threads = self.settings.n_threads if len(shards) > 1 else 1
+        for loss, add_gradient in map_shards(differentiate, range(len(shards)), n_threads):
             add_gradient(gradients)
             total += loss
-        if not np.isfinite(total):
+        if not isfinite(total):
             raise ValueError(
                 "training diverged; lower learning_rate, or scale real-valued features to about 1"
             )
@@ -88,7 +90,7 @@ class Optimizer(ABC):
 
 def split_for_threads(sentences: Ints, sizes: Ints, shard_size: int = _SHARD_SIZE) -> list[Ints]:
     """Cuts sentences into runs of whole vectors of about `shard_size`, whatever the number of threads."""
-    if len(sentences) <= _LANES:
+    if len(sentences) <= _LANES or sizes[sentences].sum() < 2 * shard_size:
         return [sentences]
     vector_sizes = np.add.reduceat(sizes[sentences], np.arange(0, len(sentences), _LANES))
     return [

@@ -5,7 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from lingstruct.arrays import Bools, Floats, Ints, offsets_of, take_pieces
+from lingstruct.arrays import Bools, Floats, Ints, offsets_of
+from lingstruct.features.matrices import items_of
 from lingstruct.learn.lattice import Lattice, Side
 
 
@@ -39,7 +40,7 @@ class Known(Constraints):
     word_offsets: Ints
 
     def side(self, lattice: Lattice, hard: bool) -> Side:
-        return lattice.count(take_pieces(self.chosen, self.word_offsets, lattice.sentences))
+        return lattice.count(self.chosen[items_of(self.word_offsets, lattice.sentences)])
 
 
 @dataclass(frozen=True)

@@ -166,19 +166,25 @@ class ChainModel(TemplateModel):
         features = self._features(corpus, training)
         factors = [Factor(name, name, features.get(name, Constant())) for name in self._shapes()]
         chain = partial(Chain, order=self.order) if self.order else partial(Chain, transitions=None, order=0)
-        return Scorer(chain, factors, corpus.lengths, "emissions", corpus.offsets, allowed, self._illegal())
+        n = len(self.labels_)
+        effort = max((n ** (self.order + 1) + 30 * n) // 1000, 1)
+        lengths, offsets = corpus.lengths, corpus.offsets
+        return Scorer(chain, factors, lengths, "emissions", offsets, allowed, self._illegal(), effort)
 
     def _query(self, corpus: Corpus, known: Labels | None, query: Callable[[Chain], Result]) -> list[Result]:
         return self._map_lattices(self._scorer(corpus, known), lambda lattice: query(lattice.structure()))
 
     def _best(self, corpus: Corpus, known: Labels | None = None) -> Labels:
         """The best label for each word. A single known label stands, even one that the model lacks."""
+        return Labels.from_indices(*self._best_indices(corpus, known))
+
+    def _best_indices(self, corpus: Corpus, known: Labels | None) -> tuple[Ints, list[str]]:
         chosen = np.concatenate([np.zeros(0, np.int64), *self._query(corpus, known, Chain.argmax)])
         if known is None:
-            return Labels.from_indices(chosen, self.labels_)
+            return chosen, self.labels_
         names = list(dict.fromkeys(self.labels_ + known.names()))
         given = known.indices(names)
-        return Labels.from_indices(np.where(given < 0, chosen, given), names)
+        return np.where(given < 0, chosen, given), names
 
     def _marginals(self, corpus: Corpus, known: Labels | None = None) -> Floats:
         """(words, labels)"""

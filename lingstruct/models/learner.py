@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from lingstruct import progress
-from lingstruct.arrays import Bools, Floats, Ints, offsets_of, shards_of
+from lingstruct.arrays import Bools, Floats, offsets_of, shards_of
 from lingstruct.errors import InputError
 from lingstruct.learn.lattice import Lattice, Scorer
 from lingstruct.learn.lbfgs import LBFGS
@@ -141,12 +141,11 @@ class Learner(Model):
 
     def _map_lattices(self, scorer: Scorer, query: Callable[[Lattice], Result]) -> list[Result]:
         """The query's answers for runs of sentences, in order."""
-        shards = shards_of(np.diff(scorer.part_offsets), self._shard_size)
-
-        def answer(sentences: Ints) -> Result:
-            return query(scorer.lattice(sentences, self.weights_))
-
-        return list(map_shards(answer, shards, self.n_threads))
+        offsets = scorer.part_offsets
+        few = 0 < offsets[-1] <= self._shard_size
+        shards = [np.arange(len(offsets) - 1)] if few else shards_of(np.diff(offsets), self._shard_size)
+        lattice = scorer.predictor(self.weights_)
+        return list(map_shards(lambda sentences: query(lattice(sentences)), shards, self.n_threads))
 
     def _top_k(self, scorer: Scorer, k: int) -> list[list[tuple[list[int], float]]]:
         """For each sentence, its k best structures, or all that it has, with their probabilities."""

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
+from lingstruct._ext import lists
 from lingstruct.arrays import Bools, offsets_of
 from lingstruct.corpus import Column, Corpus, Label, Labels
 from lingstruct.corpus.corpus import flatten, sentence_lengths
@@ -92,7 +93,8 @@ class Tagger(ChainModel):
         """The best tags. Those in `known` are held fixed and inform their neighbours."""
         self._check_fitted()
         corpus = _as_corpus(sentences)
-        return corpus.split(self._best(corpus, _labels(known, corpus)).map("".join).tolist())
+        tags, names = self._best_indices(corpus, _labels(known, corpus))
+        return lists.nest(names, tags, corpus.offsets)
 
     def predict_marginals(
         self, sentences: Sentences, *, known: Tags | None = None
