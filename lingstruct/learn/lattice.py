@@ -55,7 +55,9 @@ class Scorer:
     ) -> "Lattice":
         """The lattice under the weights `scale * weights`."""
         matrices = [factor.features.select(sentences, dropout) for factor in self.factors]
-        learnt = [matrix.dot(weights[f.table], scale) for f, matrix in zip(self.factors, matrices, strict=True)]
+        learnt = [
+            matrix.dot(weights[f.table], scale) for f, matrix in zip(self.factors, matrices, strict=True)
+        ]
         return Lattice(self, sentences, self._arguments(learnt), matrices)
 
     def predictor(self, weights: Weights) -> "Callable[[Ints], Lattice]":

@@ -75,7 +75,9 @@ class Optimizer(ABC):
         total = 0.0
 
         def differentiate(shard: int) -> tuple[float, Callable[[Gradients], None]]:
-            return objective.differentiate(shards[shard], self._weights, scale, Dropout(dropout, seeds[shard]))
+            return objective.differentiate(
+                shards[shard], self._weights, scale, Dropout(dropout, seeds[shard])
+            )
 
         n_threads = self.settings.n_threads if len(shards) > 1 else 1
         for loss, add_gradient in map_shards(differentiate, range(len(shards)), n_threads):
