@@ -123,7 +123,9 @@ class ChainModel(TemplateModel):
 
     def _target(self, labels: Labels, offsets: Ints) -> Target:
         allowed, chosen = labels.mask(self.labels_), labels.indices(self.labels_)
-        return Known(allowed, chosen, offsets) if (chosen >= 0).all() else Constraints(allowed)
+        # A sentence without labels is no example, so it need not be known.
+        open_examples = any_per_piece(chosen < 0, offsets) & any_per_piece(labels.known(), offsets)
+        return Constraints(allowed) if open_examples.any() else Known(allowed, chosen, offsets)
 
     def _shapes(self) -> Shapes:
         n = len(self.labels_)

@@ -101,21 +101,18 @@ class Learner(Model):
         self, scorer: Scorer, target: Target, observed: Bools, sample_weight: Sequence[float] | None
     ) -> StructuredObjective:
         """The loss over the sentences of which anything was `observed`."""
-        weights = None if sample_weight is None else np.asarray(sample_weight, np.float32)
+        weights = checked_weights(sample_weight, len(observed))
         if weights is not None:
-            if weights.shape != observed.shape or not (np.isfinite(weights) & (weights >= 0)).all():
-                raise ValueError(
-                    f"sample_weight needs a number of 0 or more for each of {len(observed)} sentences"
-                )
             observed = observed & (weights > 0)
         loss = Loss.named(self.loss, self.latent)
         return StructuredObjective(scorer, target, loss, np.flatnonzero(observed), weights)
 
+    def _new_optimizer(self) -> Optimizer:
+        return OPTIMIZERS[self.optimizer](self._settings(), self.weights_)
+
     def _train(self, objective: Objective, dev_score: Callable[[], float] | None, partial: bool) -> None:
         """Sets `weights_`: to those at which `dev_score` was highest, if it is given."""
-        optimizer = vars(self).get("_optimizer") or OPTIMIZERS[self.optimizer](
-            self._settings(), self.weights_
-        )
+        optimizer = vars(self).get("_optimizer") or self._new_optimizer()
         optimizer.settings = self._settings()
         optimizer.grow(self._shapes())
         default = _LBFGS_ITERATIONS if self.optimizer == "lbfgs" else self._default_epochs
@@ -200,6 +197,15 @@ class Learner(Model):
         # The kernels trust these shapes.
         if {name: table.shape for name, table in self.weights_.items()} != self._shapes():
             raise ValueError("its weights do not fit its features and labels")
+
+
+def checked_weights(sample_weight: Sequence[float] | None, n_sentences: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, np.float32)
+    if weights.shape != (n_sentences,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(f"sample_weight needs a number of 0 or more for each of {n_sentences} sentences")
+    return weights
 
 
 def need_labels(observed: Bools, what: str, resume: bool) -> None:

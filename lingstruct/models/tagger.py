@@ -169,11 +169,7 @@ class Tagger(ChainModel):
         ]
 
     def _search_space(self, corpus: Corpus) -> Bools | None:
-        if self.dictionary is None:
-            return None
-        allowed = self.dictionary.lookup(corpus).mask(self.labels_)
-        allowed[~allowed.any(axis=1)] = True
-        return allowed
+        return None if self.dictionary is None else self.dictionary.allowed(corpus, self.labels_)
 
     def _emission_weights(self, sentence: Corpus, word: int, label: int) -> list[tuple[str, float]]:
         if not isinstance(sentence, _FeatureCorpus):

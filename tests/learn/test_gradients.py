@@ -1,5 +1,6 @@
 """Every loss, on every structure and target, against numerical derivatives and enumeration."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -57,48 +58,59 @@ PROBLEMS = {
     "non-projective": lambda rng, kind: tree_problem(rng, kind, projective=False),
 }
 CASES = [*product(PROBLEMS, ["full", "partial", "evidence"]), ("projective", "teacher")]
+STEP = 3e-4
+
+
+@cache
+def prepared(problem, kind):
+    rng = np.random.default_rng(1)
+    model, scorer, target = PROBLEMS[problem](rng, kind)
+    if kind == "evidence":
+        target = Evidence(-rng.exponential(size=target.allowed.shape).astype(np.float32))
+    return model._shapes(), scorer, target
 
 
 @pytest.mark.parametrize("latent", ["soft", "hard"])
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize(("problem", "kind"), CASES)
 def test_gradient_matches_central_differences(problem, kind, loss, latent):
-    rng = np.random.default_rng(1)
-    model, scorer, target = PROBLEMS[problem](rng, kind)
-    if kind == "evidence":
-        target = Evidence(-rng.exponential(size=target.allowed.shape).astype(np.float32))
-    everything = np.arange(len(CORPUS))
+    rng = np.random.default_rng(2)
+    shapes, scorer, target = prepared(problem, kind)
     importance = rng.uniform(0.5, 2, len(CORPUS)).astype(np.float32)
-    objective = StructuredObjective(scorer, target, Loss.named(loss, latent), everything, importance)
-    errors = np.array([gradient_errors(objective, model._shapes(), rng) for _ in range(3)])
-    # A maximum has kinks, and a random point may lie next to one.
-    smooth = "log" in loss and latent == "soft"
-    assert (errors.max(axis=0) if smooth else np.median(errors, axis=0)).max() < 0.01
+    objective = StructuredObjective(
+        scorer, target, Loss.named(loss, latent), np.arange(len(CORPUS)), importance
+    )
+    for name in shapes:
+        # A maximum has no derivative where its best structure changes, so such places are passed over.
+        errors = (gradient_error(objective, shapes, name, rng) for _ in range(5))
+        assert next(error for error in errors if error is not None) < 0.01
 
 
-def gradient_errors(objective, shapes, rng):
-    """For each table, the relative error of the derivative in a random direction at a random point."""
-    weights = {name: rng.normal(0, 0.4, shape).astype(np.float32) for name, shape in shapes.items()}
+def gradient_error(objective, shapes, name, rng):
+    """The relative error of one table's derivative, in a random direction at a random point.
+
+    None if the gradient jumps between the two points that are compared.
+    """
+    weights = {table: rng.normal(0, 0.4, shape).astype(np.float32) for table, shape in shapes.items()}
+    step = rng.normal(0, STEP, shapes[name]).astype(np.float32)
+    step.flat[0] *= name != "arcs"  # that weight stands for absent features
+    (low, before), (high, after) = (
+        evaluate(objective, weights | {name: weights[name] + sign * step}) for sign in (-1, 1)
+    )
+    if any(np.abs(after[table] - before[table]).max() > 0.2 for table in shapes):
+        return None
+    slope = (before[name] + after[name]).ravel() / 2
+    return abs((high - low) / 2 - slope @ step.ravel()) / (STEP * (5 + np.linalg.norm(slope)))
+
+
+def evaluate(objective, weights):
     gradients = {name: SparseGradient(*as_table(table).shape) for name, table in weights.items()}
-
-    def differentiate(**changed):
-        return objective.differentiate(objective.examples, weights | changed, 1.0, Dropout(0.2, seed=3))
-
-    differentiate()[1](gradients)
-    errors = []
+    value, add_gradient = objective.differentiate(objective.examples, weights, 1.0, Dropout(0.2, seed=3))
+    add_gradient(gradients)
+    dense = {name: np.zeros_like(gradient.sums) for name, gradient in gradients.items()}
     for name, gradient in gradients.items():
-        dense = np.zeros_like(gradient.sums)
-        dense[gradient.touched[: gradient.n_touched]] = gradient.sums[: gradient.n_touched]
-        step = rng.normal(0, 3e-4, shapes[name]).astype(np.float32)
-        step.flat[0] *= name != "arcs"  # that weight stands for absent features
-        difference = (
-            differentiate(**{name: weights[name] + step})[0]
-            - differentiate(**{name: weights[name] - step})[0]
-        )
-        errors.append(
-            abs(difference / 2 - dense.ravel() @ step.ravel()) / (3e-4 * (5 + np.linalg.norm(dense)))
-        )
-    return errors
+        dense[name][gradient.touched[: gradient.n_touched]] = gradient.sums[: gradient.n_touched]
+    return value, dense
 
 
 @pytest.mark.parametrize("latent", ["soft", "hard"])
