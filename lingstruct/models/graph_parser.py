@@ -1,6 +1,6 @@
 """The arc-factored dependency parser."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -9,9 +9,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from lingstruct.arrays import Bools, Floats, Ints, any_per_piece
+from lingstruct.arrays import Bools, Floats, Ints
 from lingstruct.corpus import Corpus, Labels
-from lingstruct.errors import InputError
 from lingstruct.features import arc_templates
 from lingstruct.features.arcs import ArcFeatures, parse_arc_templates, table_size
 from lingstruct.learn.lattice import NO_DROPOUT, Factor, Scorer
@@ -20,7 +19,7 @@ from lingstruct.learn.targets import Constraints, Known, Target
 from lingstruct.models.arcs import arc_mask, arc_offsets, complete_trees, reachable
 from lingstruct.models.learner import need_labels
 from lingstruct.models.model import origins, restore
-from lingstruct.models.parser import MAX_WORDS, Parser, Sentences, Treebank, as_corpus, without_overlong
+from lingstruct.models.parser import KnownHeads, Parser, Sentences, Treebank, without_overlong
 from lingstruct.models.relations import RelationLabeller
 from lingstruct.models.storage import Stored
 from lingstruct.structures import Tree
@@ -36,7 +35,7 @@ class GraphParser(Parser):
 
     Args:
         projective: whether arcs may not cross. In training, heads that no such tree has count as unknown.
-        hash_bits: features are hashed into 2 ** hash_bits weights; by default 16 to 22, by the size of the data.
+        hash_bits: features are hashed into 2 ** hash_bits weights; by default 16 to 22, by the data's size.
     """
 
     kind = "graph parser"
@@ -52,9 +51,7 @@ class GraphParser(Parser):
     projective: bool = True
     hash_bits: int | None = None
 
-    def predict_marginals(
-        self, sentences: Sentences, *, known: Iterable[Sequence[int | None]] | None = None
-    ) -> list[Floats]:
+    def predict_marginals(self, sentences: Sentences, *, known: KnownHeads | None = None) -> list[Floats]:
         """For each sentence, the probability of each arc: [head, dependent], where index 0 is the root."""
         scorer = self._scorer_for(sentences, known)
         packed = self._arcs(scorer, Tree.marginals)
@@ -62,7 +59,7 @@ class GraphParser(Parser):
         return [packed[start:end].reshape(n + 1, n + 1) for (start, end), n in bounds]
 
     def predict_top_k(
-        self, sentences: Sentences, k: int, *, known: Iterable[Sequence[int | None]] | None = None
+        self, sentences: Sentences, k: int, *, known: KnownHeads | None = None
     ) -> list[list[tuple[list[int], float]]]:
         """For each sentence, the heads of its k best projective trees with their probabilities, best first."""
         return self._top_k(self._scorer_for(sentences, known), k)
@@ -77,16 +74,7 @@ class GraphParser(Parser):
         self, sentence: Sequence[object], position: int, head: int | None = None
     ) -> list[tuple[str, float]]:
         """(feature, weight) for the arc into `sentence[position]` from its predicted head, or from `head`."""
-        self._check_fitted()
-        corpus = as_corpus([sentence])
-        if (
-            not 0 <= position < corpus.n_words
-            or not 0 <= (head or 0) <= corpus.n_words
-            or head == position + 1
-        ):
-            raise IndexError(
-                f"a sentence of {corpus.n_words} words has no arc from {head} to position {position}"
-            )
+        corpus = self._with_arc(sentence, position, head)
         head = self.predict(corpus)[0][position] if head is None else head
         attributes, reasons = self._attributes(corpus), []
         for template in parse_arc_templates(self.templates_):
@@ -96,12 +84,7 @@ class GraphParser(Parser):
         return sorted((reason for reason in reasons if reason[1]), key=lambda reason: -abs(reason[1]))
 
     def prune(self, threshold: float) -> Self:
-        """Forgets the weights within `threshold` of zero, to make the model's file smaller."""
-        self._check_fitted()
-        vars(self).pop("_optimizer", None)
-        self.weights_ = {
-            "arcs": np.where(np.abs(self.weights_["arcs"]) > threshold, self.weights_["arcs"], 0)
-        }
+        super().prune(threshold)
         if self.labeller_ is not None:
             self.labeller_.prune(threshold)
         return self
@@ -117,10 +100,7 @@ class GraphParser(Parser):
         """Trains the arcs towards the treebank's heads, or towards `target`, and then the relations."""
         with self._fitting(partial) as resume:
             treebank, sample_weight = without_overlong(treebank, sample_weight)
-            corpus = treebank.corpus
-            observed = any_per_piece(
-                np.bincount(treebank.words, minlength=corpus.n_words) > 0, corpus.offsets
-            )
+            corpus, observed = treebank.corpus, treebank.observed()
             need_labels(observed, "heads", resume)
             if not resume:
                 self._start(corpus)
@@ -172,12 +152,8 @@ class GraphParser(Parser):
             tree, [Factor("arcs", "scores", features)], corpus.lengths, "scores", arc_offsets(corpus), allowed
         )
 
-    def _scorer_for(self, sentences: Sentences, known: Iterable[Sequence[int | None]] | None) -> Scorer:
-        self._check_fitted()
-        treebank = Treebank.of(sentences, known)
-        self._check_tags(treebank.corpus)
-        if (longest := treebank.corpus.lengths.max(initial=0)) > MAX_WORDS:
-            raise InputError(f"a sentence has {longest:,} words, but the limit is {MAX_WORDS}; split it")
+    def _scorer_for(self, sentences: Sentences, known: KnownHeads | None) -> Scorer:
+        treebank = self._whole(sentences, known)
         return self._scorer(treebank.corpus, None if known is None else arc_mask(treebank))
 
     def _arcs(self, scorer: Scorer, query: Callable[[Tree], Floats | Ints]) -> Floats:

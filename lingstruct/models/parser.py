@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from lingstruct.arrays import Ints, offsets_of, ranges
+from lingstruct.arrays import Bools, Ints, any_per_piece, offsets_of, ranges
 from lingstruct.corpus import Corpus, Label, Labels
 from lingstruct.corpus.corpus import UNKNOWN_HEAD, flatten
 from lingstruct.errors import InputError, InputWarning
@@ -24,11 +24,12 @@ MAX_WORDS = 300  # longer "sentences" are lists and tables; they are parsed in p
 Sentences: TypeAlias = Corpus | Iterable[Sequence[Any]]
 # For each word a head as in CoNLL-U, a set of possible heads, or None.
 Heads: TypeAlias = Iterable[Sequence[int | Collection[int] | None]]
+KnownHeads: TypeAlias = Iterable[Sequence[int | None]]
 
 
 @dataclass(frozen=True)
 class Treebank:
-    """A corpus and the heads that its words may have, as (word, head) pairs. A word in no pair may have any."""
+    """A corpus and the heads that its words may have, as (word, head) pairs. Other words may have any."""
 
     corpus: Corpus
     words: Ints
@@ -60,22 +61,26 @@ class Treebank:
         column[words[certain]] = possible[certain]
         return cls(corpus.replace(heads=column), words, possible)
 
+    def observed(self) -> Bools:
+        """Whether any head is known in each sentence."""
+        return any_per_piece(np.bincount(self.words, minlength=self.corpus.n_words) > 0, self.corpus.offsets)
+
     def __post_init__(self) -> None:
         sentences, positions = locate(self.corpus, self.words)
         wrong = (self.heads < 0) | (self.heads > self.corpus.lengths[sentences]) | (self.heads == positions)
         for pair in np.flatnonzero(wrong)[:1]:
             raise ValueError(
-                f"word {positions[pair]} of sentence {sentences[pair]} cannot have the head {self.heads[pair]}; "
-                "heads count from 1 within the sentence, and 0 is the root"
+                f"word {positions[pair]} of sentence {sentences[pair]} cannot have the head "
+                f"{self.heads[pair]}; heads count from 1 within the sentence, and 0 is the root"
             )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Parser(TemplateModel):
-    """A parser gives each sentence one tree, in which exactly one word has the head 0 and the relation `root`.
+    """Gives each sentence one tree, in which exactly one word has the head 0 and the relation `root`.
 
     Args:
-        delexicalized: whether the default templates leave out the words, as transfer to other languages needs.
+        delexicalized: whether the default templates leave out the words, for transfer to other languages.
     """
 
     DELEXICALIZED_TEMPLATES: ClassVar[tuple[str, ...]] = ()
@@ -108,9 +113,7 @@ class Parser(TemplateModel):
         """One more pass over these sentences."""
         return self._fit(Treebank.of(sentences, heads, deprels), sample_weight, None, partial=True)
 
-    def predict(
-        self, sentences: Sentences, *, known: Iterable[Sequence[int | None]] | None = None
-    ) -> list[list[int]]:
+    def predict(self, sentences: Sentences, *, known: KnownHeads | None = None) -> list[list[int]]:
         """Each word's head. Those in `known` are held fixed. `annotate` gives the relations too."""
         self._check_fitted()
         corpus = as_corpus(sentences) if known is None else Treebank.of(sentences, known).corpus
@@ -123,6 +126,13 @@ class Parser(TemplateModel):
         self._check_fitted()
         return self._attachment(Treebank.of(sentences, heads))
 
+    def prune(self, threshold: float) -> Self:
+        """Forgets the weights within `threshold` of zero, to make the model's file smaller."""
+        self._check_fitted()
+        vars(self).pop("_optimizer", None)
+        self.weights_ = {name: np.where(abs(w) > threshold, w, 0) for name, w in self.weights_.items()}
+        return self
+
     def _fit(
         self,
         treebank: Treebank,
@@ -133,7 +143,7 @@ class Parser(TemplateModel):
         raise NotImplementedError
 
     def _parse(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        """The corpus with heads, and with relations if `_label` does not add them. No sentence is overlong."""
+        """The corpus with heads, and with relations unless `_label` adds them. No sentence is overlong."""
         raise NotImplementedError
 
     def _label(self, corpus: Corpus, known: Labels | None) -> Labels:
@@ -165,9 +175,26 @@ class Parser(TemplateModel):
     def _check_tags(self, corpus: Corpus) -> None:
         if self.needs_tags_ and corpus.n_words and not corpus.upos.known().any():
             raise InputError(
-                "this parser needs UPOS tags, but the text has none; tag it first, or make a model with a tagger "
-                "by `lingstruct train parser --with-tagger` or `lingstruct bootstrap`"
+                "this parser needs UPOS tags, but the text has none; tag it first, or make a model with a "
+                "tagger by `lingstruct train parser --with-tagger` or `lingstruct bootstrap`"
             )
+
+    def _whole(self, sentences: Sentences, known: KnownHeads | None) -> Treebank:
+        """The input of a query that cannot be answered in pieces."""
+        self._check_fitted()
+        treebank = Treebank.of(sentences, known)
+        self._check_tags(treebank.corpus)
+        if (longest := treebank.corpus.lengths.max(initial=0)) > MAX_WORDS:
+            raise InputError(f"a sentence has {longest:,} words, but the limit is {MAX_WORDS}; split it")
+        return treebank
+
+    def _with_arc(self, sentence: Sequence[object], position: int, head: int | None) -> Corpus:
+        """The sentence as a corpus, if it can have an arc from `head` to `sentence[position]`."""
+        corpus = self._whole([sentence], None).corpus
+        n = corpus.n_words
+        if not 0 <= position < n or not 0 <= (head or 0) <= n or head == position + 1:
+            raise IndexError(f"a sentence of {n} words has no arc from {head} to position {position}")
+        return corpus
 
     def _parse_in_pieces(self, corpus: Corpus, keep: set[str]) -> Corpus:
         """Parses; the pieces of an overlong sentence hang from the root word of the first."""
@@ -239,7 +266,7 @@ def locate(corpus: Corpus, words: Ints) -> tuple[Ints, Ints]:
 
 
 def with_one_root(deprels: Labels, heads: Ints) -> Labels:
-    """The relations with `root` on the words that the root heads and no others, and `dep` where none is known."""
+    """The relations with `root` on just the words that the root heads, and `dep` where none is known."""
     names = sorted({ROOT, UNSPECIFIED, *deprels.names()})
     chosen = deprels.indices(names)
     chosen[(chosen < 0) | (chosen == names.index(ROOT))] = names.index(UNSPECIFIED)
