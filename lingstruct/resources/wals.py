@@ -1,0 +1,144 @@
+"""Looks languages up in a copy of the World Atlas of Language Structures."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import chain
+from pathlib import Path
+from typing import Self
+
+from lingstruct.atomic import PathLike
+from lingstruct.corpus import read_lines
+from lingstruct.errors import InputError
+from lingstruct.resources.language_codes import ISO_639_3
+from lingstruct.resources.typology import FEATURES, Typology
+
+# The headers of each kind of code: in a table with a row for each language, and in CLDF's languages.csv.
+_CODE_COLUMNS = {
+    "wals": ("wals_code", "id"),
+    "iso": ("iso639_3", "iso_code", "iso639p3code"),
+    "glottolog": ("glottocode",),
+    "name": ("name",),
+}
+_CLDF_FILES = ("languages.csv", "values.csv", "codes.csv")
+
+Row = dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Language:
+    codes: dict[str, str]
+    typology: Typology
+
+    def __str__(self) -> str:
+        kind = next(kind for kind, code in self.codes.items() if code)
+        return f"{kind}:{self.codes[kind]}" + f" ({self.codes['name']})" * bool(self.codes["name"])
+
+
+class Wals:
+    """`wals[code]` is the Typology of a language, by WALS, ISO 639 or Glottolog code, or by name.
+
+    Many three-letter codes mean one language in WALS and another in ISO 639-3; write `wals:cat` or `iso:cat`
+    for those. Of several varieties with one code, the best described is taken.
+    """
+
+    def __init__(self, languages: Sequence[_Language], path: PathLike):
+        self._path = path
+        self._by_code: dict[str, dict[str, _Language]] = defaultdict(dict)
+        # On a tie, the standard language is the one without a variety in parentheses.
+        for language in sorted(languages, key=lambda x: (-len(x.typology._known()), "(" in x.codes["name"])):
+            for kind, code in language.codes.items():
+                if code:
+                    self._by_code[code.casefold()].setdefault(kind, language)
+
+    @classmethod
+    def read(cls, path: PathLike, encoding: str | None = None) -> Self:
+        """Reads the folder of the CLDF download, or a table with columns such as wals_code, family and 81A."""
+        if Path(path).suffix.lower() == ".zip":
+            raise InputError("is an archive; unpack it and name the folder", path)
+        if Path(path).is_dir() or Path(path).name in (*_CLDF_FILES, "StructureDataset-metadata.json"):
+            rows = _cldf_rows(Path(path) if Path(path).is_dir() else Path(path).parent, encoding)
+        else:
+            rows = _rows(path, encoding, [feature.lower() for feature in FEATURES])
+        languages = [_language(row, path, line) for line, row in rows]
+        if not any(any(language.codes.values()) for language in languages):
+            raise InputError("lists no languages; it needs a column wals_code, iso639_3 or glottocode", path)
+        return cls(languages, path)
+
+    def __getitem__(self, code: str) -> Typology:
+        kind, _, key = code.strip().casefold().rpartition(":")
+        keys = [key]
+        if kind in ("", "iso") and key in ISO_639_3:
+            kind, keys = "iso", ISO_639_3[key]
+        for key in keys:
+            found = {k: x for k, x in self._by_code.get(key, {}).items() if kind in ("", k)}
+            if len({language.typology for language in found.values()}) > 1:
+                choices = " or ".join(f"{k}:{key} for {x.codes['name'] or x}" for k, x in found.items())
+                raise InputError(f"{code!r} names several languages; write {choices}", self._path)
+            if found:
+                return next(iter(found.values())).typology
+        remedy = "give a WALS, ISO or Glottolog code"
+        if near := self._suggestions(keys[0]):
+            remedy = f"did you mean {', '.join(near)}?"
+        raise InputError(f"has no language {code!r}; {remedy}", self._path)
+
+    def _suggestions(self, key: str) -> list[str]:
+        varieties = [known for known in self._by_code if f"({key})" in known or known.startswith(f"{key} ")]
+        near = varieties + get_close_matches(key, self._by_code, 5)
+        return list(dict.fromkeys(str(x) for known in near for x in self._by_code[known].values()))[:8]
+
+
+def _language(row: Row, path: PathLike, line: int | None) -> _Language:
+    codes = {
+        kind: next((row[header] for header in headers if row.get(header)), "")
+        for kind, headers in _CODE_COLUMNS.items()
+    }
+    # WALS's own exports put the number of a value before its name.
+    values = {name: row.get(feature.lower(), "").lstrip("0123456789 ") for feature, name in FEATURES.items()}
+    values["family"] = row.get("family", "")
+    try:
+        return _Language(codes, Typology(**{name: value for name, value in values.items() if value}))
+    except InputError as error:
+        raise InputError(str(error), path, line) from None
+
+
+def _cldf_rows(folder: Path, encoding: str | None) -> Iterator[tuple[int | None, Row]]:
+    folder = folder / "cldf" if (folder / "cldf").is_dir() else folder
+    for name in _CLDF_FILES:
+        if not (folder / name).is_file():
+            raise InputError(f"has no {name}; name the folder of WALS's CLDF download, or a table", folder)
+    languages, values, codes = (folder / name for name in _CLDF_FILES)
+    names = {row["id"]: row.get("name", "") for _, row in _rows(codes, encoding, ["id"])}
+    known: dict[str, Row] = defaultdict(dict)
+    for _, row in _rows(values, encoding, ["language_id"]):
+        if (feature := row.get("parameter_id", "")) in FEATURES:
+            known[row["language_id"]][feature.lower()] = names.get(row.get("code_id", ""), "")
+    return ((None, row | known[row["id"]]) for _, row in _rows(languages, encoding, ["id"]))
+
+
+def _rows(path: PathLike, encoding: str | None, wanted: list[str]) -> Iterator[tuple[int, Row]]:
+    """The rows under the first line that has one of the `wanted` columns. Headers are in lower case."""
+    lines = read_lines(path, encoding)
+    for first, line in enumerate(lines, 1):
+        reader = csv.reader(chain([line], lines), delimiter=max("\t,;", key=line.count))
+        try:
+            header = [_header(cell) for cell in next(csv.reader([line], reader.dialect), [])]
+            if not set(header).isdisjoint(wanted):
+                next(reader)
+                for cells in reader:
+                    cells += [""] * (len(header) - len(cells))
+                    yield first + reader.line_num - 1, dict(zip(header, map(str.strip, cells), strict=False))
+                return
+        except csv.Error as error:
+            raise InputError(
+                f"{error}; save the table as CSV or TSV", path, first + reader.line_num
+            ) from None
+    raise InputError(f"has no column {' or '.join(map(str.upper, wanted))}; is it a WALS table?", path)
+
+
+def _header(cell: str) -> str:
+    """`81A Order of Subject, Object and Verb` is 81a, and `WALS code` is wals_code."""
+    words = cell.lower().split()
+    return words[0] if words and words[0].upper() in FEATURES else "_".join(words)

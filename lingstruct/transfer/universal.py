@@ -1,0 +1,264 @@
+"""A parser for any language, from the treebanks of others."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import asdict, dataclass
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from lingstruct import progress
+from lingstruct.arrays import Floats, any_per_piece
+from lingstruct.corpus import Column, Corpus, Labels
+from lingstruct.errors import InputError
+from lingstruct.models.model import Model, origins, restore
+from lingstruct.models.parser import MAX_WORDS
+from lingstruct.models.storage import Stored
+from lingstruct.parallel import map_shards
+from lingstruct.resources.typology import Typology
+from lingstruct.transfer.sharing import FEATURE_SETS, SharingLabeller, SharingParser
+from lingstruct.transfer.word_order import estimate_typology, with_upos
+
+MIXTURE = "mixture"
+
+_SOURCE_BITS, _JOINT_BITS = 18, 20
+_LABELLER_WORDS = 10_000  # of each language; the same for all, so that none imposes its conventions
+_VERB_PLACES = {"OSV": "SOV", "OVS": "SVO", "VOS": "VSO"}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class UniversalParser(Model):
+    """Parses UPOS-tagged text in any language, reading the tags alone.
+
+    It estimates the word order from each corpus that it is given. `for_text` settles it once and for all.
+
+    Args:
+        features: "mixture" trains a parser on each treebank, and averages them with more weight on those
+            whose word order is like the text's. "delex", "bare", "share", "similar" and "family" train one
+            parser on all treebanks, with the feature sets of Täckström, McDonald and Nivre (2013).
+        max_words: a larger treebank is sampled down to this many words.
+        notes: JSON values to keep with the model, such as its licence.
+
+    Attributes:
+        sources_: the Typology of each language trained on.
+        typology_: the one that `for_text` settled on, or None.
+    """
+
+    kind = "universal parser"
+
+    features: str = MIXTURE
+    max_words: int = 30_000
+    epochs: int = 3
+    seed: int = 0
+    notes: dict[str, Any] | None = None
+
+    def fit(self, treebanks: Mapping[str, Corpus], typologies: Mapping[str, Typology] | None = None) -> Self:
+        """Trains on a treebank for each language. What `typologies` leaves unknown is estimated."""
+        if self.features not in (MIXTURE, *FEATURE_SETS):
+            raise ValueError(
+                f"features must be one of {MIXTURE}, {', '.join(FEATURE_SETS)}; got {self.features!r}"
+            )
+        samples, sources = sample_sources(treebanks, typologies, self.max_words, self.seed)
+        if self.features == MIXTURE:
+            parser, tables = self._fit_each(samples)
+        else:
+            parser, tables = self._fit_jointly(samples, sources), {}
+        labeller = self._fit_labeller(samples, sources)
+        self._parser, self._tables, self._labeller = parser, tables, labeller
+        self.sources_ = sources
+        self.typology_: Typology | None = None
+        self._record(source_records(treebanks))
+        return self
+
+    def for_text(self, corpus: Corpus, typology: Typology | None = None) -> Self:
+        """This parser, settled on the word order of `corpus`, or on what `typology` says of it.
+
+        A parser that is settled already stays as it is, unless `typology` is given.
+        """
+        self._check_fitted()
+        settled = copy(self)
+        if typology is not None or self.typology_ is None:
+            settled.typology_ = estimate_typology(with_upos(corpus), typology or Typology())
+            words = f"{corpus.n_words:,} word{'s' * (corpus.n_words != 1)}"
+            basis = f"given {typology}; the rest estimated" if typology else "estimated"
+            progress.note(f"Word order ({basis} from {words}): {settled.describe()}")
+        return settled
+
+    def describe(self) -> str:
+        """What is assumed of the language, and which sources count most."""
+        self._check_fitted()
+        if self.typology_ is None:
+            return "the word order of each text is estimated from its tags"
+        assumed = str(self.typology_) if self.typology_ else "unknown"
+        if not self._tables:
+            return assumed
+        shares = zip(self.sources_, self._shares(self.typology_), strict=True)
+        nearest = sorted(shares, key=lambda pair: -pair[1])[:4]
+        return f"{assumed}; nearest sources: {', '.join(f'{name} {share:.0%}' for name, share in nearest)}"
+
+    def arc_scores(self, corpus: Corpus) -> Floats:
+        """The score of every arc, packed as `Tree` takes them."""
+        return self._parser_for(corpus).arc_scores(with_upos(corpus))
+
+    def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
+        parsed = self._parser_for(corpus).annotate(with_upos(corpus), keep=keep)
+        return corpus.replace(heads=parsed.heads, deprels=parsed.deprels)
+
+    def _parser_for(self, corpus: Corpus) -> SharingParser:
+        typology = self.for_text(corpus).typology_ or Typology()
+        parser = copy(self._parser).set_params(n_threads=self.n_threads)
+        parser.typologies = Column.of([typology])
+        if self._tables:
+            # The model is linear, so the mean of the weights gives the mean of the scores at the cost of one.
+            shares = self._shares(typology)
+            parser.weights_ = {name: np.tensordot(shares, table, 1) for name, table in self._tables.items()}
+        if self._labeller is not None:
+            parser.labeller_ = labeller = copy(self._labeller)
+            labeller.typologies = parser.typologies
+        return parser
+
+    def _shares(self, typology: Typology) -> Floats:
+        """Each point of agreement in word order makes a source count e times as much."""
+        weights = np.exp(
+            [_agreement(typology, source) for source in self.sources_.values()], dtype=np.float32
+        )
+        shares: Floats = weights / weights.sum()
+        return shares
+
+    def _fit_each(self, samples: dict[str, Corpus]) -> tuple[SharingParser, dict[str, Floats]]:
+        """A parser without weights, and for each of its tables the weights that each source gives it."""
+        parsers = []
+        with progress.task("Training a parser on each treebank", len(samples)) as advance:
+            for parser in map_shards(self._fit_source, list(samples.items()), self.n_threads):
+                parsers.append(parser)
+                advance(1)
+        tables = {name: np.stack([each.weights_[name] for each in parsers]) for name in parsers[0].weights_}
+        blank = copy(parsers[0])
+        blank.weights_ = {name: np.zeros_like(table[0]) for name, table in tables.items()}
+        return blank, tables
+
+    def _fit_source(self, source: tuple[str, Corpus]) -> SharingParser:
+        parser = self._new_parser("delex", _SOURCE_BITS).set_params(min_risk=True, n_threads=1)
+        return parser.fit(_unlabelled(source[1]))
+
+    def _fit_jointly(self, samples: dict[str, Corpus], sources: dict[str, Typology]) -> SharingParser:
+        parser = self._new_parser(self.features, _JOINT_BITS)
+        corpus, parser.typologies = _pooled(samples, sources)
+        parser.fit(_unlabelled(corpus))
+        del parser.typologies
+        return parser
+
+    def _new_parser(self, features: str, bits: int) -> SharingParser:
+        templates = FEATURE_SETS[features]
+        return SharingParser(
+            templates=templates, hash_bits=bits, epochs=self.epochs, seed=self.seed, n_threads=self.n_threads
+        )
+
+    def _fit_labeller(
+        self, samples: dict[str, Corpus], sources: dict[str, Typology]
+    ) -> SharingLabeller | None:
+        whole = {name: _first(_whole_trees(sample), _LABELLER_WORDS) for name, sample in samples.items()}
+        labeller = SharingLabeller(epochs=2, seed=self.seed, n_threads=self.n_threads)
+        corpus, labeller.typologies = _pooled(whole, sources)
+        if not corpus.deprels.known().any():
+            return None
+        # Subtypes, as in nmod:poss, are each language's own.
+        universal = (frozenset(name.partition(":")[0] for name in names) for names in corpus.deprels.values)
+        labeller._fit(corpus, Labels.merged(corpus.deprels.ids, universal))
+        del labeller.typologies
+        return labeller
+
+    def _store(self, stored: Stored) -> None:
+        settings = self.get_params()
+        del settings["n_threads"], settings["notes"]
+        stored.facts |= {
+            "settings": settings,
+            "notes": self.notes,
+            "sources": {name: asdict(typology) for name, typology in self.sources_.items()},
+            "typology": None if self.typology_ is None else asdict(self.typology_),
+            "assumed": self.describe(),
+        }
+        stored.weights = dict(self._tables)
+        stored.parts["parser"] = self._parser.stored()
+        if self._labeller is not None:
+            stored.parts["labeller"] = self._labeller.stored()
+
+    def _restore(self, stored: Stored) -> None:
+        facts = stored.facts
+        self.set_params(**facts["settings"], notes=facts["notes"])
+        self.sources_ = {name: Typology(**values) for name, values in facts["sources"].items()}
+        self.typology_ = None if facts["typology"] is None else Typology(**facts["typology"])
+        self._parser, self._tables = restore(stored.parts["parser"]), stored.weights
+        self._labeller = restore(stored.parts["labeller"]) if "labeller" in stored.parts else None
+        if not isinstance(self._parser, SharingParser) or not isinstance(
+            self._labeller, SharingLabeller | None
+        ):
+            raise ValueError("its parts are of the wrong kinds")
+        # The kernels trust these shapes.
+        shapes = {name: (len(self.sources_), *table.shape) for name, table in self._parser.weights_.items()}
+        if self._tables and {name: table.shape for name, table in self._tables.items()} != shapes:
+            raise ValueError("its weights do not fit its sources")
+
+
+def sample_sources(
+    treebanks: Mapping[str, Corpus], typologies: Mapping[str, Typology] | None, max_words: int, seed: int
+) -> tuple[dict[str, Corpus], dict[str, Typology]]:
+    """Up to `max_words` of each treebank, in random order, and each one's typology."""
+    if not isinstance(treebanks, Mapping) or not all(isinstance(c, Corpus) for c in treebanks.values()):
+        raise TypeError("treebanks must map each language's name to a Corpus, as in {'de': ls.read(path)}")
+    if not treebanks:
+        raise ValueError("there are no treebanks to learn from")
+    if not isinstance(max_words, Integral) or max_words < 1:
+        raise ValueError(f"max_words must be a whole number of at least 1; got {max_words!r}")
+    samples, sources = {}, {}
+    for name, treebank in treebanks.items():
+        usable = any_per_piece(treebank.heads >= 0, treebank.offsets) & (treebank.lengths <= MAX_WORDS)
+        if not usable.any():
+            raise InputError(
+                f"the treebank {name} has no heads to learn from; text to be parsed is the target"
+            )
+        tagged = with_upos(treebank.replace(source=None), f"the treebank {name}")
+        shuffled = tagged.select(np.random.default_rng(seed).permutation(np.flatnonzero(usable)))
+        samples[name] = _first(shuffled, max_words)
+        sources[name] = estimate_typology(samples[name], (typologies or {}).get(name, Typology()))
+    return samples, sources
+
+
+def source_records(treebanks: Mapping[str, Corpus]) -> list[dict[str, Any]]:
+    return [{"language": name, **record} for name, corpus in treebanks.items() for record in origins(corpus)]
+
+
+def _agreement(target: Typology, source: Typology) -> int:
+    """The number of orders that are known and the same. Of subject, object and verb, the verb's place counts."""
+
+    def orders(known: Typology) -> list[str | None]:
+        return [
+            _VERB_PLACES.get(known.verb or "", known.verb),
+            known.adposition,
+            known.genitive,
+            known.adjective,
+        ]
+
+    return sum(
+        ours is not None and ours == theirs
+        for ours, theirs in zip(orders(target), orders(source), strict=True)
+    )
+
+
+def _pooled(samples: dict[str, Corpus], sources: dict[str, Typology]) -> tuple[Corpus, Column[Typology]]:
+    languages = np.repeat(np.arange(len(samples)), [sample.n_words for sample in samples.values()])
+    return Corpus.concatenate(list(samples.values())), Column.merged(languages, sources.values())
+
+
+def _first(corpus: Corpus, n_words: int) -> Corpus:
+    """The sentences that start within the first `n_words`."""
+    return corpus.select(np.flatnonzero(corpus.offsets[:-1] < n_words))
+
+
+def _whole_trees(corpus: Corpus) -> Corpus:
+    return corpus.select(np.flatnonzero(~any_per_piece(corpus.heads < 0, corpus.offsets)))
+
+
+def _unlabelled(corpus: Corpus) -> Corpus:
+    return corpus.replace(deprels=Labels.unknown(corpus.n_words))
