@@ -26,7 +26,7 @@ class Contractions:
     word keeps a token whole: `Al` can stay a name while `al` is split.
 
     Attributes:
-        entries: the words of each normalized token, as plain JSON data from which the table can be made again.
+        entries: the words of each normalized token, as JSON data from which the table can be made again.
     """
 
     entries: dict[str, list[str]]
@@ -64,7 +64,7 @@ class Contractions:
 
     @classmethod
     def learn(cls, corpus: Corpus) -> Self:
-        """From the multiword tokens of CoNLL-U. Each token gets its most frequent division, which may be none."""
+        """From the multiword tokens of CoNLL-U. Each token gets its most frequent division, if any."""
         forms, alone = corpus.normalized.tolist(), np.ones(corpus.n_words, bool)
         divisions: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         for first, end, token in multiword_tokens(corpus):
@@ -102,7 +102,7 @@ class Contractions:
         return type(self)(self.entries | other.entries)
 
     def split(self, corpus: Corpus) -> Corpus:
-        """Raw text with its contractions divided, and no annotation. `write` gives each a multiword-token line.
+        """Raw text with its contractions divided, and no annotation. `write` makes them multiword tokens.
 
         A corpus whose words were given, as in CoNLL-U or lists of words, is returned as it is.
         """

@@ -107,7 +107,7 @@ class TagDictionary:
         )
 
     def allowed(self, corpus: Corpus, tags: Sequence[str]) -> Bools:
-        """(words, tags): which of these tags, UPOS or coarse, each word may have. It has all if it has none."""
+        """(words, tags): which of these tags, UPOS or coarse, each word may have; all if it has none."""
         licensed = self.lookup(corpus)
         allowed = (to_coarse(licensed) if is_coarse(tags) else licensed).mask(tags)
         allowed[~allowed.any(axis=1)] = True
