@@ -72,10 +72,7 @@ def extension(name, sources):
 
 translated = cythonize(
     [
-        *(
-            extension(f"{PACKAGE}.{path.stem}", [path.as_posix()])
-            for path in sorted(Path("ext").glob("*.pyx"))
-        ),
+        *(extension(f"{PACKAGE}.{path.stem}", [path.as_posix()]) for path in sorted(Path("ext").glob("*.pyx"))),
         extension(SHARED, ["_cyutility.c"]),
     ],
     build_dir="build/checked" if CHECKED else "build/cython",

@@ -46,9 +46,7 @@ def eflomal(source, target, folder):
     stems = "--source-prefix", 5, "--target-prefix", 5
     timing = run(Path(sys.executable).with_name("eflomal-align"), *files, *stems, "--overwrite")
     directions = zip(forward.read_text().splitlines(), reverse.read_text().splitlines(), strict=True)
-    (folder / "links").write_text(
-        "".join(" ".join({*a.split()} & {*b.split()}) + "\n" for a, b in directions)
-    )
+    (folder / "links").write_text("".join(" ".join({*a.split()} & {*b.split()}) + "\n" for a, b in directions))
     return timing
 
 

@@ -140,14 +140,10 @@ def main():
     rows = []
     for objective, (run, clusters) in runs.items():
         bits = mutual_information(bigrams, class_array(bigrams, clusters.classes))
-        rows.append(
-            [objective, f"{bits:.3f}", tag_purity(clusters, treebank), run.seconds, round(run.peak_megabytes)]
-        )
+        rows.append([objective, f"{bits:.3f}", tag_purity(clusters, treebank), run.seconds, round(run.peak_megabytes)])
     print_table(["Objective", "Bits", "Tag purity", "Seconds", "MB"], rows)
 
-    times = zip(
-        TARGETS, seconds_to_targets(our_curve(bigrams)), seconds_to_targets(plain_curve(bigrams)), strict=True
-    )
+    times = zip(TARGETS, seconds_to_targets(our_curve(bigrams)), seconds_to_targets(plain_curve(bigrams)), strict=True)
     rows = [[f"{bits:.2f}", f"{ours:.2f}", f"{plain:.2f}", plain / ours] for bits, ours, plain in times]
     print_table(["Bits reached", "lingstruct, seconds", "Plain loop, seconds", "Ratio"], rows)
 

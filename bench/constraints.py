@@ -113,10 +113,7 @@ def project(language: str) -> tuple[ls.Corpus, ls.Clusters]:
     """The target side of all bitext, with the English tags of its linked words, and its word classes."""
     folders = sorted((data_folder() / f"bitext/en-{language}").iterdir())
     bitext = ls.Bitext.concatenate(
-        [
-            ls.read_bitext(it / "en.txt.gz", it / f"{language}.txt.gz", target_language=language)
-            for it in folders
-        ]
+        [ls.read_bitext(it / "en.txt.gz", it / f"{language}.txt.gz", target_language=language) for it in folders]
     )
     links = ls.Aligner(n_threads=1).fit_align(bitext, LINK_THRESHOLD)
     source, pairs = english().annotate(bitext.source), links.pair_of_link()
@@ -135,9 +132,7 @@ class Language:
         self.gold = treebank if dev else ls.read(data_folder() / f"ud/{code}/test.conllu.gz")
         words = ls.Corpus.from_forms(treebank.forms, treebank.offsets)
         self.texts = {"treebank": sample(words, TREEBANK_WORDS), "bitext": sample(projected, BITEXT_WORDS)}
-        given = ls.TagDictionary.read(data_folder() / f"dict/{code}.tsv.gz") | ls.TagDictionary.symbols(
-            projected
-        )
+        given = ls.TagDictionary.read(data_folder() / f"dict/{code}.tsv.gz") | ls.TagDictionary.symbols(projected)
         self.dictionaries = {"given": given, "projected": ls.TagDictionary.projected(projected)}
         self.dictionaries["union"] = given | self.dictionaries["projected"]
 

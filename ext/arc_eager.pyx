@@ -1,3 +1,4 @@
+# distutils: define_macros=LS_PRECISION=32
 # lingstruct: vectorized
 """Beam search over arc-eager derivations, and its losses with early update (Collins and Roark 2004).
 
@@ -8,21 +9,22 @@ runs may overlap. Only an arc's best label enters the beam, which leaves the bea
 
 import numpy as np
 
-from libc.math cimport INFINITY, exp, fabsf, log
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.math cimport exp, fabsf, log
+from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
-from simd cimport prefetch
-from state_features cimport FIRST_PLACE, LANES, MAX_LABELS, Program, fact_of, find_places
+from simd cimport LANES, load, prefetch, splat, vector
+from state_features cimport FIRST_PLACE, STATES, MAX_LABELS, Program, add_four, fact_of, find_places
 from transitions cimport (
     EDGE, LEFT, N_FACTS, N_LINKS, N_MOVES, RIGHT, SHIFT, Sentence, State, Step, Word,
     is_costly, is_valid, may_head, take,
 )
 
 cdef enum:
-    RUN = 16  # labels that are summed at once
+    LINE = 16  # weights in a cache line
     MEMO_BITS = 10
 
+cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
 cdef float NEGLIGIBLE = 1e-3
 
 LABEL_LIMIT = MAX_LABELS
@@ -63,6 +65,7 @@ cdef class Search:
     cdef list memory
     cdef Word* words
     cdef Labelling* memo
+    cdef uint64_t[STATES][N_MOVES] signatures
     cdef State* states  # of the whole sentence, in the order that they were made
     cdef State* beam  # the last of those
     cdef Py_ssize_t beam_size
@@ -88,9 +91,9 @@ cdef class Search:
         self.program.n_templates, self.program.templates = templates.shape[0], &templates[0, 0]
         self.program.terms = &terms[0, 0]
         self.program.dropout = <uint32_t>(dropout * 4294967295.0)
-        self.program.words = <const Word**>self.allocate(anchors.shape[0] * LANES * sizeof(Word*))
-        self.program.values = <uint32_t*>self.allocate(atoms.shape[0] * LANES * sizeof(uint32_t))
-        self.program.places = <uint32_t*>self.allocate(templates.shape[0] * LANES * sizeof(uint32_t))
+        self.program.words = <const Word**>self.allocate(anchors.shape[0] * STATES * sizeof(Word*))
+        self.program.values = <uint32_t*>self.allocate(atoms.shape[0] * STATES * sizeof(uint32_t))
+        self.program.places = <uint32_t*>self.allocate(templates.shape[0] * STATES * sizeof(uint32_t))
         self.sentence.words = self.words = <Word*>self.allocate(size * sizeof(Word))
         self.sentence.last_head = <int32_t*>self.allocate(size * sizeof(int32_t))
         self.sentence.last_dependent = <int32_t*>self.allocate(size * sizeof(int32_t))
@@ -142,9 +145,9 @@ cdef class Search:
         self.write_places(&state.step, 0, &places[0])
         positions, facts = [], []
         for anchor in range(self.program.n_anchors):
-            positions.append(self.program.words[anchor * LANES].position)
+            positions.append(self.program.words[anchor * STATES].position)
             facts.append(
-                [fact_of(self.program.words[anchor * LANES], k, state.step.origin.front) for k in range(N_FACTS)]
+                [fact_of(self.program.words[anchor * STATES], k, state.step.origin.front) for k in range(N_FACTS)]
             )
         return state.step.move, state.step.label if state.head.position else -1, list(places), positions, facts
 
@@ -165,8 +168,8 @@ cdef class Search:
         cdef bint fell_off
         cdef State* start
         cdef State* state
-        cdef const State* origins[LANES]
-        cdef const Step* steps[LANES]
+        cdef const State* origins[STATES]
+        cdef const Step* steps[STATES]
         cdef Py_ssize_t n_waiting = 0
         with nogil:
             for sentence in range(self.lengths.shape[0]):
@@ -195,7 +198,7 @@ cdef class Search:
                             origins[n_waiting], steps[n_waiting] = state.step.origin, &state.step
                             n_waiting += 1
                         state -= 1
-                        if n_waiting == LANES or (n_waiting and state == start):
+                        if n_waiting == STATES or (n_waiting and state == start):
                             self.look_at(origins, n_waiting)
                             for k in range(n_waiting):
                                 self.write_places(steps[k], k, &out_places[count + k, 0])
@@ -227,7 +230,7 @@ cdef class Search:
         cdef uint32_t place
         cdef bint labelled = step.move >= LEFT and step.origin.front.position
         for t in range(self.program.n_templates):
-            place = self.program.places[LANES * t + lane]
+            place = self.program.places[STATES * t + lane]
             if t < self.n_move_templates:
                 places[t] = place if place else -1
             else:
@@ -264,16 +267,24 @@ cdef class Search:
 
     cdef void advance(self) noexcept nogil:
         """Replaces the beam with the best states one move on."""
-        cdef const State* states[LANES]
-        cdef float[LANES][N_MOVES] scores
+        cdef const State* states[STATES]
+        cdef float[STATES][N_MOVES] scores
         cdef Py_ssize_t k, lane, count, first = 0
+        cdef int move
         self.n_steps, self.cheapest.origin = 0, NULL
         while first < self.beam_size:
-            count = min(<Py_ssize_t>LANES, self.beam_size - first)
+            count = min(<Py_ssize_t>STATES, self.beam_size - first)
             for lane in range(count):
                 states[lane] = &self.beam[first + lane]
             self.look_at(states, count)
-            sum_rows(&self.move_weights[0, 0], self.program.places, self.n_move_templates, &scores[0][0])
+            # Most of the time goes in waiting for weights, so all are sent for before any is read.
+            for k in range(STATES * self.n_move_templates):
+                prefetch(&self.move_weights[0, 0] + N_MOVES * <Py_ssize_t>self.program.places[k])
+            for lane in range(count):
+                for move in range(LEFT, N_MOVES):
+                    if states[lane].front.position and is_valid(states[lane], move, self.sentence.length):
+                        self.fetch_labels(lane, move)
+            sum_rows(&self.move_weights[0, 0], self.program.places, self.n_move_templates, scores[0])
             for lane in range(count):
                 self.expand(states[lane], lane, scores[lane])
             first += count
@@ -283,9 +294,9 @@ cdef class Search:
             take(&self.steps[k], &self.sentence, &self.beam[k])
 
     cdef inline void look_at(self, const State** states, Py_ssize_t count) noexcept nogil:
-        cdef const State* lanes[LANES]
+        cdef const State* lanes[STATES]
         cdef Py_ssize_t lane
-        for lane in range(LANES):
+        for lane in range(STATES):
             lanes[lane] = states[min(lane, count - 1)]
         find_places(&self.program, lanes)
 
@@ -334,39 +345,40 @@ cdef class Search:
             place -= 1
         self.steps[place] = step
 
+    cdef inline void fetch_labels(self, Py_ssize_t lane, int move) noexcept nogil:
+        """Prepares for `best_label`."""
+        cdef const uint32_t* places = self.program.places + lane
+        cdef const float* weights = &self.label_weights[run_offset(move)]
+        cdef uint64_t signature = move
+        cdef Py_ssize_t t, run, n_runs = (self.n_labels + LINE - 1) // LINE
+        for t in range(self.n_move_templates, self.program.n_templates):
+            signature += places[STATES * t] * GOLDEN * (places[STATES * t] + t)
+        self.signatures[lane][move] = signature
+        if self.memo[signature >> (64 - MEMO_BITS)].signature != signature:
+            for t in range(self.n_move_templates, self.program.n_templates):
+                for run in range(n_runs + 1):
+                    prefetch(weights + places[STATES * t] + LINE * run)
+
     cdef inline const Labelling* best_label(self, Py_ssize_t lane, int move) noexcept nogil:
         """Many states have the same label features, so the answers are kept."""
-        cdef const uint32_t* places = self.program.places + LANES * self.n_move_templates + lane
-        cdef Py_ssize_t t, k, first = 0, n_templates = self.program.n_templates - self.n_move_templates
-        cdef const float* weights = &self.label_weights[run_offset(move)]
-        cdef const float* run
-        cdef float[RUN] sums
-        cdef uint64_t signature = move
-        for t in range(n_templates):
-            signature = signature * 1000003 + places[LANES * t]
-        cdef Labelling* best = &self.memo[signature * 0x9E3779B97F4A7C15ULL >> (64 - MEMO_BITS)]
-        if best.signature == signature:
-            return best
-        best[0] = Labelling(signature, -INFINITY, 0)
-        while first < self.n_labels:
-            for k in range(RUN):
-                sums[k] = 0
-            for t in range(n_templates):
-                run = weights + places[LANES * t] + first
-                prefetch(run + 2 * RUN)
-                for k in range(RUN):
-                    sums[k] += run[k]
-            for k in range(min(<Py_ssize_t>RUN, self.n_labels - first)):
-                if sums[k] > best.score:
-                    best.score, best.label = sums[k], first + k
-            first += RUN
+        cdef uint64_t signature = self.signatures[lane][move]
+        cdef Labelling* best = &self.memo[signature >> (64 - MEMO_BITS)]
+        if best.signature != signature:
+            best.signature = signature
+            best.label = best_in_runs(
+                &self.label_weights[run_offset(move)],
+                self.program.places + STATES * self.n_move_templates + lane,
+                self.program.n_templates - self.n_move_templates,
+                self.n_labels,
+            )
+            best.score = self.label_score(lane, move, best.label)
         return best
 
     cdef inline float label_score(self, Py_ssize_t lane, int move, int label) noexcept nogil:
         cdef Py_ssize_t t
         cdef float total = 0
         for t in range(self.n_move_templates, self.program.n_templates):
-            total += self.label_weights[self.program.places[LANES * t + lane] + run_offset(move) + label]
+            total += self.label_weights[self.program.places[STATES * t + lane] + run_offset(move) + label]
         return total
 
 
@@ -377,19 +389,35 @@ cdef inline Py_ssize_t run_offset(int move) noexcept nogil:
 cdef inline void sum_rows(
     const float* weights, const uint32_t* places, Py_ssize_t n_templates, float* scores
 ) noexcept nogil:
-    """(LANES, N_MOVES): each lane's sum of the rows at its places."""
-    cdef float[LANES][N_MOVES] sums
-    cdef const float* row
-    cdef Py_ssize_t t, lane, move
+    """(STATES, N_MOVES): for each state, the sum of the rows at its places."""
+    cdef float[STATES][N_MOVES] sums
+    cdef Py_ssize_t t, lane
     memset(sums, 0, sizeof(sums))
     for t in range(n_templates):
-        for lane in range(LANES):
-            row = weights + N_MOVES * <Py_ssize_t>places[LANES * t + lane]
-            for move in range(N_MOVES):
-                sums[lane][move] += row[move]
-    for lane in range(LANES):
-        for move in range(N_MOVES):
-            scores[N_MOVES * lane + move] = sums[lane][move]
+        for lane in range(STATES):
+            add_four(sums[lane], weights + N_MOVES * <Py_ssize_t>places[STATES * t + lane])
+    memcpy(scores, sums, sizeof(sums))
+
+
+cdef inline int best_in_runs(
+    const float* weights, const uint32_t* places, Py_ssize_t n_templates, int n_labels
+) noexcept nogil:
+    """The label with the highest sum over the runs at one state's places."""
+    cdef int32_t[MAX_LABELS] bits
+    cdef int32_t k, rank, best = INT32_MIN, first = 0
+    cdef Py_ssize_t t
+    cdef vector part
+    while first < n_labels:
+        part = splat(0)
+        for t in range(n_templates):
+            part += load(weights + places[STATES * t] + first, NULL, LANES)
+        memcpy(&bits[first], &part, sizeof(part))
+        first += LANES
+    # As integers in the same order, with the label in place of their last digits, the sums need no branch.
+    for k in range(first):
+        rank = ((bits[k] ^ ((bits[k] >> 31) & INT32_MAX)) & -MAX_LABELS) | k
+        best = max(best, rank if k < n_labels else INT32_MIN)
+    return best & (MAX_LABELS - 1)
 
 
 cdef inline void find_deadlines(Sentence* sentence) noexcept nogil:

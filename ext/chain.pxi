@@ -50,7 +50,7 @@ cdef int allocate_lattice(
         c.expected[i] = splat(0)
     c.least_transition, c.onward = 1.0, NULL
     if c.first_matrix_step < tokens:
-        size = transition_count(p) // LANES + 1
+        size = transition_count(p) // LANES + 2
         c.onward, c.backward = lanes(scratch.vectors(size)), lanes(scratch.vectors(size))
         fill_tables(c, p, size, summing)
     return 0
@@ -59,7 +59,7 @@ cdef int allocate_lattice(
 cdef void fill_tables(Lattice* c, const Problem* p, Py_ssize_t size, bint summing) noexcept nogil:
     cdef Py_ssize_t past, first, i, label, labels = c.labels
     cdef double score, least = 0.0
-    (<vector*>c.onward)[size - 1] = splat(0)
+    fill(<vector*>c.onward + size - 2, 2, splat(0))
     for past in range(c.pasts):
         for i in range(labels):
             for label in range(labels):
@@ -164,6 +164,7 @@ cdef inline Runs token_runs(const Group* group, Py_ssize_t labels, Py_ssize_t pe
     for lane in range(LANES):
         runs.first[lane] = group.first_cell[lane] * per_label
         runs.count[lane] = group.length[lane] * labels * per_label
+    runs.least = min(runs.count[LANES - 1], group.shortest * labels * per_label)
     return runs
 
 
@@ -247,7 +248,7 @@ cdef void trace_back(
     cdef Runs runs
     for lane in range(LANES):
         out[lane] = structures + p.first_words[group.sentence[lane]]
-        runs.count[lane] = labels
+        runs.count[lane] = runs.least = labels + LANES  # the table has room to read past a row
     for t in range(group.longest - 1, -1, -1):
         here = c.prefixes + t * c.states
         if t + 1 >= group.shortest:

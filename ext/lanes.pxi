@@ -10,31 +10,52 @@ from libc.math cimport INFINITY, M_LN2, NAN, exp, log
 from libc.stdint cimport int64_t, uint8_t
 from problem cimport (Array, Problem, array_of, count_failures, get, longest, problem_of, put, row_size,
                       shift_for, transition_count)
-from simd cimport (EPSILON, LANES, TINY, exponent, exponential, flush_denormals, if_greater, load, maximum,
-                   minimum, multiply_add, power_of_two, prefetch, real, restore_denormals, splat, store,
-                   transpose, vector)
+from simd cimport (EPSILON, KEPT_BYTES, LANES, TINY, exponent, exponential, flush_denormals, if_greater,
+                   load, maximum, minimum, multiply_add, power_of_two, prefetch, real, restore_denormals,
+                   splat, store, transpose, vector)
 
 cimport cython
 
 
 @cython.final
 cdef class Scratch:
-    """Uninitialized, aligned memory that lasts for one call."""
+    """Uninitialized, aligned memory that belongs to one call at a time."""
 
     cdef void* blocks[16]
+    cdef size_t sizes[16]
     cdef int used
 
     cdef vector* vectors(self, Py_ssize_t count) except NULL:
-        cdef void* block = PyMem_RawMalloc(count * sizeof(vector) + 63)
-        if block == NULL:
+        cdef size_t size = count * sizeof(vector) + sizeof(vector) - 1
+        cdef int i = self.used
+        if size > self.sizes[i]:
+            PyMem_RawFree(self.blocks[i])
+            self.blocks[i], self.sizes[i] = PyMem_RawMalloc(size), size
+        if self.blocks[i] == NULL:
             raise MemoryError()
-        self.blocks[self.used] = block
         self.used += 1
-        return <vector*>((<size_t>block + 63) & ~<size_t>63)
+        return <vector*>((<size_t>self.blocks[i] + sizeof(vector) - 1) & ~(sizeof(vector) - 1))
+
+    cdef int give_back(self) except -1:
+        cdef size_t total = 0
+        for i in range(16):
+            total += self.sizes[i]
+        self.used = 0
+        if total <= KEPT_BYTES:
+            spare_scratch.append(self)
+        return 0
 
     def __dealloc__(self):
-        for i in range(self.used):
+        for i in range(16):
             PyMem_RawFree(self.blocks[i])
+
+
+# Faulting in fresh pages can take ten times as long as decoding a small batch. The GIL guards this list.
+cdef list spare_scratch = []
+
+
+cdef Scratch borrow_scratch():
+    return spare_scratch.pop() if spare_scratch else Scratch.__new__(Scratch)
 
 
 cdef struct Lookahead:
@@ -57,6 +78,7 @@ cdef struct Runs:
     # A stretch of an array for each lane.
     Py_ssize_t first[LANES]
     Py_ssize_t count[LANES]
+    Py_ssize_t least  # no count is smaller
 
 
 cdef inline real* lanes(const vector* v) noexcept nogil:
@@ -141,7 +163,7 @@ cdef inline vector subtract_best(
 
 
 cdef inline vector if_valid(vector check, vector x, vector y) noexcept nogil:
-    """`check` is a sum of results of `subtract_best`."""
+    """`check` is a sum of scores that is at most zero, unless one of them is NaN or +inf."""
     return if_greater(splat(1), check, x, y)
 
 
@@ -164,9 +186,16 @@ cdef void gather(
         return
     for piece in range(pieces(count, LANES)):
         i = piece * LANES
-        for lane in range(LANES):
-            at = runs.first[lane] + i
-            block[lane] = load(data + at, allowed + at if allowed else NULL, runs.count[lane] - i)
+        if allowed:
+            for lane in range(LANES):
+                at = runs.first[lane] + i
+                block[lane] = load(data + at, allowed + at, runs.count[lane] - i)
+        elif i + LANES <= runs.least:
+            for lane in range(LANES):
+                block[lane] = load(data + runs.first[lane] + i, NULL, LANES)
+        else:
+            for lane in range(LANES):
+                block[lane] = load(data + runs.first[lane] + i, NULL, runs.count[lane] - i)
         transpose(block)
         for lane in range(LANES):
             target[i + lane] = block[lane]
@@ -218,7 +247,7 @@ def best(problem, sentences, values, structures):
     cdef double* results = <double*>array_of(values).data
     cdef int64_t* out = <int64_t*>array_of(structures).data
     cdef Py_ssize_t piece, i, count = len(sentences)
-    cdef Scratch scratch = Scratch.__new__(Scratch)
+    cdef Scratch scratch = borrow_scratch()
     cdef Group group
     cdef Lattice lattice
     cdef Chart chart
@@ -234,6 +263,7 @@ def best(problem, sentences, values, structures):
                 eisner(&chart, &p, &group, results, out)
             else:
                 viterbi(&lattice, &p, &group, results, out)
+    scratch.give_back()
     return count_failures(numbers, count, results)
 
 
@@ -245,7 +275,7 @@ def sums(problem, sentences, values, weights, cells, details, transitions):
     cdef Array by_sentence = array_of(weights), to_cells = array_of(cells), to_details = array_of(details)
     cdef Py_ssize_t piece, i, count = len(sentences)
     cdef unsigned int mode
-    cdef Scratch scratch = Scratch.__new__(Scratch)
+    cdef Scratch scratch = borrow_scratch()
     cdef Group group
     cdef Lattice lattice
     cdef Chart chart
@@ -265,4 +295,5 @@ def sums(problem, sentences, values, weights, cells, details, transitions):
         if expected != NULL:
             add_expected_transitions(&lattice, &p, expected)
         restore_denormals(mode)
+    scratch.give_back()
     return count_failures(numbers, count, results)

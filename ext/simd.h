@@ -47,6 +47,13 @@ static inline void ls_restore_denormals(unsigned int mode) { (void)mode; }
 #define ls_prefetch(address) ((void)(address))
 #endif
 
+/* Scratch memory up to this size is kept for the next call. AddressSanitizer needs fresh blocks to see overruns. */
+#ifdef __SANITIZE_ADDRESS__
+#define LS_KEPT_BYTES 0
+#else
+#define LS_KEPT_BYTES (16 << 20)
+#endif
+
 /* Vectors of LS_LANES reals, for a module built with LS_PRECISION set to 32 or 64.
  *
  * They take + - * / like numbers. With LS_SCALAR, or a compiler that has no vector extensions, a vector is
@@ -171,16 +178,37 @@ LS_INLINE ls_vector ls_exp(ls_vector x) {
     return ls_if_greater(x, ls_splat(LS_BY_PRECISION(-87, -708)), sum, ls_splat(0));
 }
 
+/* Which lanes come before `count`. Sentences end at random, so this must not branch. */
+#if LS_BITS == 512
+LS_INLINE __mmask16 ls_first(ptrdiff_t count) {
+    static const uint16_t masks[] = {0, 1, 3, 7, 15, 31, 63, 127, 255, 511, 1023, 2047, 4095, 8191, 16383, 32767, 65535};
+    count = count < LS_LANES ? count : LS_LANES;
+    return masks[count & ~(count >> 63)];
+}
+#elif LS_BITS == 256
+LS_INLINE __m256i ls_first(ptrdiff_t count) {
+    __m256i lanes = LS_BY_PRECISION(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3));
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count < LS_LANES ? count : LS_LANES)), lanes);
+}
+#endif
+
 /* The first `count` numbers, which may be none or more than a vector holds, and then -inf. No other is
  * touched. Where `allowed` is given and holds a zero, -inf is added. */
 LS_INLINE ls_vector ls_load(const ls_real *from, const uint8_t *allowed, ptrdiff_t count) {
     ls_vector v = ls_splat(-INFINITY);
 #if LS_BITS == 512
-    __mmask16 first = count >= LS_LANES ? (1 << LS_LANES) - 1 : (1 << (count > 0 ? count : 0)) - 1;
-    ls_vector loaded = LS_INTEL(mask_loadu)(v, first, from);
+    ls_vector loaded = LS_INTEL(mask_loadu)(v, ls_first(count), from);
     if (!allowed) return loaded;
-    __m128i bytes = _mm_maskz_loadu_epi8(first, allowed);
+    __m128i bytes = _mm_maskz_loadu_epi8(ls_first(count), allowed);
     return LS_INTEL(mask_add)(loaded, _mm_testn_epi8_mask(bytes, bytes), loaded, v);
+#elif LS_BITS == 256
+    ls_vector loaded = LS_INTEL(blendv)(v, LS_INTEL(maskload)(from, ls_first(count)), (ls_vector)ls_first(count));
+    if (!allowed) return loaded;
+    uint64_t bytes = 0;
+    if (count >= LS_LANES) memcpy(&bytes, allowed, LS_LANES);
+    else for (int i = 0; i < count; i++) bytes |= (uint64_t)allowed[i] << 8 * i;
+    ls_words flags = (ls_words)LS_BY_PRECISION(_mm256_cvtepu8_epi32, _mm256_cvtepu8_epi64)(_mm_cvtsi64_si128(bytes));
+    return loaded + ls_from_bits((ls_words)(flags == 0) & ls_to_bits(v));
 #else
     ls_real *lanes = (ls_real *)&v;
     static const ls_real penalty[] = {0, -INFINITY};
@@ -198,7 +226,7 @@ LS_INLINE ls_vector ls_load(const ls_real *from, const uint8_t *allowed, ptrdiff
 
 LS_INLINE void ls_store(ls_real *to, ls_vector v, ptrdiff_t count) {
 #if LS_BITS == 512
-    LS_INTEL(mask_storeu)(to, count >= LS_LANES ? (1 << LS_LANES) - 1 : (1 << (count > 0 ? count : 0)) - 1, v);
+    LS_INTEL(mask_storeu)(to, ls_first(count), v);
 #else
     if (count >= LS_LANES) {
         memcpy(to, &v, sizeof v);

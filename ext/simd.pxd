@@ -3,6 +3,7 @@ cdef extern from "simd.h" nogil:
     unsigned int flush_denormals "ls_flush_denormals" ()
     void restore_denormals "ls_restore_denormals" (unsigned int mode)
     void prefetch "ls_prefetch" (const void* address)
+    const size_t KEPT_BYTES "LS_KEPT_BYTES"
 
 
 # For modules built with LS_PRECISION. Cython takes both types for floats, and leaves their arithmetic to C.

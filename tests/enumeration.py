@@ -1,7 +1,7 @@
 """Every chain or tree of a small sentence, listed by brute force: the oracle for the decoders."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations, product
 
 import numpy as np
@@ -70,9 +70,7 @@ class Family:
         if layout == "packed":
             return np.concatenate([a.reshape(len(a) ** axes, *a.shape[axes:]) for a in arrays])
         width = max(map(len, arrays)) + 1
-        padded = np.full((len(arrays), *[width] * axes, *arrays[0].shape[axes:]), padding).astype(
-            arrays[0].dtype
-        )
+        padded = np.full((len(arrays), *[width] * axes, *arrays[0].shape[axes:]), padding).astype(arrays[0].dtype)
         for row, array in zip(padded, arrays, strict=True):
             row[(slice(len(array)),) * axes] = array
         return padded
@@ -104,9 +102,7 @@ class Family:
                 yield np.array(heads, int), arcs
                 continue
             for labels in product(range(self.labels), repeat=n):
-                named = [
-                    ("label_scores", (*arc, label)) for (_, arc), label in zip(arcs, labels, strict=True)
-                ]
+                named = [("label_scores", (*arc, label)) for (_, arc), label in zip(arcs, labels, strict=True)]
                 yield np.array([heads, labels], int), arcs + named
 
     def _chain_parts(self, labels):
@@ -137,9 +133,7 @@ class Enumeration:
             for structure, parts in family.structures(family.length(sentence))
         ]
         self.forbidden = [structure for structure, _, score in scored if score == -np.inf]
-        self.structures, self.parts, scores = (
-            [row[i] for row in scored if row[2] > -np.inf] for i in range(3)
-        )
+        self.structures, self.parts, scores = ([row[i] for row in scored if row[2] > -np.inf] for i in range(3))
         self.scores = np.array(scores)
         self.best = self.scores.max(initial=-np.inf)
         weights = np.exp(self.scores - self.best)
@@ -147,13 +141,19 @@ class Enumeration:
         self.log_partition = self.best + np.log(weights.sum()) if scores else -np.inf
 
     def index(self, structure):
-        return [s.tolist() for s in self.structures].index(structure.tolist())
+        return self._lists.index(structure.tolist())
+
+    @cached_property
+    def _lists(self):
+        return [structure.tolist() for structure in self.structures]
+
+    @cached_property
+    def expected(self):
+        return self.expected_counts()
 
     def expected_counts(self, probabilities=None):
         counts = {name: np.zeros_like(array) for name, array in self.arrays.items()}
-        for parts, p in zip(
-            self.parts, self.probabilities if probabilities is None else probabilities, strict=True
-        ):
+        for parts, p in zip(self.parts, self.probabilities if probabilities is None else probabilities, strict=True):
             for name, index in parts:
                 counts[name][index] += p
         return counts

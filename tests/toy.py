@@ -46,9 +46,7 @@ def _sentence(rng):
         rows.append((str(rng.choice(WORDS[tag])), tag, head, relation))
 
     def noun_phrase(head, relation):
-        before = (
-            [("ADP", "case")] * (relation == "obl") + [("DET", "det")] + [("ADJ", "amod")] * rng.integers(3)
-        )
+        before = [("ADP", "case")] * (relation == "obl") + [("DET", "det")] + [("ADJ", "amod")] * rng.integers(3)
         noun = len(rows) + len(before) + 1
         for tag, inner in before:
             add(tag, noun, inner)

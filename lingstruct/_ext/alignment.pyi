@@ -6,9 +6,7 @@ STEM_LENGTH: int
 def index_cells(
     source: Ints, target: Ints, by_word: Ints, first_target: Ints, first_cell: Ints, n_target_words: int
 ) -> tuple[Ints, Ints]: ...
-def spelling_similarity(
-    source_letters: Ints, target_letters: Ints, sources: Ints, targets: Ints
-) -> Floats: ...
+def spelling_similarity(source_letters: Ints, target_letters: Ints, sources: Ints, targets: Ints) -> Floats: ...
 def posteriors(
     sentences: Ints,
     offsets: Ints,

@@ -16,9 +16,7 @@ from lingstruct.cli import options
     default=0.5,
     help="The posterior that a link must exceed in both directions.",
 )
-@click.option(
-    "--words", metavar="FILE", help="Also write the words that the links count, as SOURCE<TAB>TARGET."
-)
+@click.option("--words", metavar="FILE", help="Also write the words that the links count, as SOURCE<TAB>TARGET.")
 @options.encoding
 @options.threads
 def align(

@@ -23,9 +23,7 @@ from lingstruct.cli import options
 @options.language
 @options.encoding
 @options.threads
-def annotate(
-    model: str, path: str, output: str, keep: tuple[str, ...], n_threads: int | None, **reading: Any
-) -> None:
+def annotate(model: str, path: str, output: str, keep: tuple[str, ...], n_threads: int | None, **reading: Any) -> None:
     """Annotate INPUT with MODEL, a file or a built-in name such as `en`.
 
     Raw text becomes CoNLL-U. Other formats come back as they were, with the predicted columns filled in.

@@ -27,9 +27,7 @@ _CONFIDENT_LINK = 0.95
 )
 @click.option("--min-count", type=click.IntRange(min=1), default=3, help="Rarer words get no class.")
 @click.option("--max-words", type=click.IntRange(min=1), default=1_000_000, help="Most words to cluster.")
-@click.option(
-    "--show", type=click.IntRange(min=0), default=0, metavar="N", help="List N words of each class."
-)
+@click.option("--show", type=click.IntRange(min=0), default=0, metavar="N", help="List N words of each class.")
 @click.option(
     "--bitext",
     nargs=2,
@@ -63,9 +61,7 @@ def cluster(
     if not bitext and (source_text or source_output or source_clusters):
         raise click.UsageError("the --source options need --bitext")
     if bitext and (bool(source_clusters) == bool(source_output) or (source_clusters and source_text)):
-        raise click.UsageError(
-            "--bitext needs either --source-clusters, or --source-output and any --source-text"
-        )
+        raise click.UsageError("--bitext needs either --source-clusters, or --source-output and any --source-text")
 
     import lingstruct as ls
     from lingstruct.transfer.clusters import cluster_jointly

@@ -68,9 +68,7 @@ def evaluate(
         }
     if baseline:
         others = scores_of(baseline)
-        report["baseline"] = {
-            name: asdict(compare(scores[name], others[name])) for name in scores if name in others
-        }
+        report["baseline"] = {name: asdict(compare(scores[name], others[name])) for name in scores if name in others}
     if as_json:
         click.echo(json.dumps(report, indent=2))
         return
@@ -97,6 +95,5 @@ def _print_table(header: list[str], rows: dict[str, list[Any]]) -> None:
     width = max(map(len, [header[0], *rows]))
     for name, cells in [(header[0], header[1:]), *rows.items()]:
         click.echo(
-            name.ljust(width)
-            + "".join(f"{cell:13.2f}" if isinstance(cell, float) else f"{cell:>13}" for cell in cells)
+            name.ljust(width) + "".join(f"{cell:13.2f}" if isinstance(cell, float) else f"{cell:>13}" for cell in cells)
         )

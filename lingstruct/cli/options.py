@@ -6,9 +6,7 @@ threads = click.option(
     "--threads", "n_threads", type=click.IntRange(min=1), help="Threads to use.  [default: all cores]"
 )
 encoding = click.option("--encoding", metavar="NAME", help="Encoding of the input files.  [default: UTF-8]")
-output = click.option(
-    "-o", "--output", metavar="FILE", default="-", help="Where to write; - is standard output."
-)
+output = click.option("-o", "--output", metavar="FILE", default="-", help="Where to write; - is standard output.")
 model_output = click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
 
 # These become the keywords of the same names in `read`, `read_stream` and `read_bitext`.
@@ -24,6 +22,4 @@ tag_column = click.option(
     help="The column that holds the tags, counted from 1.",
 )
 tokenized = click.option("--tokenized", is_flag=True, help="Split raw text at whitespace only.")
-language = click.option(
-    "--language", metavar="CODE", help="A hint, such as en, for cutting raw text into words."
-)
+language = click.option("--language", metavar="CODE", help="A hint, such as en, for cutting raw text into words.")

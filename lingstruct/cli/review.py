@@ -57,8 +57,7 @@ def words(dictionary: str | None, top: int, as_json: bool, **inputs: Any) -> Non
         click.echo(json.dumps([item._asdict() for item in found], indent=2, ensure_ascii=False))
         return
     rows = [
-        [it.word, it.frequency, "|".join(it.dictionary) or "-", _mix(it.projected), _mix(it.predicted)]
-        for it in found
+        [it.word, it.frequency, "|".join(it.dictionary) or "-", _mix(it.projected), _mix(it.predicted)] for it in found
     ]
     _print_table(["Word", "Count", "Dictionary", "Projected", "Model"], rows)
 
@@ -133,9 +132,7 @@ def _open(model: str, path: str, n_threads: int | None, **reading: Any) -> "tupl
     if isinstance(loaded, Tagger | Parser):
         loaded = Pipeline(tagger=loaded) if isinstance(loaded, Tagger) else Pipeline(parser=loaded)
     if not isinstance(loaded, Pipeline):
-        raise click.ClickException(
-            f"{model} is a model of the kind {loaded.kind!r}; give a tagger or a pipeline"
-        )
+        raise click.ClickException(f"{model} is a model of the kind {loaded.kind!r}; give a tagger or a pipeline")
     corpus = read(path, **reading | {"language": reading["language"] or loaded.language})
     contractions = getattr(loaded, "contractions", None)
     return loaded, contractions.split(corpus) if contractions else corpus

@@ -16,9 +16,7 @@ from lingstruct.corpus.tokenizer import APOSTROPHE, ELIDED, VOWEL
 from lingstruct.errors import InputError
 
 # Much parallel text has been through a tokenizer that put spaces around apostrophes.
-_LOOSE_CLITIC = regex.compile(
-    rf"(?: ({APOSTROPHE}) ?|({APOSTROPHE}) )(?<=\w.{{2,3}})(?=(?:s|t|m|d|ll|re|ve)(?!\S))"
-)
+_LOOSE_CLITIC = regex.compile(rf"(?: ({APOSTROPHE}) ?|({APOSTROPHE}) )(?<=\w.{{2,3}})(?=(?:s|t|m|d|ll|re|ve)(?!\S))")
 _LOOSE_ELISION = regex.compile(rf" (?={APOSTROPHE} ?{VOWEL})(?<=\b{ELIDED} )")
 
 
@@ -31,9 +29,7 @@ class Bitext:
 
     def __post_init__(self) -> None:
         if len(self.source) != len(self.target):
-            raise ValueError(
-                f"there are {len(self.source):,} sentences but {len(self.target):,} translations"
-            )
+            raise ValueError(f"there are {len(self.source):,} sentences but {len(self.target):,} translations")
 
     @classmethod
     def from_sentences(

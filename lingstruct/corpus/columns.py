@@ -88,11 +88,7 @@ class Layout:
         if self.numbered or " = " in line:
             return True
         row = self.parse(line)
-        return (
-            row is None
-            or row[0].startswith("# ")
-            or (self.holds == "entities" and not _is_entity_cell(row[1]))
-        )
+        return row is None or row[0].startswith("# ") or (self.holds == "entities" and not _is_entity_cell(row[1]))
 
 
 def _is_entity_cell(cell: str) -> bool:
@@ -182,9 +178,7 @@ def rewrite(corpus: Corpus, source: Source) -> bytes:
             message = "the column file has no place for what was predicted; write it as CoNLL-U instead"
             warnings.warn(message, InputWarning, stacklevel=4)
         return cells.text
-    tags: Labels = (
-        corpus.upos if column == "upos" else spans.convert(corpus.entities, corpus.offsets, layout.scheme)
-    )
+    tags: Labels = corpus.upos if column == "upos" else spans.convert(corpus.entities, corpus.offsets, layout.scheme)
     strings = writable(tags.strings(), "tag")
     if not layout.tabbed:
         strings = strings.map(lambda tag: tag.replace(" ", "_"))

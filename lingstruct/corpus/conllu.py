@@ -71,9 +71,7 @@ def _parse(table: Table) -> Corpus:
     numbers, expected = _numbers(ids), _word_numbers(offsets)
     for word in np.flatnonzero(numbers != expected)[:1]:
         remedy = "put a blank line between sentences" if numbers[word] == 1 else "number the words from 1"
-        raise table.error(
-            f"expected word {expected[word]} but found {rows[ID][word]!r}; {remedy}", lines[word]
-        )
+        raise table.error(f"expected word {expected[word]} but found {rows[ID][word]!r}; {remedy}", lines[word])
 
     forms = rows[FORM].column()
     for word in np.flatnonzero(~forms.test(str.strip))[:1]:

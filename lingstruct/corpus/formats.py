@@ -120,9 +120,7 @@ def _render(corpus: Corpus, format: str | None, written: int) -> bytes:
     if format == "columns":
         return columns.compose(corpus)
     if format == "spans":
-        raise InputError(
-            "only a corpus that was read as spans can be written as spans; choose conllu or columns"
-        )
+        raise InputError("only a corpus that was read as spans can be written as spans; choose conllu or columns")
     glued, paragraphs = np.zeros(corpus.n_words, bool), np.zeros(len(corpus), bool)
     if source and source.format in ("text", "lines", "spans"):
         glued = text.glued(corpus, source)

@@ -40,9 +40,7 @@ class Links:
             lengths.append(len(fields))
             for field in fields:
                 if not (link := _LINK.fullmatch(field)):
-                    raise InputError(
-                        f"{field[:40]!r} is not a link; write links as 0-1 or 0?1", name_of(path), number
-                    )
+                    raise InputError(f"{field[:40]!r} is not a link; write links as 0-1 or 0?1", name_of(path), number)
                 links.append((int(link[1]), int(link[3]), link[2] == "-"))
         source, target, sure = np.array(links, np.int32).reshape(-1, 3).T.copy()
         posterior = np.where(sure, 1, _POSSIBLE).astype(np.float32)

@@ -96,9 +96,7 @@ def _marks(given: dict[str, Any]) -> list[Any] | None:
         match annotation:
             case {"result": list(results)} if not annotation.get("was_cancelled"):
                 return [
-                    item.get("value")
-                    for item in results
-                    if isinstance(item, dict) and item.get("type") == "labels"
+                    item.get("value") for item in results if isinstance(item, dict) and item.get("type") == "labels"
                 ]
     return [] if "answer" in given else None
 
@@ -126,9 +124,7 @@ def _corpus(records: list[_Record], name: str, language: str | None, tokenized: 
     bounds = offsets_of(np.array([len(record.text + _BETWEEN_RECORDS) for record in records], np.int64))
     entities: list[Entity] = []
     for record, shift in zip(records, bounds.tolist(), strict=False):
-        for start, end, label in sorted(
-            set(record.entities or []), key=lambda span: (span[0], -span[1], span[2])
-        ):
+        for start, end, label in sorted(set(record.entities or []), key=lambda span: (span[0], -span[1], span[2])):
             if record.text[start:end].strip() and (not entities or entities[-1][1] <= shift + start):
                 entities.append((shift + start, shift + end, label))
     if dropped := sum(len(set(record.entities or [])) for record in records) - len(entities):
@@ -153,9 +149,7 @@ def _corpus(records: list[_Record], name: str, language: str | None, tokenized: 
 
     types = Column.of(entity[2] for entity in entities)
     tags = Spans(firsts, ends, types).take(np.flatnonzero(firsts < ends)).tags(offsets)
-    marked = np.repeat(
-        np.array([record.entities is not None for record in records], bool), np.diff(record_starts)
-    )
+    marked = np.repeat(np.array([record.entities is not None for record in records], bool), np.diff(record_starts))
     notes = np.empty((len(owners), 2), object)  # each sentence's record, and its first character in that text
     notes[:, 0] = np.array(records, object)[owners]
     notes[:, 1] = np.searchsorted(places, np.append(words.starts, 0)[offsets[:-1]]) - bounds[owners]
@@ -197,9 +191,7 @@ def _with_entities(given: dict[str, Any], entities: list[Entity]) -> dict[str, A
     marks: list[Any]
     match given.get(key):
         case [{"start_offset": _}, *_]:
-            marks = [
-                {"label": label, "start_offset": start, "end_offset": end} for start, end, label in entities
-            ]
+            marks = [{"label": label, "start_offset": start, "end_offset": end} for start, end, label in entities]
         case [{"labels": _}, *_]:
             marks = [{"start": start, "end": end, "labels": [label]} for start, end, label in entities]
         case old if key in ("spans", "ents") or (old and isinstance(old[0], dict)):

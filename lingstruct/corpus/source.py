@@ -50,9 +50,7 @@ class Source:
     ) -> Self:
         """From sentences and words that are slices of one text."""
         shifts = np.repeat(sentences.starts, np.diff(offsets))
-        return cls(
-            format, sentences, np.stack([words.starts - shifts, words.ends - shifts], 1), notes, layout
-        )
+        return cls(format, sentences, np.stack([words.starts - shifts, words.ends - shifts], 1), notes, layout)
 
     @classmethod
     def concatenate(cls, sources: Sequence[Self | None]) -> Self | None:

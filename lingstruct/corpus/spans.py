@@ -53,9 +53,7 @@ class Spans:
             marked &= ~np.isin(self.starts, offsets)
         ids[self.starts[marked]] += 1
         ids[self.ends - 1] += 2
-        names = [
-            f"{prefix}-{kind}" if kind else prefix for kind in self.types.values for prefix in SCHEMES[scheme]
-        ]
+        names = [f"{prefix}-{kind}" if kind else prefix for kind in self.types.values for prefix in SCHEMES[scheme]]
         return Labels.merged(ids, (frozenset([name]) for name in ["O", *names]))
 
 

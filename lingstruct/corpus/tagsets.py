@@ -25,9 +25,7 @@ UPOS_TO_COARSE = {
 }
 UPOS = tuple(sorted(UPOS_TO_COARSE))
 COARSE = tuple(sorted(set(UPOS_TO_COARSE.values())))
-COARSE_TO_UPOS = {
-    coarse: frozenset(tag for tag in UPOS if UPOS_TO_COARSE[tag] == coarse) for coarse in COARSE
-}
+COARSE_TO_UPOS = {coarse: frozenset(tag for tag in UPOS if UPOS_TO_COARSE[tag] == coarse) for coarse in COARSE}
 
 
 def is_coarse(tags: Collection[str]) -> bool:
@@ -46,8 +44,5 @@ def to_upos(labels: Labels) -> Labels:
     """Each coarse tag as the UPOS tags that it covers: NOUN is NOUN or PROPN, and so on. Other tags stay."""
     return Labels.merged(
         labels.ids,
-        (
-            frozenset(fine for tag in tags for fine in COARSE_TO_UPOS.get(tag, [tag]))
-            for tags in labels.values
-        ),
+        (frozenset(fine for tag in tags for fine in COARSE_TO_UPOS.get(tag, [tag])) for tags in labels.values),
     )

@@ -36,9 +36,7 @@ def read_text(blocks: Iterable[str], *, language: str | None, tokenized: bool) -
     block: str | None = next(blocks, "")
     while block is not None:
         following = next(blocks, None)
-        words, offsets, paragraphs = find_sentences(
-            held + block + "\n" * (following is None), language, tokenized
-        )
+        words, offsets, paragraphs = find_sentences(held + block + "\n" * (following is None), language, tokenized)
         paragraphs[:1] = opens_paragraph
         corpus, held = corpus_of("text", words, offsets, paragraphs), ""
         if following is not None and len(corpus):

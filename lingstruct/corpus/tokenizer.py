@@ -26,9 +26,7 @@ _MARK = r"[\p{M}\p{Cf}\p{Emoji_Modifier}--\u200b\ufeff]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}{_MARK}]--ʼ--[{_UNSPACED}--\p{{M}}]]"
 _END = rf"(?!{_LETTER})"
-_ENGLISH_PREFIX = (
-    r"(?i:e|anti|co|counter|ex|inter|mid|mis|multi|neo|non|over|post|pre|pro|re|semi|sub|un|vice)"
-)
+_ENGLISH_PREFIX = r"(?i:e|anti|co|counter|ex|inter|mid|mis|multi|neo|non|over|post|pre|pro|re|semi|sub|un|vice)"
 _FRENCH_PRONOUN = rf"(?:-t)?-(?:je|tu|ils?|elles?|on|[nv]ous|ce|moi|toi|lui|les?|la|en|y)(?!{_LETTER}|-)"
 
 
@@ -36,16 +34,12 @@ _FRENCH_PRONOUN = rf"(?:-t)?-(?:je|tu|ils?|elles?|on|[nv]ous|ce|moi|toi|lui|les?
 def _rules(language: str | None) -> "regex.Pattern[str]":
     """A pattern whose matches cover any text. With no language, both clitics and elisions are split off."""
     english = language == "en"
-    clitic = (
-        rf"{CLITIC}{_END}" if language in ("en", None) else _FRENCH_PRONOUN if language == "fr" else "(?!)"
-    )
+    clitic = rf"{CLITIC}{_END}" if language in ("en", None) else _FRENCH_PRONOUN if language == "fr" else "(?!)"
     hyphen = rf"(?<=\b{_ENGLISH_PREFIX})-" if english else "[-‐‑]"
     joint = rf"{hyphen}|{APOSTROPHE}|[_·&]|(?<=\d)[.,:/٫٬](?=\d)|(?<=\p{{Ll}}|\d):(?=\p{{Ll}}{{1,3}}{_END})"
     rules = [
         r"\n",
-        r"\p{Latin}++(?=[,;!?)]?\n)"
-        if not english
-        else r"(?!(?i:cannot|gonna|wanna|gotta))\p{Latin}++(?=\n)",
+        r"\p{Latin}++(?=[,;!?)]?\n)" if not english else r"(?!(?i:cannot|gonna|wanna|gotta))\p{Latin}++(?=\n)",
         rf"[{_SPACE}--\n]+",
         rf"(?i:(?:https?|ftp)://|www\.|mailto:)(?:\([^{_SPACE}()]{{0,99}}\)|[^{_SPACE}<>\"“”«»()\[\]。，])+(?<![.,;:!?'’])",
         r"\w[\w.+-]{0,63}@\w[\w-]*(?:\.\w[\w-]*)*",
@@ -105,8 +99,7 @@ def _attach_periods(words: Slices, forms: Column[str], offsets: Ints, language: 
     goes_on = after.test(lambda word: word[0].islower() or word in ",;:")
     known = before.test(lambda word: _SHORT_WORD(word) and _is_abbreviation(word, language))
     periods = periods[
-        known & after.test(lambda word: word[0].isalnum() or word in "(&")
-        | goes_on & before.test(_SHORT_WORD)
+        known & after.test(lambda word: word[0].isalnum() or word in "(&") | goes_on & before.test(_SHORT_WORD)
     ]
     return Slices(words.text, np.delete(words.starts, periods), np.delete(words.ends, periods - 1))
 

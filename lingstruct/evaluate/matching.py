@@ -36,9 +36,7 @@ def match_words(gold: Corpus, predicted: Corpus) -> Matching:
             "give two annotations of the same text"
         )
     nearest = np.minimum(np.searchsorted(ours.ends, theirs.starts, "right"), gold.n_words - 1)
-    words = np.where(
-        (ours.starts[nearest] == theirs.starts) & (ours.ends[nearest] == theirs.ends), nearest, -1
-    )
+    words = np.where((ours.starts[nearest] == theirs.starts) & (ours.ends[nearest] == theirs.ends), nearest, -1)
 
     regions: list[list[int]] = []
     for start, end in sorted(ours.multiword + theirs.multiword):

@@ -110,27 +110,19 @@ def score(gold: Corpus, predicted: Corpus, *, punctuation: bool = True, subtypes
 
     def agree(ours: Labels, theirs: Labels) -> Bools:
         pairs = Column.of(zip(ours.ids[partners].tolist(), theirs.ids[matched].tolist(), strict=True))
-        return pairs.test(
-            lambda ids: len(chosen := theirs.values[ids[1]]) == 1 and chosen <= ours.values[ids[0]]
-        )
+        return pairs.test(lambda ids: len(chosen := theirs.values[ids[1]]) == 1 and chosen <= ours.values[ids[0]])
 
     metrics = {"words": per_word(*unlabelled, np.ones(gold.n_words, bool), np.ones(len(matched), bool))}
     if gold.upos.known().any() and predicted.upos.known().any():
-        metrics["upos"] = per_word(
-            gold.upos, predicted.upos, gold.upos.known(), agree(gold.upos, predicted.upos)
-        )
+        metrics["upos"] = per_word(gold.upos, predicted.upos, gold.upos.known(), agree(gold.upos, predicted.upos))
     if (gold.heads >= 0).any() and (predicted.heads >= 0).any():
         scored = gold.heads >= 0
         if not punctuation:
             scored &= ~_is_punctuation(gold)
-        attached = (
-            _heads(gold, np.arange(gold.n_words))[partners] == _heads(predicted, matching.words)[matched]
-        )
+        attached = _heads(gold, np.arange(gold.n_words))[partners] == _heads(predicted, matching.words)[matched]
         metrics["uas"] = per_word(*unlabelled, scored, attached)
         if gold.deprels.known().any() and predicted.deprels.known().any():
-            ours, theirs = (
-                corpus.deprels if subtypes else _universal(corpus.deprels) for corpus in (gold, predicted)
-            )
+            ours, theirs = (corpus.deprels if subtypes else _universal(corpus.deprels) for corpus in (gold, predicted))
             metrics["las"] = per_word(ours, theirs, scored & ours.known(), attached & agree(ours, theirs))
     if gold.entities.known().any() and predicted.entities.known().any():
         metrics |= _entity_metrics(gold, predicted, matching.words, sentences, matching.sentences)
@@ -150,9 +142,7 @@ def _universal(relations: Labels) -> Labels:
 def _heads(corpus: Corpus, gold_words: Ints) -> Ints:
     """Each word's head as a gold word."""
     heads = np.repeat(corpus.offsets[:-1], corpus.lengths) + corpus.heads - 1
-    return np.select(
-        [corpus.heads > 0, corpus.heads == 0], [gold_words.take(heads, mode="clip"), _ROOT], _NOTHING
-    )
+    return np.select([corpus.heads > 0, corpus.heads == 0], [gold_words.take(heads, mode="clip"), _ROOT], _NOTHING)
 
 
 def _entity_metrics(
@@ -166,9 +156,7 @@ def _entity_metrics(
     found = np.flatnonzero(entity_at[firsts] >= 0)
     found = found[ours.ends[entity_at[firsts[found]]] - 1 == lasts[found]]
     hits = entity_at[firsts[found]]
-    same_type = np.array(ours.types.take(hits).tolist(), object) == np.array(
-        theirs.types.take(found).tolist(), object
-    )
+    same_type = np.array(ours.types.take(hits).tolist(), object) == np.array(theirs.types.take(found).tolist(), object)
 
     def metric(our_types: Column[str], their_types: Column[str], hits: Ints) -> _Metric:
         gold_items = _Items(sentences[ours.starts], our_types, np.ones(len(ours), bool))

@@ -38,9 +38,7 @@ def compare(
         raise ValueError("both systems, and the groups, must cover the same items, and at least one")
     if samples < 1 or not 0 < confidence < 1:
         raise ValueError("samples must be positive, and confidence between 0 and 1")
-    ids = (
-        np.zeros(len(first), int) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
-    )
+    ids = np.zeros(len(first), int) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
     sizes = np.bincount(ids)
     starts = np.cumsum(sizes) - sizes
     table = np.hstack([first.table(), second.table()])[np.argsort(ids, kind="stable")].astype(float)

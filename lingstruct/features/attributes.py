@@ -102,9 +102,7 @@ class Attributes:
         if name == "upos":
             return self.corpus.upos.strings()
         known = sorted({*_OF_FORMS, "upos", "prefixN", "suffixN", *self.lexicons, *self._columns})
-        raise ValueError(
-            f"a template reads {name!r}, which is not one of {', '.join(known)} or a given lexicon"
-        )
+        raise ValueError(f"a template reads {name!r}, which is not one of {', '.join(known)} or a given lexicon")
 
 
 def _categories(form: str) -> str:

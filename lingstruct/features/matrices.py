@@ -125,9 +125,7 @@ class Computed:
 
 def items_of(offsets: Ints, sentences: Ints) -> Ints:
     """The numbers of these sentences' items, end to end."""
-    return sparse.piece_items(
-        np.ascontiguousarray(offsets, np.int64), np.ascontiguousarray(sentences, np.int64)
-    )
+    return sparse.piece_items(np.ascontiguousarray(offsets, np.int64), np.ascontiguousarray(sentences, np.int64))
 
 
 def as_table(array: Floats) -> Floats:

@@ -4,9 +4,7 @@ from collections.abc import Iterable
 
 
 def _lines(text: str) -> tuple[str, ...]:
-    return tuple(
-        " ".join(template.split()) for template in text.replace("\n", ";").split(";") if template.strip()
-    )
+    return tuple(" ".join(template.split()) for template in text.replace("\n", ";").split(";") if template.strip())
 
 
 def without_words(templates: Iterable[str]) -> tuple[str, ...]:

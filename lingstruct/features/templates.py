@@ -34,9 +34,7 @@ def parse(template: str) -> list[Atom]:
     atoms = []
     for text in [] if template == BIAS else template.split():
         if not (match := _ATOM.fullmatch(text)):
-            raise ValueError(
-                f"cannot read {text!r} in the template {template!r}; atoms look like suffix3[-1]"
-            )
+            raise ValueError(f"cannot read {text!r} in the template {template!r}; atoms look like suffix3[-1]")
         atoms.append(Atom(match[1], match[2] or "", int(match[3] or 0)))
     return atoms
 

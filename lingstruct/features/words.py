@@ -115,9 +115,7 @@ def given_features(words: list[Any], offsets: Ints, index: FeatureIndex, trainin
         ends, keys, numbers = hashing.hash_features(words[start : start + _WORDS_AT_ONCE], named_features)
         for place in np.flatnonzero(~np.isfinite(numbers))[:1]:
             word = np.searchsorted(ends, place, "right") - 1
-            name, value = [pair for pair in named_features(words[start + word]) if pair[1]][
-                place - ends[word]
-            ]
+            name, value = [pair for pair in named_features(words[start + word]) if pair[1]][place - ends[word]]
             raise ValueError(f"the feature {name!r} has the value {value}; it must be finite")
         counts.append(np.diff(ends))
         rows.append(index.add(keys) if training else index.find(keys))

@@ -62,8 +62,7 @@ class Likelihood:
             value = sum(float(np.sum(counts[it] * log_probabilities[it], dtype=float)) for it in counts)
         # For each distribution: what it expects of as many events as were counted, minus their counts.
         excess = {
-            name: np.exp(log_probabilities[name]) * _totals(name, table) - table
-            for name, table in counts.items()
+            name: np.exp(log_probabilities[name]) * _totals(name, table) - table for name, table in counts.items()
         }
         if "edge_scores" in excess:
             excess["edge_scores"] += excess["transitions"].sum(axis=0)
@@ -91,9 +90,7 @@ class Likelihood:
         total = 0.0
         for lattice, side in map_shards(infer, shards_of(self.scorer.lengths, _SHARD_SIZE), self.n_threads):
             lattice.accumulate(side.gradients, counts)
-            total += float(
-                np.sum(side.values * (1 if self.sentence_weights is None else lattice.sentence_weights))
-            )
+            total += float(np.sum(side.values * (1 if self.sentence_weights is None else lattice.sentence_weights)))
         return total, {name: counts[name].sums.reshape(it.shape) for name, it in log_probabilities.items()}
 
     def normalized(self, weights: Weights) -> dict[str, Floats]:

@@ -55,17 +55,13 @@ class Scorer:
     ) -> "Lattice":
         """The lattice under the weights `scale * weights`."""
         matrices = [factor.features.select(sentences, dropout) for factor in self.factors]
-        learnt = [
-            matrix.dot(weights[f.table], scale) for f, matrix in zip(self.factors, matrices, strict=True)
-        ]
+        learnt = [matrix.dot(weights[f.table], scale) for f, matrix in zip(self.factors, matrices, strict=True)]
         return Lattice(self, sentences, self._arguments(learnt), matrices)
 
     def predictor(self, weights: Weights) -> "Callable[[Ints], Lattice]":
         """`lattice` for weights that stay as they are, which saves work. Its lattices have no gradient."""
         scorers = [_scores(features, weights[table]) for table, _, features in self.factors]
-        return lambda sentences: Lattice(
-            self, sentences, self._arguments([score(sentences) for score in scorers]), []
-        )
+        return lambda sentences: Lattice(self, sentences, self._arguments([score(sentences) for score in scorers]), [])
 
     def _arguments(self, learnt: list[Floats]) -> dict[str, Floats]:
         scores = dict(self.fixed)
@@ -127,8 +123,6 @@ class Lattice:
         structure = self.structure() if structure is None else structure
         return Side(structure.score(chosen), structure.counts(chosen, self.sentence_weights))
 
-    def accumulate(
-        self, score_gradients: Mapping[str, Floats], gradients: Mapping[str, SparseGradient]
-    ) -> None:
+    def accumulate(self, score_gradients: Mapping[str, Floats], gradients: Mapping[str, SparseGradient]) -> None:
         for (table, argument, _), matrix in zip(self.scorer.factors, self._matrices, strict=True):
             matrix.accumulate(score_gradients[argument], gradients[table])

@@ -41,9 +41,7 @@ class LBFGS(Optimizer):
                 pairs.append((step, change, curvature))
             values.append(value)
             advance(1)
-            if iteration == epochs or (
-                iteration > _MEMORY and values[-1 - _MEMORY] - value < _TOLERANCE * value
-            ):
+            if iteration == epochs or (iteration > _MEMORY and values[-1 - _MEMORY] - value < _TOLERANCE * value):
                 break
             if iteration % _ITERATIONS_PER_TEST == 0:
                 yield value

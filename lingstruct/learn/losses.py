@@ -36,9 +36,7 @@ class Loss:
         return cls(hard, cost_augmented, hard if latent is None else latent == "hard")
 
     def __call__(self, lattice: Lattice, target: Target) -> Side:
-        searched = lattice.expect(
-            self.hard_search, bonus=target.cost(lattice) if self.cost_augmented else None
-        )
+        searched = lattice.expect(self.hard_search, bonus=target.cost(lattice) if self.cost_augmented else None)
         observed = target.side(lattice, self.hard_latent)
         gradients: dict[str, Floats] = {
             name: searched.gradients[name] - observed.gradients[name] for name in lattice.scores

@@ -75,18 +75,14 @@ class Optimizer(ABC):
         total = 0.0
 
         def differentiate(shard: int) -> tuple[float, Callable[[Gradients], None]]:
-            return objective.differentiate(
-                shards[shard], self._weights, scale, Dropout(dropout, seeds[shard])
-            )
+            return objective.differentiate(shards[shard], self._weights, scale, Dropout(dropout, seeds[shard]))
 
         n_threads = self.settings.n_threads if len(shards) > 1 else 1
         for loss, add_gradient in map_shards(differentiate, range(len(shards)), n_threads):
             add_gradient(gradients)
             total += loss
         if not isfinite(total):
-            raise ValueError(
-                "training diverged; lower learning_rate, or scale real-valued features to about 1"
-            )
+            raise ValueError("training diverged; lower learning_rate, or scale real-valued features to about 1")
         return total
 
 
@@ -95,9 +91,7 @@ def split_for_threads(sentences: Ints, sizes: Ints, shard_size: int = _SHARD_SIZ
     if len(sentences) <= _LANES or sizes[sentences].sum() < 2 * shard_size:
         return [sentences]
     vector_sizes = np.add.reduceat(sizes[sentences], np.arange(0, len(sentences), _LANES))
-    return [
-        sentences[run[0] * _LANES : (run[-1] + 1) * _LANES] for run in shards_of(vector_sizes, shard_size)
-    ]
+    return [sentences[run[0] * _LANES : (run[-1] + 1) * _LANES] for run in shards_of(vector_sizes, shard_size)]
 
 
 def grown(arrays: Weights, shapes: Shapes) -> dict[str, Floats]:

@@ -67,9 +67,7 @@ class Teacher:
         marginals, parts = lattice.take(self.marginals), lattice.scorer.parts
         offsets = lattice.scorer.part_offsets
         sizes = (offsets[lattice.sentences + 1] - offsets[lattice.sentences]) * marginals[0].size
-        values = np.add.reduceat(
-            (marginals * lattice.scores[parts]).ravel(), offsets_of(sizes)[:-1], dtype=float
-        )
+        values = np.add.reduceat((marginals * lattice.scores[parts]).ravel(), offsets_of(sizes)[:-1], dtype=float)
         if lattice.sentence_weights is not None:
             marginals *= np.repeat(lattice.sentence_weights, sizes).reshape(marginals.shape)
         return Side(values, {parts: marginals})

@@ -157,9 +157,7 @@ class _Grid:
 
         order = np.lexsort(lengths)
         shard = np.cumsum(lengths.prod(axis=0)[order])[::_WIDEST_VECTOR] // _SHARD_CELLS
-        self.shards = (
-            np.split(order, _WIDEST_VECTOR * (np.flatnonzero(np.diff(shard)) + 1)) if len(order) else []
-        )
+        self.shards = np.split(order, _WIDEST_VECTOR * (np.flatnonzero(np.diff(shard)) + 1)) if len(order) else []
 
     def expect(
         self, model: _Model, places: Ints, threshold: float, n_threads: int | None
@@ -169,8 +167,7 @@ class _Grid:
         present = places >= 0
         weights[places[present]] += model.discounted[present]
         source, target = (
-            model.stem_weights(side, len(stems.values)).take(stems.ids, axis=0)
-            for side, stems in enumerate(self.stems)
+            model.stem_weights(side, len(stems.values)).take(stems.ids, axis=0) for side, stems in enumerate(self.stems)
         )
         text, moves = (self.offsets, self.first_cell, self.cells), model.moves.astype(np.float32)
         return map_shards(

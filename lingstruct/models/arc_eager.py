@@ -77,9 +77,7 @@ class ArcEagerParser(Parser):
         if not isinstance(k, Integral) or not 1 <= k <= MAX_BEAM:
             raise ValueError(f"k must be a whole number from 1 to {MAX_BEAM}; got {k!r}")
         treebank, width = self._whole(sentences, known), max(k, self._width())
-        heads, _, scores = self._search(
-            treebank.corpus, treebank if known is not None else None, width, width
-        )
+        heads, _, scores = self._search(treebank.corpus, treebank if known is not None else None, width, width)
         words = np.repeat(np.arange(len(treebank.corpus)), treebank.corpus.lengths)
         if known is not None:
             ranks, wrong = np.nonzero((treebank.corpus.heads >= 0) & (heads != treebank.corpus.heads))
@@ -93,9 +91,7 @@ class ArcEagerParser(Parser):
             for s, (start, end) in enumerate(pairwise(treebank.corpus.offsets))
         ]
 
-    def explain(
-        self, sentence: Sequence[object], position: int, head: int | None = None
-    ) -> list[tuple[str, float]]:
+    def explain(self, sentence: Sequence[object], position: int, head: int | None = None) -> list[tuple[str, float]]:
         """(feature, weight) for the move that attaches `sentence[position]` to its predicted head, or `head`."""
         corpus = self._with_arc(sentence, position, head)
         given = Treebank(corpus, *np.array([] if head is None else [(position, head)], int).reshape(-1, 2).T)
@@ -141,9 +137,7 @@ class ArcEagerParser(Parser):
                 self._start(corpus)
                 fitting = 21 if partial else min(max((16 * corpus.n_words).bit_length(), 14), 21)
                 self._bits = fitting if self.hash_bits is None else self.hash_bits
-            self.labels_: list[str] = (
-                list(dict.fromkeys(self.labels_ + names)) if resume else names or [UNSPECIFIED]
-            )
+            self.labels_: list[str] = list(dict.fromkeys(self.labels_ + names)) if resume else names or [UNSPECIFIED]
             self._compile()
             self._check_tags(corpus)
             self._train(self._beam_objective(treebank, sample_weight), dev_score, partial)
@@ -159,11 +153,7 @@ class ArcEagerParser(Parser):
         labels[~labels.any(axis=1)] = True
         derivations = self._derivations(corpus, usable, self._width())
         derivations = replace(derivations, labels=labels, cost_weight=float(loss.cost_augmented))
-        weights = (
-            np.ones(len(corpus), np.float32)
-            if sample_weight is None
-            else np.asarray(sample_weight, np.float32)
-        )
+        weights = np.ones(len(corpus), np.float32) if sample_weight is None else np.asarray(sample_weight, np.float32)
         return BeamObjective(derivations, loss, np.flatnonzero(treebank.observed()), weights)
 
     def _compile(self) -> None:
@@ -185,15 +175,11 @@ class ArcEagerParser(Parser):
         arcs = None if known is None else arc_mask(known)
         return Derivations(corpus, self._program, keys, len(self.labels_), width, arcs, None, _FORBIDDEN)
 
-    def _search(
-        self, corpus: Corpus, known: Treebank | None, width: int, k: int
-    ) -> tuple[Ints, Ints, Floats]:
+    def _search(self, corpus: Corpus, known: Treebank | None, width: int, k: int) -> tuple[Ints, Ints, Floats]:
         """The heads and labels, (k, words), and the scores, (k, sentences), of the k best trees."""
         derivations = self._derivations(corpus, known, width)
         shards = shards_of(corpus.lengths * width, self._shard_size) or [np.zeros(0, np.int64)]
-        found = map_shards(
-            lambda shard: derivations.search(shard, self.weights_).best(k), shards, self.n_threads
-        )
+        found = map_shards(lambda shard: derivations.search(shard, self.weights_).best(k), shards, self.n_threads)
         heads, labels, scores = map(np.hstack, zip(*found, strict=True))
         return heads, labels, scores
 

@@ -54,9 +54,7 @@ def complete_trees(corpus: Corpus, scores: Floats, projective: bool, n_threads: 
         heads = Tree(scores, corpus.lengths, arc_mask(treebank), False, n_threads=n_threads).argmax()
     except NoStructureError as error:
         words = " ".join(corpus.select(np.array(error.sentences[:1])).sentences()[0][:8])
-        raise InputError(
-            f"the heads to keep in '{words} ...' form a cycle or have several roots; mend them"
-        ) from None
+        raise InputError(f"the heads to keep in '{words} ...' form a cycle or have several roots; mend them") from None
     if projective:
         allowed = arc_mask(reachable(treebank, True, n_threads))
         flat = Tree(scores, corpus.lengths, allowed, n_threads=n_threads).argmax()

@@ -58,9 +58,7 @@ def _count(corpora: Iterable[Corpus]) -> tuple[list[str], Ints, Ints]:
     parts: list[tuple[Ints, Ints]] = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
     for corpus in corpora:
         if not isinstance(corpus, Corpus):
-            raise TypeError(
-                f"expected a Corpus or several; got {type(corpus).__name__}. Use Corpus.from_sentences"
-            )
+            raise TypeError(f"expected a Corpus or several; got {type(corpus).__name__}. Use Corpus.from_sentences")
         words = corpus.normalized
         ids = np.fromiter(map(numbers.__getitem__, words.values), np.int64, len(words.values))[words.ids]
         ids = np.insert(ids, np.unique(corpus.offsets), 0)

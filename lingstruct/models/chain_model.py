@@ -108,9 +108,7 @@ class ChainModel(TemplateModel):
         self.labels_: list[str] = list(dict.fromkeys(earlier + names))
         if len(self.labels_) > MANY_LABELS:
             some = ", ".join(self.labels_[:: len(self.labels_) // 3][:3])
-            message = (
-                f"there are {len(self.labels_):,} different labels, such as {some}; is this the right column?"
-            )
+            message = f"there are {len(self.labels_):,} different labels, such as {some}; is this the right column?"
             warnings.warn(message, InputWarning, stacklevel=4)
 
     def _check_size(self) -> None:
@@ -212,9 +210,7 @@ class ChainModel(TemplateModel):
         if self.order:
             for first in range(max(position - self.order, 0), min(position + 1, len(path) - self.order)):
                 run = tuple(path[first : first + self.order + 1])
-                reasons.append(
-                    (" -> ".join(self.labels_[i] for i in run), float(self.weights_["transitions"][run]))
-                )
+                reasons.append((" -> ".join(self.labels_[i] for i in run), float(self.weights_["transitions"][run])))
             for table, end in ("start", 0), ("end", len(path) - 1):
                 if position == end:
                     reasons.append((f"<{table}>", float(self.weights_[table][path[position]])))
@@ -223,9 +219,7 @@ class ChainModel(TemplateModel):
     def _emission_weights(self, sentence: Corpus, word: int, label: int) -> list[tuple[str, float]]:
         return self._template_weights(sentence, "emissions", word, [label])
 
-    def _template_weights(
-        self, sentence: Corpus, table: str, word: int, labels: list[int]
-    ) -> list[tuple[str, float]]:
+    def _template_weights(self, sentence: Corpus, table: str, word: int, labels: list[int]) -> list[tuple[str, float]]:
         attributes = self._attributes(sentence)
         templates = self.templates_ if table == "emissions" else self.edge_templates_
         rows = self._indexes[table].find(word_keys(templates, attributes).keys(np.zeros(1, np.int64))[word])
@@ -245,7 +239,5 @@ class ChainModel(TemplateModel):
 
     def _restore(self, stored: Stored) -> None:
         self.labels_, self.edge_templates_ = stored.facts["labels"], checked(stored.facts["edge_templates"])
-        self._indexes = {
-            name.removesuffix(".keys"): FeatureIndex(keys) for name, keys in stored.arrays.items()
-        }
+        self._indexes = {name.removesuffix(".keys"): FeatureIndex(keys) for name, keys in stored.arrays.items()}
         super()._restore(stored)

@@ -58,9 +58,7 @@ def cluster(
     if min(min_count, max_words, max_passes) < 1:
         raise ValueError("min_count, max_words and max_passes must be at least 1")
     if fixed and fixed.n_classes > n_classes:
-        raise ValueError(
-            f"the fixed words need {fixed.n_classes} classes, but only {n_classes} were asked for"
-        )
+        raise ValueError(f"the fixed words need {fixed.n_classes} classes, but only {n_classes} were asked for")
     n_threads = thread_count(n_threads)
 
     bigrams = corpora if isinstance(corpora, Bigrams) else Bigrams.of(corpora)
@@ -76,9 +74,7 @@ def cluster(
     given = fixed.classes if fixed else {}
     classes, free, seeds = _first_classes(bigrams.words, n_words, n_classes, given)
     sides, by_class = _CONTEXTS[objective]
-    exchange = Exchange(
-        bigrams.offsets, bigrams.neighbors, bigrams.counts, classes, n_classes, sides, by_class
-    )
+    exchange = Exchange(bigrams.offsets, bigrams.neighbors, bigrams.counts, classes, n_classes, sides, by_class)
     enough = _TOLERANCE * sides * bigrams.frequencies.sum()
     with task("Clustering words", max_passes) as advance:
         for _ in range(_SEED_PASSES):
@@ -93,9 +89,7 @@ def cluster(
     return Clusters({**dict(found), **given})
 
 
-def _first_classes(
-    words: list[str], n_words: int, n_classes: int, fixed: Mapping[str, int]
-) -> tuple[Ints, Ints, Ints]:
+def _first_classes(words: list[str], n_words: int, n_classes: int, fixed: Mapping[str, int]) -> tuple[Ints, Ints, Ints]:
     """Each word's first class, the words that may move, and the seeds, which are dealt out to the classes.
 
     Two more classes hold the words without one and the sentence boundary. Words wait in the first of these,

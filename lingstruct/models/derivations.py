@@ -76,9 +76,9 @@ class BeamObjective:
         self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout
     ) -> tuple[float, Callable[[Gradients], None]]:
         sentences = self.examples[sentences]
-        loss, moves, steps, places = self.derivations.search(
-            sentences, weights, scale, dropout
-        ).differentiate(self.loss.hard_search, self.loss.hard_latent, self.sentence_weights[sentences])
+        loss, moves, steps, places = self.derivations.search(sentences, weights, scale, dropout).differentiate(
+            self.loss.hard_search, self.loss.hard_latent, self.sentence_weights[sentences]
+        )
         steps *= dropout.scale
         by_move = np.eye(len(MOVES), dtype=np.float32)[moves] * steps[:, None]
         for_moves, for_labels = (

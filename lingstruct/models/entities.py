@@ -123,9 +123,7 @@ class EntityRecognizer(ChainModel):
             found[owner].append(Entity(*entity))
         return found
 
-    def predict_marginals(
-        self, sentences: Sentences, *, known: Tags | None = None
-    ) -> list[list[dict[str, float]]]:
+    def predict_marginals(self, sentences: Sentences, *, known: Tags | None = None) -> list[list[dict[str, float]]]:
         """The probability of each IOB2 tag at each word."""
         corpus = self._with_known(sentences, known)
         as_iob2 = [{"S": "B", "E": "I"}.get(state[0], state[0]) + state[1:] for state in self.labels_]
@@ -151,18 +149,14 @@ class EntityRecognizer(ChainModel):
         self._check_fitted()
         return self._f1(gold)
 
-    def explain(
-        self, sentence: Sequence[str], position: int, tag: str | None = None
-    ) -> list[tuple[str, float]]:
+    def explain(self, sentence: Sequence[str], position: int, tag: str | None = None) -> list[tuple[str, float]]:
         """(feature, weight) for the predicted BIOES tag, or for `tag`, at one word; the weightiest first."""
         return self._explain(Corpus.from_sentences([sentence]), position, tag)
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         known = corpus.entities if "entities" in keep else Labels.unknown(corpus.n_words)
         if corpus.source and corpus.source.format in ("conllu", "spans"):  # these leave O unsaid
-            known = Labels.merged(
-                known.ids, (frozenset() if tags == {"O"} else tags for tags in known.values)
-            )
+            known = Labels.merged(known.ids, (frozenset() if tags == {"O"} else tags for tags in known.values))
         return corpus.replace(entities=self._spans(corpus.replace(entities=known)).tags(corpus.offsets))
 
     def _f1(self, gold: Corpus) -> float:
@@ -173,11 +167,7 @@ class EntityRecognizer(ChainModel):
     def _with_known(self, sentences: Sentences, known: Tags | None) -> Corpus:
         self._check_fitted()
         corpus = _as_corpus(sentences)
-        return (
-            corpus.replace(entities=Labels.unknown(corpus.n_words))
-            if known is None
-            else _tagged(corpus, known)
-        )
+        return corpus.replace(entities=Labels.unknown(corpus.n_words)) if known is None else _tagged(corpus, known)
 
     def _held(self, corpus: Corpus) -> Labels | None:
         """The states that the corpus's tags leave open, if it has any."""
@@ -202,9 +192,7 @@ class EntityRecognizer(ChainModel):
         tags, open_words = zip(*(self._read_unmarked(part, corpus) for part in corpora), strict=True)
         labels = Labels.concatenate(tags)
         target = partial(self._observed, labels, np.concatenate(open_words))
-        self._fit(
-            corpus, labels, sample_weight, None if dev is None else partial(self._f1, dev), more, target
-        )
+        self._fit(corpus, labels, sample_weight, None if dev is None else partial(self._f1, dev), more, target)
         if not resume:
             self._scheme = scheme_of(corpus.entities, corpus.offsets)
         return self
@@ -214,9 +202,7 @@ class EntityRecognizer(ChainModel):
         tags, names = part.entities, part.entities.names()
         blank = frozenset(["O"] if "O" in names or not names else [])
         meaning = self.unmarked or ("outside" if blank else "unknown")
-        others = (
-            {*states_for(whole.entities.names())} - {*states_for(names)} if meaning == "other-types" else []
-        )
+        others = {*states_for(whole.entities.names())} - {*states_for(names)} if meaning == "other-types" else []
         filled = (frozenset(["O", *others]) if given == blank else given for given in tags.values)
         return Labels.merged(tags.ids, filled), tags.test(blank.__eq__) & (meaning == "unknown")
 
@@ -292,11 +278,6 @@ def _tagged(sentences: Sentences, tags: Tags | None) -> Corpus:
 
 
 def _corpora(sentences: Sentences | Sequence[Corpus], tags: Tags | None) -> list[Corpus]:
-    if (
-        isinstance(sentences, list | tuple)
-        and sentences
-        and isinstance(sentences[0], Corpus)
-        and tags is None
-    ):
+    if isinstance(sentences, list | tuple) and sentences and isinstance(sentences[0], Corpus) and tags is None:
         return list(sentences)
     return [_tagged(sentences, tags)]  # type: ignore[arg-type]

@@ -70,9 +70,7 @@ class GraphParser(Parser):
         shards = self._map_lattices(scorer, lambda lattice: lattice.scores["scores"])
         return np.concatenate([np.zeros(0, np.float32), *shards])
 
-    def explain(
-        self, sentence: Sequence[object], position: int, head: int | None = None
-    ) -> list[tuple[str, float]]:
+    def explain(self, sentence: Sequence[object], position: int, head: int | None = None) -> list[tuple[str, float]]:
         """(feature, weight) for the arc into `sentence[position]` from its predicted head, or from `head`."""
         corpus = self._with_arc(sentence, position, head)
         head = self.predict(corpus)[0][position] if head is None else head
@@ -104,15 +102,11 @@ class GraphParser(Parser):
             need_labels(observed, "heads", resume)
             if not resume:
                 self._start(corpus)
-                self._bits = self.hash_bits or (
-                    22 if partial else min(max((64 * corpus.n_words).bit_length(), 16), 22)
-                )
+                self._bits = self.hash_bits or (22 if partial else min(max((64 * corpus.n_words).bit_length(), 16), 22))
                 self.labeller_: RelationLabeller | None = None
             self._check_tags(corpus)
             goal = self._target(treebank) if target is None else target
-            self._train(
-                self._objective(self._scorer(corpus), goal, observed, sample_weight), dev_score, partial
-            )
+            self._train(self._objective(self._scorer(corpus), goal, observed, sample_weight), dev_score, partial)
             self._fit_relations(corpus, sample_weight, partial)
             self._record(origins(corpus), add=resume)
         return self
@@ -163,9 +157,7 @@ class GraphParser(Parser):
     def _parse(self, corpus: Corpus, keep: set[str]) -> Corpus:
         if "heads" not in keep:
             return corpus.replace(heads=self._arcs(self._scorer(corpus), Tree.argmax).astype(np.int32))
-        return corpus.replace(
-            heads=complete_trees(corpus, self.arc_scores(corpus), self.projective, self.n_threads)
-        )
+        return corpus.replace(heads=complete_trees(corpus, self.arc_scores(corpus), self.projective, self.n_threads))
 
     def _label(self, corpus: Corpus, known: Labels | None) -> Labels:
         if self.labeller_ is None:

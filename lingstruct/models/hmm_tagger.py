@@ -114,9 +114,7 @@ class HMMTagger(Tagger):
         if names and self.n_states:
             raise ValueError("n_states is for training with no tags and no dictionary, which name the states")
         if not (names or self.n_states or resume):
-            cause = "the text has no tags" + ", and the dictionary lists none of its words" * bool(
-                self.dictionary
-            )
+            cause = "the text has no tags" + ", and the dictionary lists none of its words" * bool(self.dictionary)
             raise InputError(f"{cause}; give tags or a dictionary of the text's language, or set n_states")
         return names or [f"S{state}" for state in range(self.n_states or 0)]
 
@@ -125,9 +123,7 @@ class HMMTagger(Tagger):
         both = given if licensed is None else given & licensed
         return np.where(both.any(axis=1, keepdims=True), both, given)
 
-    def _likelihood(
-        self, corpus: Corpus, allowed: Bools, sample_weight: Sequence[float] | None
-    ) -> Likelihood:
+    def _likelihood(self, corpus: Corpus, allowed: Bools, sample_weight: Sequence[float] | None) -> Likelihood:
         forms = corpus.normalized
         each = np.arange(len(forms.values))
         vocabulary = Corpus.from_forms(Column(each, forms.values), np.arange(len(each) + 1))
@@ -167,9 +163,7 @@ class HMMTagger(Tagger):
         self.templates_ = checked([BIAS, *self.templates_])  # its weights come to hold the normalizers
         for template in self.templates_:
             if any(atom.offset or atom.anchor or atom.attribute == "upos" for atom in parse(template)):
-                raise ValueError(
-                    f"an HMM emits one word at a time, so it cannot use the template {template!r}"
-                )
+                raise ValueError(f"an HMM emits one word at a time, so it cannot use the template {template!r}")
 
     def _check_settings(self) -> None:
         choices = {"optimizer": ("lbfgs", "em"), "emissions": ("log-linear", "categorical"), "order": (1, 2)}
@@ -180,13 +174,9 @@ class HMMTagger(Tagger):
             if field.name in _NOT_FOR_AN_HMM and getattr(self, field.name) != field.default:
                 raise ValueError(f"{field.name} is a setting of Tagger that an HMMTagger cannot use")
         if self.emissions == "categorical" and (self.templates or self.clusters or self.lexicons):
-            raise ValueError(
-                "categorical emissions have no features; leave out templates, clusters and lexicons"
-            )
+            raise ValueError("categorical emissions have no features; leave out templates, clusters and lexicons")
         if not (isinstance(self.smoothing, Real) and 1e-30 <= self.smoothing < 1e30):
             raise ValueError(f"smoothing must be a number above 0; got {self.smoothing!r}")
-        if self.n_states is not None and not (
-            isinstance(self.n_states, Integral) and 1 <= self.n_states <= 500
-        ):
+        if self.n_states is not None and not (isinstance(self.n_states, Integral) and 1 <= self.n_states <= 500):
             raise ValueError(f"n_states must be a whole number from 1 to 500; got {self.n_states!r}")
         Tagger(epochs=self.epochs, patience=self.patience, l1=self.l1, l2=self.l2)._check_settings()

@@ -152,10 +152,7 @@ class Learner(Model):
             best, scores = structure.top_k(k)
             chances = np.exp(scores - structure.log_partition())
             return [
-                [
-                    (best[i, start:end].tolist(), float(chances[i, s]))
-                    for i in np.flatnonzero(scores[:, s] > -np.inf)
-                ]
+                [(best[i, start:end].tolist(), float(chances[i, s])) for i in np.flatnonzero(scores[:, s] > -np.inf)]
                 for s, (start, end) in enumerate(pairwise(offsets_of(lattice.lengths)))
             ]
 

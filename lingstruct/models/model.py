@@ -32,9 +32,7 @@ class Model:
 
     def __repr__(self) -> str:
         changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
-        return (
-            f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r:.60}' for name in changed)})"
-        )
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r:.60}' for name in changed)})"
 
     def annotate(self, corpus: Corpus, *, keep: Collection[str] = ()) -> Corpus:
         """The corpus with the columns that this model predicts filled in.
@@ -43,14 +41,10 @@ class Model:
         """
         self._check_fitted()
         if not isinstance(corpus, Corpus):
-            raise TypeError(
-                "annotate takes a Corpus: see ls.read, Corpus.from_text and Corpus.from_sentences"
-            )
+            raise TypeError("annotate takes a Corpus: see ls.read, Corpus.from_text and Corpus.from_sentences")
         kept = {keep} if isinstance(keep, str) else set(keep)
         if unknown := kept.difference(KEEPABLE):
-            raise ValueError(
-                f"cannot keep {', '.join(sorted(unknown))}; the columns are {', '.join(KEEPABLE)}"
-            )
+            raise ValueError(f"cannot keep {', '.join(sorted(unknown))}; the columns are {', '.join(KEEPABLE)}")
         return self._annotate(corpus, kept)
 
     def save(self, path: PathLike, *, quantize: bool = False) -> None:
@@ -112,6 +106,4 @@ def restore(stored: Stored, n_threads: int | None = None) -> Any:
 
 def origins(corpus: Corpus) -> list[dict[str, Any]]:
     """The records of where a corpus came from."""
-    return [dict(origin) for origin in corpus.origins] or [
-        {"sentences": len(corpus), "words": corpus.n_words}
-    ]
+    return [dict(origin) for origin in corpus.origins] or [{"sentences": len(corpus), "words": corpus.n_words}]

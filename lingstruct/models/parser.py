@@ -117,9 +117,7 @@ class Parser(TemplateModel):
         """Each word's head. Those in `known` are held fixed. `annotate` gives the relations too."""
         self._check_fitted()
         corpus = as_corpus(sentences) if known is None else Treebank.of(sentences, known).corpus
-        return corpus.split(
-            self._parse_in_pieces(corpus, {"heads"} if known is not None else set()).heads.tolist()
-        )
+        return corpus.split(self._parse_in_pieces(corpus, {"heads"} if known is not None else set()).heads.tolist())
 
     def score(self, sentences: Sentences, heads: Heads | None = None) -> float:
         """The share of the words with a given head, or set of heads, that get it or one of them."""
@@ -162,9 +160,7 @@ class Parser(TemplateModel):
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         parsed = self._parse_in_pieces(corpus, keep)
         known = corpus.deprels if "deprels" in keep else None
-        return corpus.replace(
-            heads=parsed.heads, deprels=with_one_root(self._label(parsed, known), parsed.heads)
-        )
+        return corpus.replace(heads=parsed.heads, deprels=with_one_root(self._label(parsed, known), parsed.heads))
 
     def _attachment(self, treebank: Treebank) -> float:
         if not len(treebank.words):
@@ -202,9 +198,7 @@ class Parser(TemplateModel):
         n_pieces = np.maximum(-(-corpus.lengths // MAX_WORDS), 1)
         if (n_pieces == 1).all():
             return self._parse(corpus, keep)
-        message = (
-            f"a sentence has {corpus.lengths.max():,} words; those over {MAX_WORDS} are parsed in pieces"
-        )
+        message = f"a sentence has {corpus.lengths.max():,} words; those over {MAX_WORDS} are parsed in pieces"
         warnings.warn(message, InputWarning, stacklevel=4)
         sentence_of = np.repeat(np.arange(len(corpus)), n_pieces)
         skipped = ranges(np.zeros(len(corpus), np.int64), n_pieces) * MAX_WORDS
@@ -243,9 +237,7 @@ def without_overlong(
     kept = np.repeat(fits, treebank.corpus.lengths)
     pairs = kept[treebank.words]
     words = (np.cumsum(kept) - 1)[treebank.words[pairs]]
-    weights = (
-        None if sample_weight is None else [w for w, fit in zip(sample_weight, fits, strict=True) if fit]
-    )
+    weights = None if sample_weight is None else [w for w, fit in zip(sample_weight, fits, strict=True) if fit]
     return Treebank(treebank.corpus.select(np.flatnonzero(fits)), words, treebank.heads[pairs]), weights
 
 

@@ -96,9 +96,7 @@ class Tagger(ChainModel):
         tags, names = self._best_indices(corpus, _labels(known, corpus))
         return lists.nest(names, tags, corpus.offsets)
 
-    def predict_marginals(
-        self, sentences: Sentences, *, known: Tags | None = None
-    ) -> list[list[dict[str, float]]]:
+    def predict_marginals(self, sentences: Sentences, *, known: Tags | None = None) -> list[list[dict[str, float]]]:
         """The probability of each tag at each word."""
         self._check_fitted()
         corpus = _as_corpus(sentences)
@@ -119,9 +117,7 @@ class Tagger(ChainModel):
         self._check_fitted()
         return self._accuracy(_tagged(sentences, tags))
 
-    def explain(
-        self, sentence: Sequence[Any], position: int, tag: str | None = None
-    ) -> list[tuple[str, float]]:
+    def explain(self, sentence: Sequence[Any], position: int, tag: str | None = None) -> list[tuple[str, float]]:
         """(feature, weight) for the predicted tag, or for `tag`, at one word; the weightiest first."""
         return self._explain(_as_corpus([sentence]), position, tag)
 
@@ -147,9 +143,7 @@ class Tagger(ChainModel):
         if not corpus.n_words or kind == self._input == "words":
             return super()._emission_features(attributes, training)
         if kind != self._input:
-            wanted, got = (
-                f"vectors of length {it}" if isinstance(it, int) else it for it in (self._input, kind)
-            )
+            wanted, got = (f"vectors of length {it}" if isinstance(it, int) else it for it in (self._input, kind))
             raise ValueError(f"this tagger was trained on {wanted}, but was given {got}")
         if self.edge_templates or self.dictionary is not None:
             raise ValueError("edge_templates and a dictionary need words, not features or vectors")
@@ -162,11 +156,7 @@ class Tagger(ChainModel):
         return {**super()._shapes(), **dense}
 
     def _sparse_tables(self) -> list[str]:
-        return [
-            name
-            for name in super()._sparse_tables()
-            if name != "emissions" or not isinstance(self._input, int)
-        ]
+        return [name for name in super()._sparse_tables() if name != "emissions" or not isinstance(self._input, int)]
 
     def _search_space(self, corpus: Corpus) -> Bools | None:
         return None if self.dictionary is None else self.dictionary.allowed(corpus, self.labels_)
@@ -180,9 +170,7 @@ class Tagger(ChainModel):
         features = list(named_features(given))
         rows = self._indexes["emissions"].find_names([name for name, _ in features])
         return [
-            (name, value * float(weights[row]))
-            for (name, value), row in zip(features, rows, strict=True)
-            if row >= 0
+            (name, value * float(weights[row])) for (name, value), row in zip(features, rows, strict=True) if row >= 0
         ]
 
     def _store(self, stored: Stored) -> None:
@@ -190,9 +178,7 @@ class Tagger(ChainModel):
         stored.facts["input"] = self._input
         stored.facts["settings"]["dictionary"] = None
         if self.dictionary is not None:
-            stored.facts["dictionary"] = {
-                form: sorted(tags) for form, tags in self.dictionary.entries.items()
-            }
+            stored.facts["dictionary"] = {form: sorted(tags) for form, tags in self.dictionary.entries.items()}
 
     def _restore(self, stored: Stored) -> None:
         self._input = stored.facts["input"]
@@ -213,9 +199,7 @@ def _as_corpus(sentences: Sentences) -> Corpus:
     if isinstance(given[0], np.ndarray):
         given = np.array(given, np.float32)
         if given.ndim != 2 or not given.size or not np.isfinite(given).all():
-            raise ValueError(
-                "vectors must be finite, in an array of shape (words, dimensions) for each sentence"
-            )
+            raise ValueError("vectors must be finite, in an array of shape (words, dimensions) for each sentence")
     blank = _FeatureCorpus.from_forms(Column(np.zeros(len(given), np.int32), [""]), offsets)
     return blank.replace(given=given)
 

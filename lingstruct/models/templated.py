@@ -34,9 +34,7 @@ class TemplateModel(Learner):
 
     def _choose_features(self) -> None:
         """Fixes the templates and lexicons at the start of training."""
-        self.lexicons_ = {
-            name: normalized_lexicon(lexicon) for name, lexicon in (self.lexicons or {}).items()
-        }
+        self.lexicons_ = {name: normalized_lexicon(lexicon) for name, lexicon in (self.lexicons or {}).items()}
         if self.clusters is not None:
             self.lexicons_["cluster"] = normalized_lexicon(self.clusters.classes)
         self.templates_ = checked(self._default_templates() if self.templates is None else self.templates)

@@ -30,9 +30,7 @@ def model_path(model: PathLike) -> PathLike:
     if model in built_in:
         return built_in[str(model)]
     if not Path(model).exists():
-        raise FileNotFoundError(
-            errno.ENOENT, f"No such file, nor a built-in model ({', '.join(built_in)})", str(model)
-        )
+        raise FileNotFoundError(errno.ENOENT, f"No such file, nor a built-in model ({', '.join(built_in)})", str(model))
     return model
 
 
@@ -43,9 +41,7 @@ def load(model: PathLike, *, n_threads: int | None = None) -> Any:
         _import_classes(stored)
         return restore(stored, n_threads)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"cannot be used: {error}; upgrade lingstruct, or train the model again", model
-        ) from error
+        raise InputError(f"cannot be used: {error}; upgrade lingstruct, or train the model again", model) from error
 
 
 def _import_classes(stored: Stored) -> None:

@@ -31,9 +31,7 @@ def describe(summary: dict[str, Any], indent: str = "") -> Iterator[str]:
 
 def _in_one_line(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(
-            f"{name} {item!s:.{12 if name == 'sha256' else 200}}" for name, item in value.items()
-        )
+        return ", ".join(f"{name} {item!s:.{12 if name == 'sha256' else 200}}" for name, item in value.items())
     return " ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 

@@ -44,9 +44,7 @@ class Clusters:
                 )
             word = entry["word"].strip(" ")
             if labels.setdefault(word, entry["label"]) != entry["label"]:
-                raise InputError(
-                    f"{word!r} is given a second class; keep one line for it", name_of(path), number
-                )
+                raise InputError(f"{word!r} is given a second class; keep one line for it", name_of(path), number)
         if not labels:
             raise InputError("the file lists no words; write a line word<TAB>class for each", name_of(path))
 
@@ -64,9 +62,7 @@ class Clusters:
     def save(self, path: PathLike) -> None:
         """Writes `word<TAB>class` lines."""
         for word in filter(re.compile(r"[\t\r\n]").search, self.classes):
-            raise InputError(
-                f"the word {word!r} has a tab or line break, which the file cannot hold; remove it"
-            )
+            raise InputError(f"the word {word!r} has a tab or line break, which the file cannot hold; remove it")
         with writing(path) as write:
             write("".join(f"{word}\t{number}\n" for word, number in self.classes.items()).encode())
 

@@ -36,9 +36,7 @@ class Contractions:
         for token, given in entries.items():
             words = given.split() if isinstance(given, str) else list(given)
             if not words or not all(isinstance(it, str) and it.split() == [it] for it in [token, *words]):
-                raise ValueError(
-                    f"a token and its words must be strings without spaces; got {token!r}: {given!r}"
-                )
+                raise ValueError(f"a token and its words must be strings without spaces; got {token!r}: {given!r}")
             self.entries[normalize(token)] = words
 
     @classmethod
@@ -52,9 +50,7 @@ class Contractions:
             spaced = "\t" in line and len(line.partition("\t")[0].split()) > 1
             whole = [normalize(word) for word in words] == [normalize(token)]
             if spaced or not (len(words) > 1 or whole) or {"=", "+", "->", "→"}.intersection(words):
-                message = (
-                    "expected a token, a tab, and its words with spaces between them, as in del<TAB>de el"
-                )
+                message = "expected a token, a tab, and its words with spaces between them, as in del<TAB>de el"
                 raise InputError(f"{message}; mend the line", name_of(path), number)
             if entries.setdefault(normalize(token), words) != words:
                 raise InputError(f"{token!r} is split in a second way; keep one line", name_of(path), number)
@@ -114,9 +110,7 @@ class Contractions:
         starts = len(corpus.forms.values) + offsets_of(np.array([len(words) for words in divided.values]))
         ids = ranges(np.where(sizes > 1, starts[divided.ids], corpus.forms.ids), sizes)
         vocabulary = [*corpus.forms.values, *(word for words in divided.values for word in words)]
-        result = Corpus.from_forms(
-            Column.merged(ids, vocabulary).compact(), offsets_of(sizes)[corpus.offsets]
-        )
+        result = Corpus.from_forms(Column.merged(ids, vocabulary).compact(), offsets_of(sizes)[corpus.offsets])
         # The words of one token share its place in the text.
         source = dataclasses.replace(corpus.source, words=np.repeat(corpus.source.words, sizes, axis=0))
         return result.replace(document_starts=corpus.document_starts, origins=corpus.origins, source=source)

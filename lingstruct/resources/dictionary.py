@@ -78,9 +78,7 @@ class TagDictionary:
         """Writes a line `form<TAB>TAG|TAG` for each form, in sorted order."""
         for form in filter(_UNWRITABLE, self.entries):
             raise InputError(f"the file cannot hold the white space of the word {form!r}; remove the entry")
-        lines = (
-            f"{_quoted(form)}\t{'|'.join(sorted(tags))}\n" for form, tags in sorted(self.entries.items())
-        )
+        lines = (f"{_quoted(form)}\t{'|'.join(sorted(tags))}\n" for form, tags in sorted(self.entries.items()))
         with writing(path) as write:
             write("".join(lines).encode())
 
@@ -102,9 +100,7 @@ class TagDictionary:
     def lookup(self, corpus: Corpus) -> Labels:
         """The tags of each word as written and in lower case, together; unknown if neither is listed."""
         forms, get = corpus.normalized, self.entries.get
-        return Labels.merged(
-            forms.ids, (get(form, _NO_TAGS) | get(form.lower(), _NO_TAGS) for form in forms.values)
-        )
+        return Labels.merged(forms.ids, (get(form, _NO_TAGS) | get(form.lower(), _NO_TAGS) for form in forms.values))
 
     def allowed(self, corpus: Corpus, tags: Sequence[str]) -> Bools:
         """(words, tags): which of these tags, UPOS or coarse, each word may have; all if it has none."""

@@ -61,8 +61,7 @@ class Typology:
 
     def __str__(self) -> str:
         shown = [
-            value if _features_with(value) == [name] else f"{name}={value}"
-            for name, value in self._known().items()
+            value if _features_with(value) == [name] else f"{name}={value}" for name, value in self._known().items()
         ]
         return ", ".join(shown) or "nothing"
 

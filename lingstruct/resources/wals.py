@@ -132,9 +132,7 @@ def _rows(path: PathLike, encoding: str | None, wanted: list[str]) -> Iterator[t
                     yield first + reader.line_num - 1, dict(zip(header, map(str.strip, cells), strict=False))
                 return
         except csv.Error as error:
-            raise InputError(
-                f"{error}; save the table as CSV or TSV", path, first + reader.line_num
-            ) from None
+            raise InputError(f"{error}; save the table as CSV or TSV", path, first + reader.line_num) from None
     raise InputError(f"has no column {' or '.join(map(str.upper, wanted))}; is it a WALS table?", path)
 
 

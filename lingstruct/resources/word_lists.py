@@ -168,9 +168,7 @@ def _read_wiktextract(lines: Lines, name: str, language: str | None) -> Listing:
         if language is None and len(codes) > 1:
             raise InputError(f"has several languages ({_some(codes)}); choose with --language", name, number)
     if not codes:
-        raise InputError(
-            'no line has a "word" and a "pos"; give the JSON Lines that wiktextract writes', name
-        )
+        raise InputError('no line has a "word" and a "pos"; give the JSON Lines that wiktextract writes', name)
     code = language if language in listings else next(iter(codes))
     if language not in (None, code):
         message = f"has no entries with the lang_code {language!r}"

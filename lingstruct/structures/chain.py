@@ -54,12 +54,10 @@ class Chain(Structure):
         single = lengths is None and len(shape) == 2
         sizes, longest, first_words, first_cells = _lay_out(shape, lengths)
 
-        if order not in (0, 1, 2):
+        if order not in (0, 1, 2) or isinstance(order, float):
             raise ValueError(f"order must be 0, 1 or 2; got {order!r}")
         if order == 0 and not (transitions is None and edge_scores is None):
-            raise ValueError(
-                "a chain of order 0 has no transitions or edge_scores: pass None, or raise the order"
-            )
+            raise ValueError("a chain of order 0 has no transitions or edge_scores: pass None, or raise the order")
         if transitions is None:
             order = 0 if edge_scores is None else 1
         problem = Problem(

@@ -1,6 +1,7 @@
 """Hands each shard of a batch to the quickest kernel that decodes it exactly."""
 
 from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -36,14 +37,17 @@ def _either(wide: Kernel, narrow: Kernel) -> Kernel:
     return kernel
 
 
-def _cascade(query: str) -> dict[int, list[Kernel]]:
-    single = _either(getattr(wide32, query), getattr(narrow32, query))
-    double = _either(getattr(wide64, query), getattr(narrow64, query))
-    return {4: [single, double, getattr(forest, query)], 8: [double, getattr(forest, query)]}
+def cascades(wide32: ModuleType, wide64: ModuleType) -> dict[str, dict[int, list[Kernel]]]:
+    """The kernels to try in turn, by query and by the bytes in a score."""
+    kernels = {}
+    for query in ("best", "sums"):
+        single = _either(getattr(wide32, query), getattr(narrow32, query))
+        double = _either(getattr(wide64, query), getattr(narrow64, query))
+        kernels[query] = {4: [single, double, getattr(forest, query)], 8: [double, getattr(forest, query)]}
+    return kernels
 
 
-# The kernels to try in turn, by query and by the bytes in a score.
-CASCADES = {query: _cascade(query) for query in ("best", "sums")}
+CASCADES = cascades(wide32, wide64)
 
 
 def decode(
@@ -78,15 +82,11 @@ def run(
     values = np.empty(len(problem.lengths))
     shards = [ZERO] if len(values) == 1 else batch.shards(problem, longest)
     if len(shards) == 1:
-        return values, decode(
-            kernels, problem, shards[0], values, outputs if total is None else (*outputs, total)
-        )
+        return values, decode(kernels, problem, shards[0], values, outputs if total is None else (*outputs, total))
 
     def decode_apart(sentences: Ints) -> tuple[bool, Floats | None]:
         part = None if total is None else np.zeros_like(total)
-        return decode(
-            kernels, problem, sentences, values, outputs if part is None else (*outputs, part)
-        ), part
+        return decode(kernels, problem, sentences, values, outputs if part is None else (*outputs, part)), part
 
     all_finite = True
     for finite, part in map_shards(decode_apart, shards, n_threads):

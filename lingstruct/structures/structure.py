@@ -32,9 +32,7 @@ class NoStructureError(ValueError):
 
     def __str__(self) -> str:
         others = f" (and {len(self.sentences) - 1} more)" if len(self.sentences) > 1 else ""
-        return (
-            f"sentence {self.sentences[0]}{others} has no allowed structure: loosen its mask or -inf scores"
-        )
+        return f"sentence {self.sentences[0]}{others} has no allowed structure: loosen its mask or -inf scores"
 
 
 class Structure(ABC):
@@ -47,9 +45,7 @@ class Structure(ABC):
     # What users call a problem's scores, details, transitions, start and end.
     _ARGUMENTS: tuple[str, ...]
 
-    def __init__(
-        self, problem: Problem, shape: tuple[int, ...], longest: int, single: bool, n_threads: int | None
-    ):
+    def __init__(self, problem: Problem, shape: tuple[int, ...], longest: int, single: bool, n_threads: int | None):
         self._problem, self._shape, self._longest, self._single = problem, shape, longest, single
         self._n_threads = n_threads if n_threads in (None, 1) else thread_count(n_threads)
 
@@ -80,9 +76,7 @@ class Structure(ABC):
         arrays = (p.scores, p.details, p.transitions, p.start, p.end)
         counts = [None if array is None else np.zeros(array.shape, array.dtype) for array in arrays]
         batch.follow(p, self._given(structure), self._weights(weights), *counts)
-        return {
-            name: count for name, count in zip(self._ARGUMENTS, counts, strict=False) if count is not None
-        }
+        return {name: count for name, count in zip(self._ARGUMENTS, counts, strict=False) if count is not None}
 
     def score(self, structure: ArrayLike) -> PerSentence:
         """The sum of a structure's scores; -inf if it is not allowed."""
@@ -124,9 +118,7 @@ class Structure(ABC):
     def sample(self, count: int = 1, *, seed: int | np.random.Generator | None = None) -> Ints:
         """`count` independent draws, along a new first axis. Raises NoStructureError as `argmax` does."""
         structures = np.full((as_count("count", count), prod(self._shape)), -1, np.int64)
-        seeds = np.random.default_rng(seed).integers(
-            1 << 64, size=len(self._problem.lengths), dtype=np.uint64
-        )
+        seeds = np.random.default_rng(seed).integers(1 << 64, size=len(self._problem.lengths), dtype=np.uint64)
         self._run([forest.sample], (structures, seeds), needs_structure=True)
         return structures.reshape(count, *self._shape)
 
@@ -150,9 +142,7 @@ class Structure(ABC):
     def _check(self, values: Floats) -> Floats:
         if not batch.is_valid(values):
             sentence = (values < np.inf).argmin()
-            raise ValueError(
-                f"the scores of sentence {sentence} hold NaN or +inf, or overflow; only -inf may forbid"
-            )
+            raise ValueError(f"the scores of sentence {sentence} hold NaN or +inf, or overflow; only -inf may forbid")
         return values
 
     def _per_sentence(self, values: Floats) -> PerSentence:

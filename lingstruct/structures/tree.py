@@ -53,9 +53,7 @@ class Tree(Structure):
         single = arcs.ndim == 2 and lengths is None
         sizes, longest, first_words, first_cells, shape = _lay_out(arcs.shape, lengths)
         if longest > (limit := MAX_PROJECTIVE_WORDS if projective else MAX_WORDS):
-            raise ValueError(
-                f"sentence {sizes.argmax()} has {longest:,} words, but the limit is {limit:,}: split it"
-            )
+            raise ValueError(f"sentence {sizes.argmax()} has {longest:,} words, but the limit is {limit:,}: split it")
         details = None if label_scores is None else as_scores("label_scores", label_scores)
         if details is not None and (details.shape[:-1] != arcs.shape or details.shape[-1] == 0):
             raise ValueError(f"label_scores must have shape {arcs.shape} + (labels,), not {details.shape}")
@@ -180,9 +178,7 @@ class Tree(Structure):
         return scores
 
 
-def _lay_out(
-    shape: tuple[int, ...], lengths: ArrayLike | None
-) -> tuple[Ints, int, Ints, Ints, tuple[int, ...]]:
+def _lay_out(shape: tuple[int, ...], lengths: ArrayLike | None) -> tuple[Ints, int, Ints, Ints, tuple[int, ...]]:
     """Lengths, the greatest of them, each sentence's first word and first score, and a structure's shape."""
     if len(shape) == 1 and lengths is not None:
         sizes = as_lengths(lengths)

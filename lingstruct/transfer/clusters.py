@@ -16,16 +16,10 @@ def project_clusters(clusters: Clusters, bitext: Bitext, links: Links) -> Cluste
     """Gives each linked target word the source class that its links' posteriors favour most (eq. 8.3)."""
     source, target = bitext.source, bitext.target
     if len(links) != len(source):
-        raise InputError(
-            f"there are {len(source):,} sentence pairs but links for {len(links):,}; align this text"
-        )
+        raise InputError(f"there are {len(source):,} sentence pairs but links for {len(links):,}; align this text")
     pair = links.pair_of_link()
-    for link in np.flatnonzero(
-        (links.source >= source.lengths[pair]) | (links.target >= target.lengths[pair])
-    )[:1]:
-        raise InputError(
-            f"a link of pair {pair[link] + 1} points past its sentence; align the text as it is tokenized"
-        )
+    for link in np.flatnonzero((links.source >= source.lengths[pair]) | (links.target >= target.lengths[pair]))[:1]:
+        raise InputError(f"a link of pair {pair[link] + 1} points past its sentence; align the text as it is tokenized")
 
     class_of = np.array([clusters.classes.get(word, -1) for word in source.normalized.values], np.int64)
     classes = class_of[source.normalized.ids[source.offsets[pair] + links.source]]
@@ -66,9 +60,7 @@ def cluster_jointly(
         links: links of the bitext. The dissertation keeps those with a posterior above 0.95.
     """
     if rounds < 1 or (rounds > 1 and isinstance(source_text, Clusters)):
-        raise ValueError(
-            f"rounds must be 1 with source clusters, and at least 1 with source text; got {rounds!r}"
-        )
+        raise ValueError(f"rounds must be 1 with source clusters, and at least 1 with source text; got {rounds!r}")
     exchange = partial(
         cluster,
         n_classes=source_text.n_classes if isinstance(source_text, Clusters) else n_classes,
@@ -84,9 +76,7 @@ def cluster_jointly(
         source = exchange(source_bigrams)
     projected = project_clusters(source, bitext, links)
     if not projected:
-        raise InputError(
-            "no clustered source word is linked to a target word; give the source language first"
-        )
+        raise InputError("no clustered source word is linked to a target word; give the source language first")
     target_bigrams = Bigrams.of(target_text)
     target = exchange(target_bigrams, fixed=projected)
     for _ in range(rounds - 1):

@@ -18,9 +18,7 @@ CONSTRAINTS = ("token", "type", "coupled")
 def coupled(projected: Labels, licensed: Labels) -> Labels:
     """For each word, its projected tags that the dictionary licenses; failing those, all that it licenses."""
     if len(projected) != len(licensed):
-        raise ValueError(
-            f"there are projected tags for {len(projected)} words, but entries for {len(licensed)}"
-        )
+        raise ValueError(f"there are projected tags for {len(projected)} words, but entries for {len(licensed)}")
     width = len(licensed.values)
     pairs, ids = np.unique(projected.ids.astype(np.int64) * width + licensed.ids, return_inverse=True)
     tags = ((projected.values[pair // width], licensed.values[pair % width]) for pair in pairs.tolist())

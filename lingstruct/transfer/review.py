@@ -79,9 +79,7 @@ def expected_errors(corpus: Corpus, tagger: Model | None, parser: Model | None =
         for sentences in shards_of(corpus.lengths, _SHARD_SIZE):
             shard = corpus.select(sentences)
             if tag_marginals:
-                errors[sentences] += [
-                    sum(1 - max(word.values()) for word in it) for it in tag_marginals(shard)
-                ]
+                errors[sentences] += [sum(1 - max(word.values()) for word in it) for it in tag_marginals(shard)]
             if arc_marginals:
                 matrices = arc_marginals(shard if tagger is None else tagger.annotate(shard))
                 errors[sentences] += [(1 - arcs[:, 1:].max(axis=0)).sum() for arcs in matrices]
@@ -173,6 +171,4 @@ def _lower_cased(corpus: Corpus) -> Column[str]:
 
 def _shares(counts: Mapping[str, float]) -> dict[str, float]:
     total = sum(counts.values())
-    return {
-        tag: counts[tag] / total for tag in sorted(counts, key=lambda it: (-counts[it], it)) if counts[tag]
-    }
+    return {tag: counts[tag] / total for tag in sorted(counts, key=lambda it: (-counts[it], it)) if counts[tag]}

@@ -56,9 +56,7 @@ class UniversalParser(Model):
     def fit(self, treebanks: Mapping[str, Corpus], typologies: Mapping[str, Typology] | None = None) -> Self:
         """Trains on a treebank for each language. What `typologies` leaves unknown is estimated."""
         if self.features not in (MIXTURE, *FEATURE_SETS):
-            raise ValueError(
-                f"features must be one of {MIXTURE}, {', '.join(FEATURE_SETS)}; got {self.features!r}"
-            )
+            raise ValueError(f"features must be one of {MIXTURE}, {', '.join(FEATURE_SETS)}; got {self.features!r}")
         samples, sources = sample_sources(treebanks, typologies, self.max_words, self.seed)
         if self.features == MIXTURE:
             parser, tables = self._fit_each(samples)
@@ -120,9 +118,7 @@ class UniversalParser(Model):
 
     def _shares(self, typology: Typology) -> Floats:
         """Each point of agreement in word order makes a source count e times as much."""
-        weights = np.exp(
-            [_agreement(typology, source) for source in self.sources_.values()], dtype=np.float32
-        )
+        weights = np.exp([_agreement(typology, source) for source in self.sources_.values()], dtype=np.float32)
         shares: Floats = weights / weights.sum()
         return shares
 
@@ -155,9 +151,7 @@ class UniversalParser(Model):
             templates=templates, hash_bits=bits, epochs=self.epochs, seed=self.seed, n_threads=self.n_threads
         )
 
-    def _fit_labeller(
-        self, samples: dict[str, Corpus], sources: dict[str, Typology]
-    ) -> SharingLabeller | None:
+    def _fit_labeller(self, samples: dict[str, Corpus], sources: dict[str, Typology]) -> SharingLabeller | None:
         whole = {name: _first(_whole_trees(sample), _LABELLER_WORDS) for name, sample in samples.items()}
         labeller = SharingLabeller(epochs=2, seed=self.seed, n_threads=self.n_threads)
         corpus, labeller.typologies = _pooled(whole, sources)
@@ -191,9 +185,7 @@ class UniversalParser(Model):
         self.typology_ = None if facts["typology"] is None else Typology(**facts["typology"])
         self._parser, self._tables = restore(stored.parts["parser"]), stored.weights
         self._labeller = restore(stored.parts["labeller"]) if "labeller" in stored.parts else None
-        if not isinstance(self._parser, SharingParser) or not isinstance(
-            self._labeller, SharingLabeller | None
-        ):
+        if not isinstance(self._parser, SharingParser) or not isinstance(self._labeller, SharingLabeller | None):
             raise ValueError("its parts are of the wrong kinds")
         # The kernels trust these shapes.
         shapes = {name: (len(self.sources_), *table.shape) for name, table in self._parser.weights_.items()}
@@ -215,9 +207,7 @@ def sample_sources(
     for name, treebank in treebanks.items():
         usable = any_per_piece(treebank.heads >= 0, treebank.offsets) & (treebank.lengths <= MAX_WORDS)
         if not usable.any():
-            raise InputError(
-                f"the treebank {name} has no heads to learn from; text to be parsed is the target"
-            )
+            raise InputError(f"the treebank {name} has no heads to learn from; text to be parsed is the target")
         tagged = with_upos(treebank.replace(source=None), f"the treebank {name}")
         shuffled = tagged.select(np.random.default_rng(seed).permutation(np.flatnonzero(usable)))
         samples[name] = _first(shuffled, max_words)
@@ -240,10 +230,7 @@ def _agreement(target: Typology, source: Typology) -> int:
             known.adjective,
         ]
 
-    return sum(
-        ours is not None and ours == theirs
-        for ours, theirs in zip(orders(target), orders(source), strict=True)
-    )
+    return sum(ours is not None and ours == theirs for ours, theirs in zip(orders(target), orders(source), strict=True))
 
 
 def _pooled(samples: dict[str, Corpus], sources: dict[str, Typology]) -> tuple[Corpus, Column[Typology]]:

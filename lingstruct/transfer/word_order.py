@@ -87,9 +87,7 @@ def _verb_order(corpus: Corpus) -> str | None:
     if share > 0.5:
         return FREE
     n_with_verb = np.count_nonzero(np.diff(at_edges))
-    n_verb_first = n_with_verb - len(
-        np.unique(sentences[leading & (nouns | (corpus.upos.indices(["PRON"]) >= 0))])
-    )
+    n_verb_first = n_with_verb - len(np.unique(sentences[leading & (nouns | (corpus.upos.indices(["PRON"]) >= 0))]))
     return "VSO" if n_with_verb >= _MIN_SENTENCES_FOR_VERB_FIRST and 2 * n_verb_first > n_with_verb else "SVO"
 
 

@@ -25,9 +25,7 @@ SENTENCES = st.lists(st.lists(st.text("abAé1", min_size=1, max_size=4), max_siz
 @given(SENTENCES)
 def test_keys_are_equal_exactly_where_features_are(sentences):
     corpus = ls.Corpus.from_sentences(sentences)
-    keys = word_keys(["suffix2[-1] prefix1", "lower[2]", "form"], Attributes(corpus)).keys(
-        np.arange(len(corpus))
-    )
+    keys = word_keys(["suffix2[-1] prefix1", "lower[2]", "form"], Attributes(corpus)).keys(np.arange(len(corpus)))
     features = [
         feature
         for words in sentences

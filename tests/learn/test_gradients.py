@@ -36,9 +36,7 @@ def chain_problem(rng, kind, inputs="words", **settings):
 
 
 def tree_problem(rng, kind, **settings):
-    heads = (
-        toy.heads_of(CORPUS) if kind == "full" else blur(toy.heads_of(CORPUS), rng, lambda i: 1 + (i == 0))
-    )
+    heads = toy.heads_of(CORPUS) if kind == "full" else blur(toy.heads_of(CORPUS), rng, lambda i: 1 + (i == 0))
     model = ls.GraphParser(epochs=1, hash_bits=10, **settings).fit(CORPUS, heads)
     scorer = model._scorer(CORPUS)
     if kind == "teacher":
@@ -77,9 +75,7 @@ def test_gradient_matches_central_differences(problem, kind, loss, latent):
     rng = np.random.default_rng(2)
     shapes, scorer, target = prepared(problem, kind)
     importance = rng.uniform(0.5, 2, len(CORPUS)).astype(np.float32)
-    objective = StructuredObjective(
-        scorer, target, Loss.named(loss, latent), np.arange(len(CORPUS)), importance
-    )
+    objective = StructuredObjective(scorer, target, Loss.named(loss, latent), np.arange(len(CORPUS)), importance)
     for name in shapes:
         # A maximum has no derivative where its best structure changes, so such places are passed over.
         errors = (gradient_error(objective, shapes, name, rng) for _ in range(5))

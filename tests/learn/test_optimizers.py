@@ -45,9 +45,7 @@ class Logistic:
         def objective(halves):
             weights = np.subtract(*halves.reshape(2, N_ROWS, WIDTH))
             smooth = self.gradient(weights) + 2 * l2 * weights
-            return self.value(weights, 0, l2) + l1 * halves.sum(), np.stack(
-                [smooth + l1, l1 - smooth]
-            ).ravel()
+            return self.value(weights, 0, l2) + l1 * halves.sum(), np.stack([smooth + l1, l1 - smooth]).ravel()
 
         size = 2 * N_ROWS * WIDTH
         result = minimize(objective, np.zeros(size), jac=True, bounds=[(0, None)] * size, tol=1e-12)
@@ -67,9 +65,7 @@ def train(name, problem, epochs, l1=0.0, l2=0.0, rate=0.2):
 def test_reaches_scipys_optimum(name, rate, l1, l2):
     problem = Logistic()
     found, best = train(name, problem, 200, l1, l2, rate), problem.optimum(l1, l2)
-    assert problem.value(found, l1, l2) == pytest.approx(
-        problem.value(best, l1, l2), rel=1e-4 if not rate else 3e-3
-    )
+    assert problem.value(found, l1, l2) == pytest.approx(problem.value(best, l1, l2), rel=1e-4 if not rate else 3e-3)
     if l1:
         zeros = np.abs(best) < 1e-6
         assert zeros.sum() > 10

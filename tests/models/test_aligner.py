@@ -16,11 +16,7 @@ def ciphered(n_pairs, seed, scramble=False):
     random, pairs, gold = np.random.default_rng(seed), [], []
     for _ in range(n_pairs):
         words = random.choice(80, random.integers(2, 14), replace=False)
-        keys = (
-            random.random(len(words))
-            if scramble
-            else np.arange(len(words)) + random.normal(0, 0.5, len(words))
-        )
+        keys = random.random(len(words)) if scramble else np.arange(len(words)) + random.normal(0, 0.5, len(words))
         order = np.argsort(keys).tolist()
         order.insert(random.integers(len(words)), None)
         target = ["の" if i is None else chr(0x4E00 + words[i]) for i in order]

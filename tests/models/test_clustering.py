@@ -44,9 +44,7 @@ def start(sentences, objective, n_classes=5, n_words=40):
     bigrams = Bigrams.of(ls.Corpus.from_sentences(sentences))
     classes = np.full(len(bigrams.words) + 1, n_classes, np.int32)
     classes[:n_words], classes[-1] = np.arange(n_words) % n_classes, n_classes + 1
-    exchange = Exchange(
-        bigrams.offsets, bigrams.neighbors, bigrams.counts, classes, n_classes, *OBJECTIVES[objective]
-    )
+    exchange = Exchange(bigrams.offsets, bigrams.neighbors, bigrams.counts, classes, n_classes, *OBJECTIVES[objective])
 
     def score(word=0, new=None):
         trial = classes.tolist()
@@ -117,9 +115,7 @@ def test_a_stream_is_counted_as_one_text(parts):
 def test_planted_classes_are_found_alike_on_any_number_of_threads(objective):
     corpus = ls.Corpus.from_sentences(planted_text())
     clusters = ls.cluster(corpus, n_classes=6, objective=objective, n_threads=1)
-    assert sorted("".join({word[0] for word in words}) for words in clusters.members().values()) == list(
-        "012345"
-    )
+    assert sorted("".join({word[0] for word in words}) for words in clusters.members().values()) == list("012345")
     assert ls.cluster([corpus], n_classes=6, objective=objective, n_threads=3) == clusters
 
 
@@ -132,9 +128,7 @@ def test_fixed_words_stay_and_draw_their_like():
 def test_words_past_the_cap_get_no_class_but_serve_as_context():
     # Only the rare words before them tell a and b from c and d.
     text = [[f"{kind}{i}", word] for i in range(20) for kind, word in ["xa", "yc", "yd", "xb"]]
-    clusters = ls.cluster(
-        ls.Corpus.from_sentences(text), n_classes=2, objective="predictive", min_count=1, max_words=4
-    )
+    clusters = ls.cluster(ls.Corpus.from_sentences(text), n_classes=2, objective="predictive", min_count=1, max_words=4)
     assert sorted(clusters.members().values()) == [["a", "b"], ["c", "d"]]
 
 

@@ -12,11 +12,7 @@ from lingstruct.features.matrices import Dropout
 from lingstruct.learn.generative import _zeros
 
 DICTIONARY = ls.TagDictionary(
-    {
-        word: [tag for tag in toy.WORDS if word in toy.WORDS[tag]]
-        for words in toy.WORDS.values()
-        for word in words
-    }
+    {word: [tag for tag in toy.WORDS if word in toy.WORDS[tag]] for words in toy.WORDS.values() for word in words}
 )
 VARIANTS = [
     {"order": order, "optimizer": optimizer, "emissions": emissions}
@@ -29,9 +25,7 @@ TAGS = [["A", None, {"A", "B"}], [None], [], [None, "C", None, {"B", "C"}], ["B"
 def joint(tagger, words, tags):
     """log p(words, tags), as the trained model scores it."""
     corpus = ls.Corpus.from_sentences([words])
-    (score,) = tagger._query(
-        corpus, None, lambda chain: chain.score([tagger.labels_.index(it) for it in tags])
-    )
+    (score,) = tagger._query(corpus, None, lambda chain: chain.score([tagger.labels_.index(it) for it in tags]))
     return score[0]
 
 
@@ -66,8 +60,7 @@ def test_the_gradient_is_the_numerical_one(order):
     for name, table in [*weights.items()] * 3:
         step = rng.normal(0, 0.01, table.shape).astype(np.float32)
         up, down = (
-            likelihood.differentiate(None, {**weights, name: table + it}, 1, Dropout())[0]
-            for it in (step, -step)
+            likelihood.differentiate(None, {**weights, name: table + it}, 1, Dropout())[0] for it in (step, -step)
         )
         assert gradients[name].sums.ravel() @ step.ravel() == pytest.approx((up - down) / 2, abs=2e-4)
 
@@ -76,9 +69,9 @@ def test_the_gradient_is_the_numerical_one(order):
 def test_the_probabilities_of_all_sentences_of_one_length_sum_to_one(settings):
     tagger = ls.HMMTagger(epochs=3, **settings).fit(SENTENCES, TAGS)
     everything = ls.Corpus.from_sentences(product(["a", "Bb", "ab", "c-1"], repeat=4))
-    assert np.exp(
-        np.concatenate(tagger._query(everything, None, ls.Chain.log_partition))
-    ).sum() == pytest.approx(1, abs=1e-4)
+    assert np.exp(np.concatenate(tagger._query(everything, None, ls.Chain.log_partition))).sum() == pytest.approx(
+        1, abs=1e-4
+    )
 
 
 def test_with_full_tags_the_categorical_model_is_smoothed_counting():

@@ -26,18 +26,13 @@ def test_learns_from_a_fifth_of_the_tags():
 
 def test_learns_from_sets_that_never_name_one_tag():
     rng = np.random.default_rng(0)
-    sets = [
-        [{tag, str(rng.choice([other for other in toy.WORDS if other != tag]))} for tag in tags]
-        for tags in TAGS
-    ]
+    sets = [[{tag, str(rng.choice([other for other in toy.WORDS if other != tag]))} for tag in tags] for tags in TAGS]
     assert ls.Tagger().fit(WORDS, sets).score(TEST) > 0.97
 
 
 def test_a_sentence_without_tags_changes_nothing():
     plain = ls.Tagger(loss="hinge", latent="soft", dropout=0).fit(WORDS, TAGS)
-    padded = ls.Tagger(loss="hinge", latent="soft", dropout=0).fit(
-        [*WORDS, ["zebra"], []], [*TAGS, [None], []]
-    )
+    padded = ls.Tagger(loss="hinge", latent="soft", dropout=0).fit([*WORDS, ["zebra"], []], [*TAGS, [None], []])
     assert padded.history_ == plain.history_
 
 
@@ -50,9 +45,7 @@ def test_labels_are_opaque_and_unseen_ones_are_errors():
 
 def test_second_order_sees_two_tags_back():
     sentences, tags = [["a", "-", "-"], ["b", "-", "-"]] * 30, [["A", "M", "X"], ["B", "M", "Y"]] * 30
-    scores = [
-        ls.Tagger(order=n, templates=["form"]).fit(sentences, tags).score(sentences, tags) for n in (1, 2)
-    ]
+    scores = [ls.Tagger(order=n, templates=["form"]).fit(sentences, tags).score(sentences, tags) for n in (1, 2)]
     assert scores == [pytest.approx(5 / 6), 1]
 
 

@@ -7,9 +7,10 @@ import pytest
 from enumeration import FAMILIES, Enumeration, Family
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from instruction_sets import on_each
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lingstruct.structures import NoStructureError
+from lingstruct.structures import Chain, NoStructureError
 
 every_family = pytest.mark.parametrize("family", FAMILIES, ids=str)
 
@@ -77,7 +78,7 @@ def cases(draw, family):
 
 def check_sums(case):
     decoder, oracles = case.decoder, case.oracles
-    log_partitions, counts = [o.log_partition for o in oracles], [o.expected_counts() for o in oracles]
+    log_partitions, counts = [o.log_partition for o in oracles], [o.expected for o in oracles]
     case.assert_per_sentence(decoder.log_partition(), log_partitions)
     marginals = case.family.join([count[case.family.main] for count in counts], case.layout, 0)
     case.assert_close(decoder.marginals(), marginals)
@@ -112,7 +113,7 @@ def check_decisions(case):
     for best, oracle in case.split(case.decoder.argmax()):
         case.assert_close(oracle.scores[oracle.index(best)], oracle.best)
     for safest, oracle in case.split(case.decoder.min_risk()):
-        counts = oracle.expected_counts()
+        counts = oracle.expected
         unit = "label_scores" if "label_scores" in counts else case.family.main
         correct = [sum(counts[unit][at] for name, at in parts if name == unit) for parts in oracle.parts]
         case.assert_close(correct[oracle.index(safest)], max(correct))
@@ -145,10 +146,41 @@ def check_forbidden_structures(case):
 @given(data=st.data())
 def test_every_query_agrees_with_enumeration(family, data):
     case = data.draw(cases(family))
-    check_sums(case)
-    check_forbidden_structures(case)
+    on_each(lambda: (check_sums(case), check_forbidden_structures(case)))
     if family.has_forest:
         check_forest_queries(case)
     if case := case.feasible():
-        check_decisions(case)
+        on_each(lambda: check_decisions(case))
         check_given_structures(case)
+
+
+@pytest.mark.parametrize("family", [family for family in FAMILIES if family.has_forest], ids=str)
+def test_samples_follow_the_distribution_and_their_seed(family):
+    rng, draws = np.random.default_rng(0), 4000
+    sentences = [family.sentence(n, rng.standard_normal) for n in (3, 0, 3)]
+    for sentence in sentences[::2]:
+        sentence[family.main][1, 2] = -np.inf
+    case = Case(family, sentences, family.shared(rng.standard_normal), "padded")
+    samples = case.decoder.sample(draws, seed=1)
+    assert_array_equal(samples, case.decoder.sample(draws, seed=1))
+    assert (samples != case.decoder.sample(draws, seed=2)).any()
+    for drawn, oracle in list(case.split(samples))[::2]:
+        counts = np.zeros(len(oracle.structures))
+        for structure, count in zip(*np.unique(drawn, axis=0, return_counts=True), strict=True):
+            counts[oracle.index(structure)] = count
+        expected = draws * oracle.probabilities
+        assert (abs(counts - expected) < 4 * np.sqrt(expected) + 2).all()
+
+
+@pytest.mark.parametrize("family", [family for family in FAMILIES if family.kind is Chain], ids=str)
+@settings(max_examples=10)
+@given(data=st.data())
+def test_edge_marginals_agree_with_enumeration(family, data):
+    case, expected = data.draw(cases(family)), []
+    for sentence, oracle in zip(case.sentences, case.oracles, strict=True):
+        edges = np.zeros((family.length(sentence), family.labels, family.labels))
+        for labels, p in zip(oracle.structures, oracle.probabilities, strict=True):
+            edges[np.arange(1, len(labels)), labels[:-1], labels[1:]] += p
+        expected.append(edges)
+    for found in on_each(case.decoder.edge_marginals):
+        case.assert_close(found, family.join(expected, case.layout, 0))

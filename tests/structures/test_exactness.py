@@ -5,6 +5,7 @@ from math import comb, log
 import numpy as np
 import pytest
 from enumeration import FAMILIES
+from instruction_sets import on_each
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lingstruct import Chain, Tree
@@ -48,10 +49,11 @@ def log_sum(x):
 def assert_matches_reference(emissions, transitions):
     chain = Chain(emissions, transitions)
     best, total, marginals = reference_chain(emissions, transitions)
-    assert_allclose(chain.marginals().sum(1), 1, atol=2e-5)
-    assert_allclose(chain.marginals(), marginals, atol=5e-5)
-    assert_allclose(chain.log_partition(), total, rtol=1e-14, atol=1e-6 * len(emissions) + 1e-4)
-    assert_allclose(chain.score(chain.argmax()), best, rtol=1e-14, atol=1e-3)
+    for found, log_partition, labels in on_each(lambda: (chain.marginals(), chain.log_partition(), chain.argmax())):
+        assert_allclose(found.sum(1), 1, atol=2e-5)
+        assert_allclose(found, marginals, atol=5e-5)
+        assert_allclose(log_partition, total, rtol=1e-14, atol=1e-6 * len(emissions) + 1e-4)
+        assert_allclose(chain.score(labels), best, rtol=1e-14, atol=1e-3)
 
 
 @wild_scores
@@ -135,9 +137,7 @@ def test_flat_scores_count_the_structures(n, dtype):
         (Tree(flat, projective=False, single_root=False), (n + 1) ** (n - 1)),
     ]
     for decoder, count in counts:
-        assert_allclose(
-            decoder.log_partition(), log(count), rtol=1e-6 if dtype == np.float32 else 1e-13, atol=1e-14
-        )
+        assert_allclose(decoder.log_partition(), log(count), rtol=1e-6 if dtype == np.float32 else 1e-13, atol=1e-14)
 
 
 @every_family
@@ -169,12 +169,13 @@ def test_the_fast_kernels_agree_with_log_space_under_masks(family, spread, monke
     for sentence in sentences:
         sentence["allowed"] = rng.random(sentence[family.main].shape) < rng.choice([0.3, 0.9, 1])
     decoder = family.build(sentences, shared, "padded")
-    log_partition, gradients = decoder.gradient()
+    answers = on_each(decoder.gradient)
     monkeypatch.setattr(family.kind, "_kernels", lambda self, query: [getattr(forest, query)])
     expected, expected_gradients = decoder.gradient()
-    assert_allclose(log_partition, expected, rtol=1e-6, atol=1e-4)
-    for name, gradient in gradients.items():
-        assert_allclose(gradient, expected_gradients[name], rtol=1e-5, atol=5e-5)
+    for log_partition, gradients in answers:
+        assert_allclose(log_partition, expected, rtol=1e-6, atol=1e-4)
+        for name, gradient in gradients.items():
+            assert_allclose(gradient, expected_gradients[name], rtol=1e-5, atol=5e-5)
 
 
 @pytest.mark.parametrize("labels", [1, 2, 7, 10, 11, 12, 13, 16, 17, 21, 29, 30, 50])
@@ -200,7 +201,7 @@ def test_ordinary_scores_stay_on_the_fastest_path():
 
 
 @every_family
-def test_the_best_structure_does_not_depend_on_its_company(family):
+def test_the_best_structure_does_not_depend_on_its_company_or_the_instruction_set(family):
     """Tenths tie often, and are rounded, so any change in the order of sums would show."""
     rng = np.random.default_rng(7)
 
@@ -215,10 +216,11 @@ def test_the_best_structure_does_not_depend_on_its_company(family):
         ("padded", range(59, 20, -1), 1),
         ("packed", [60] * 5, 1),
     ]:
-        together = family.build([sentences[i] for i in picks], shared, layout, n_threads=n_threads).argmax()
-        found = family.split_structures(together, [lengths[i] for i in picks], layout)
-        for i, structure in zip(picks, found, strict=True):
-            assert_array_equal(structure, alone[i])
+        decoder = family.build([sentences[i] for i in picks], shared, layout, n_threads=n_threads)
+        for together in on_each(decoder.argmax):
+            found = family.split_structures(together, [lengths[i] for i in picks], layout)
+            for i, structure in zip(picks, found, strict=True):
+                assert_array_equal(structure, alone[i])
 
 
 @every_family
@@ -235,7 +237,8 @@ def test_ties_break_alike_in_every_kernel(family):
             [2, 0, 1, 1] if family.options["single_root"] else [0] * 4
         )
     else:
-        assert_array_equal(decoder.argmax(), decoder.top_k(1)[0][0])
+        for best in on_each(decoder.argmax):
+            assert_array_equal(best, decoder.top_k(1)[0][0])
 
 
 def test_tied_sequences_break_towards_low_labels_from_the_end():

@@ -24,9 +24,7 @@ from lingstruct.cli.train import shared
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     help="With unknown words, the share of all words expected to be in entities.  [default: 0.12]",
 )
-@click.option(
-    "--gazetteer", metavar="FILE", help="Mark these names in DATA: a name, a tab and a type a line."
-)
+@click.option("--gazetteer", metavar="FILE", help="Mark these names in DATA: a name, a tab and a type a line.")
 @shared.feature_options
 @shared.learning_options
 def ner(data: tuple[str, ...], output: str, dev: str | None, gazetteer: str | None, **settings: Any) -> None:
@@ -34,9 +32,7 @@ def ner(data: tuple[str, ...], output: str, dev: str | None, gazetteer: str | No
     from lingstruct import EntityRecognizer, InputError, read
     from lingstruct.resources.gazetteer import Gazetteer
 
-    reading = {
-        name: settings.pop(name) for name in ("format", "encoding", "tag_column", "tokenized", "language")
-    }
+    reading = {name: settings.pop(name) for name in ("format", "encoding", "tag_column", "tokenized", "language")}
     names = None if gazetteer is None else Gazetteer.read(gazetteer, reading["encoding"])
     if names or settings["entity_rate"]:
         settings["unmarked"] = settings["unmarked"] or "unknown"

@@ -9,12 +9,8 @@ from lingstruct.cli.train import shared
 
 @click.command()
 @shared.data_options
-@click.option(
-    "--with-tagger", is_flag=True, help="Train a tagger too, so that the model can parse untagged text."
-)
-@click.option(
-    "--projective/--non-projective", default=None, help="Whether arcs may not cross.  [default: projective]"
-)
+@click.option("--with-tagger", is_flag=True, help="Train a tagger too, so that the model can parse untagged text.")
+@click.option("--projective/--non-projective", default=None, help="Whether arcs may not cross.  [default: projective]")
 @click.option("--delexicalized", is_flag=True, default=None, help="Read the tags but not the words.")
 @shared.feature_options
 @shared.learning_options

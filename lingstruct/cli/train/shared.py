@@ -29,35 +29,27 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 data_options = stacked(
     click.argument("data", nargs=-1, required=True),
     options.model_output,
-    click.option(
-        "--dev", metavar="FILE", help="Held-out data: stop early, and keep the weights that do best on it."
-    ),
+    click.option("--dev", metavar="FILE", help="Held-out data: stop early, and keep the weights that do best on it."),
     options.format,
     options.encoding,
 )
 # Each of these is a setting of the model, by the same name. One that is not given keeps the model's default.
 learning_options = stacked(
     click.option("--loss", type=click.Choice(["log", "cost-log", "perceptron", "hinge"])),
-    click.option(
-        "--latent", type=click.Choice(["soft", "hard"]), help="Sum or maximize over unknown labels."
-    ),
+    click.option("--latent", type=click.Choice(["soft", "hard"]), help="Sum or maximize over unknown labels."),
     click.option("--optimizer", type=click.Choice(["adagrad", "sgd", "asgd", "lbfgs"])),
     click.option("--epochs", type=click.IntRange(min=1), help="Passes over the data, or L-BFGS iterations."),
     click.option("--learning-rate", type=click.FloatRange(min=0, min_open=True)),
     click.option("--l1", type=_AT_LEAST_ZERO, help="Weight of the L1 penalty, which makes the model sparse."),
     click.option("--l2", type=_AT_LEAST_ZERO, help="Weight of the L2 penalty."),
-    click.option(
-        "--dropout", type=click.FloatRange(0, 1, max_open=True), help="Share of features left out of a step."
-    ),
+    click.option("--dropout", type=click.FloatRange(0, 1, max_open=True), help="Share of features left out of a step."),
     click.option("--batch-size", type=click.IntRange(min=1), help="Sentences per step."),
     click.option("--seed", type=click.IntRange(min=0)),
     click.option("--warm-start", metavar="MODEL", help="Go on from this model's weights and settings."),
     options.threads,
 )
 feature_options = stacked(
-    click.option(
-        "--templates", metavar="FILE", help="Feature templates to use instead of the default, one a line."
-    ),
+    click.option("--templates", metavar="FILE", help="Feature templates to use instead of the default, one a line."),
     click.option("--clusters", metavar="FILE", help="Word classes to use as features."),
 )
 
@@ -68,9 +60,7 @@ def read_data(paths: Sequence[str], **reading: Any) -> "Corpus":
     return Corpus.concatenate([read(path, **reading) for path in paths])
 
 
-def configured(
-    model_class: type[AnyLearner], stage: str, settings: dict[str, Any], encoding: str | None
-) -> AnyLearner:
+def configured(model_class: type[AnyLearner], stage: str, settings: dict[str, Any], encoding: str | None) -> AnyLearner:
     """A model with the settings that were given. A warm start from a pipeline takes its `stage`."""
     from lingstruct.corpus import read_lines
     from lingstruct.errors import InputError

@@ -9,9 +9,7 @@ from lingstruct.cli.train import shared
 
 @click.command()
 @shared.data_options
-@click.option(
-    "--order", type=click.IntRange(0, 2), help="How many earlier tags a tag depends on.  [default: 1]"
-)
+@click.option("--order", type=click.IntRange(0, 2), help="How many earlier tags a tag depends on.  [default: 1]")
 @click.option("--dictionary", metavar="FILE", help="Limit the words that it lists to their tags there.")
 @shared.feature_options
 @shared.learning_options
