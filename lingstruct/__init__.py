@@ -6,6 +6,12 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from lingstruct.transfer.generative import GenerativeParser as GenerativeParser
+    from lingstruct.transfer.adaptation import adapt as adapt
+    from lingstruct.resources import Contractions as Contractions
+    from lingstruct.resources.wals import Wals as Wals
+    from lingstruct.resources.typology import Typology as Typology
+    from lingstruct.resources.gazetteer import Gazetteer as Gazetteer
     from lingstruct.corpus import Bitext as Bitext
     from lingstruct.corpus import Corpus as Corpus
     from lingstruct.corpus import Links as Links
@@ -42,8 +48,11 @@ _HOMES = {
     "Bitext": "corpus",
     "Chain": "structures",
     "Clusters": "resources",
+    "Contractions": "resources",
     "Corpus": "corpus",
     "EntityRecognizer": "models.entities",
+    "Gazetteer": "resources.gazetteer",
+    "GenerativeParser": "transfer.generative",
     "GraphParser": "models.graph_parser",
     "HMMTagger": "models.hmm_tagger",
     "InputError": "errors",
@@ -56,7 +65,10 @@ _HOMES = {
     "TagDictionary": "resources",
     "Tagger": "models.tagger",
     "Tree": "structures",
+    "Typology": "resources.typology",
     "UniversalParser": "transfer.universal",
+    "Wals": "resources.wals",
+    "adapt": "transfer.adaptation",
     "bootstrap": "pipeline.bootstrapping",
     "cluster": "models.clustering",
     "load": "pipeline",

@@ -133,9 +133,9 @@ def _open(model: str, path: str, n_threads: int | None, **reading: Any) -> "tupl
         loaded = Pipeline(tagger=loaded) if isinstance(loaded, Tagger) else Pipeline(parser=loaded)
     if not isinstance(loaded, Pipeline):
         raise click.ClickException(f"{model} is a model of the kind {loaded.kind!r}; give a tagger or a pipeline")
-    corpus = read(path, **reading | {"language": reading["language"] or loaded.language})
-    contractions = getattr(loaded, "contractions", None)
-    return loaded, contractions.split(corpus) if contractions else corpus
+    reading["language"] = reading["language"] or loaded.language
+    corpus = read(path, **reading)
+    return loaded, loaded.contractions.split(corpus) if loaded.contractions else corpus
 
 
 def _tagged(pipeline: "Pipeline", corpus: "Corpus") -> "Corpus":
@@ -148,7 +148,8 @@ def _entries(path: str | None, pipeline: "Pipeline", inputs: Mapping[str, Any]) 
     from lingstruct.resources import TagDictionary
 
     if path is None:
-        return getattr(pipeline.tagger, "dictionary", None)
+        listed = getattr(pipeline.tagger, "lexicons_", {}).get("listed")
+        return TagDictionary(listed) if listed else getattr(pipeline.tagger, "dictionary", None)
     return TagDictionary.read(path, inputs["encoding"], language=inputs["language"] or pipeline.language)
 
 

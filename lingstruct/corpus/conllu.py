@@ -22,6 +22,7 @@ _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _NEWDOC = re.compile(rb"# ?newdoc\b")
 _MULTIWORD = re.compile(rb"^([0-9]+)-([0-9]+)\t([^\t]*)", re.MULTILINE)
 _NOT_A_NUMBER = -2
+_SPACING = ["_", "SpaceAfter=No"]
 
 
 class _Rows:
@@ -181,19 +182,29 @@ def rewrite(corpus: Corpus, source: Source) -> bytes:
     return splice(edits) if edits else rows.lines.text
 
 
-def compose(corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools) -> bytes:
+def compose(corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools, tokens: list[tuple[int, int, str]]) -> bytes:
     """CoNLL-U for a corpus that came from elsewhere. An empty sentence uses up an id but is not written.
 
     Args:
         glued: (words,) whether no space follows the word.
         paragraphs: (sentences,) whether the sentence opens a paragraph.
+        tokens: the multiword tokens, as `multiword_tokens` gives them.
     """
     forms = Slices.of(writable(corpus.forms, "word"))
     filled = np.flatnonzero(corpus.lengths)
     firsts, lasts = corpus.offsets[filled], corpus.offsets[filled + 1] - 1
     gaps = glued.astype(np.int32)
     gaps[lasts] = 2
-    texts = interleave([forms, Column(gaps, [" ", "", "\n"])]).decode().split("\n")
+    surface, range_lines, glued, word_numbers = forms, np.zeros(corpus.n_words, np.int32), glued.copy(), _word_numbers(corpus.offsets)
+    spelt, ranges_written = corpus.forms.tolist() if tokens else [], [""]
+    for first, end, form in tokens:
+        fields = [f"{word_numbers[first]}-{word_numbers[end - 1]}", form, *"_" * 7, _SPACING[int(glued[end - 1])]]
+        range_lines[first] = len(ranges_written)
+        ranges_written.append("\t".join(fields) + "\n")
+        spelt[first:end], gaps[first : end - 1], glued[first:end] = [form] + [""] * (end - first - 1), 1, False
+    if tokens:
+        surface = Slices.of(Column.of(spelt))
+    texts = interleave([surface, Column(gaps, [" ", "", "\n"])]).decode().split("\n")
     documents = np.isin(filled, corpus.document_starts)
     marks = np.array(["", "# newpar\n", "# newdoc\n", "# newdoc\n# newpar\n"], object)[
         2 * documents + paragraphs[filled]
@@ -205,11 +216,12 @@ def compose(corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools) -> b
     openers = np.zeros(corpus.n_words, np.int32)
     openers[firsts] = np.arange(1, len(filled) + 1)
     numbers = [f"{number}\t" for number in range(corpus.lengths.max(initial=0) + 1)]
-    misc = Column(glued.astype(np.int32), ["_", "SpaceAfter=No"])
+    misc = Column(glued.astype(np.int32), _SPACING)
     return interleave(
         [
             Column(openers, ["", *comments]),
-            Column(_word_numbers(corpus.offsets), numbers),
+            Column(range_lines, ranges_written),
+            Column(word_numbers, numbers),
             forms,
             _cells(corpus, "upos").map("\t_\t{}\t_\t_\t".format),
             _cells(corpus, "heads"),

@@ -122,7 +122,8 @@ def _render(corpus: Corpus, format: str | None, written: int) -> bytes:
     if format == "spans":
         raise InputError("only a corpus that was read as spans can be written as spans; choose conllu or columns")
     glued, paragraphs = np.zeros(corpus.n_words, bool), np.zeros(len(corpus), bool)
+    tokens = []
     if source and source.format in ("text", "lines", "spans"):
-        glued = text.glued(corpus, source)
+        glued, tokens = text.glued(corpus, source), text.multiword_tokens(corpus, source)
         paragraphs = source.notes if source.format == "text" else paragraphs
-    return conllu.compose(corpus, written + 1, glued, paragraphs)
+    return conllu.compose(corpus, written + 1, glued, paragraphs, tokens)

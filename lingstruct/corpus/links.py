@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from lingstruct.arrays import Bools, Floats, Ints, offsets_of
+from lingstruct.arrays import Bools, Floats, Ints, offsets_of, ranges
 from lingstruct.atomic import PathLike
 from lingstruct.corpus.files import name_of, read_lines, writing
 from lingstruct.errors import InputError
@@ -72,6 +72,12 @@ class Links:
             self.target[keep],
             self.posterior[keep],
         )
+
+    def select(self, pairs: Ints) -> Self:
+        """The links of these sentence pairs, in this order."""
+        counts = np.diff(self.offsets)[pairs]
+        links = ranges(self.offsets[pairs], counts)
+        return type(self)(offsets_of(counts), self.source[links], self.target[links], self.posterior[links])
 
     def tolist(self) -> list[list[tuple[int, int]]]:
         """For each sentence pair, its links as (source, target)."""

@@ -78,6 +78,13 @@ def glued(corpus: Corpus, source: Source) -> Bools:
     return result
 
 
+def multiword_tokens(corpus: Corpus, source: Source) -> list[tuple[int, int, str]]:
+    """The first word, the end and the form of each token whose words share its place in the text."""
+    words = source.joined(corpus.lengths)
+    edges = np.flatnonzero(np.diff(words.starts[1:] == words.starts[:-1], prepend=False, append=False)).tolist()
+    return [(first, last + 1, words[first]) for first, last in zip(edges[::2], edges[1::2], strict=True)]
+
+
 def _primary(language: str | None) -> str | None:
     """`en` for `en-GB` or `EN_us`."""
     return re.split("[-_]", language)[0].lower() if language else None

@@ -35,6 +35,7 @@ class GraphParser(Parser):
 
     Args:
         projective: whether arcs may not cross. In training, heads that no such tree has count as unknown.
+        min_risk: whether to choose the tree with the most expected correct heads, rather than the likeliest.
         hash_bits: features are hashed into 2 ** hash_bits weights; by default 16 to 22, by the data's size.
     """
 
@@ -49,6 +50,7 @@ class GraphParser(Parser):
     batch_size: int = 16
     dropout: float = 0.1
     projective: bool = True
+    min_risk: bool = False
     hash_bits: int | None = None
 
     def predict_marginals(self, sentences: Sentences, *, known: KnownHeads | None = None) -> list[Floats]:
@@ -156,7 +158,8 @@ class GraphParser(Parser):
 
     def _parse(self, corpus: Corpus, keep: set[str]) -> Corpus:
         if "heads" not in keep:
-            return corpus.replace(heads=self._arcs(self._scorer(corpus), Tree.argmax).astype(np.int32))
+            choose = Tree.min_risk if self.min_risk else Tree.argmax
+            return corpus.replace(heads=self._arcs(self._scorer(corpus), choose).astype(np.int32))
         return corpus.replace(heads=complete_trees(corpus, self.arc_scores(corpus), self.projective, self.n_threads))
 
     def _label(self, corpus: Corpus, known: Labels | None) -> Labels:

@@ -16,6 +16,7 @@ _BUILT_IN = Path(__file__).parent / "pretrained"
 _MODULES = {
     "arc-eager parser": "models.arc_eager",
     "entity recognizer": "models.entities",
+    "generative parser": "transfer.generative",
     "graph parser": "models.graph_parser",
     "hmm tagger": "models.hmm_tagger",
     "sentiment model": "models.sentiment",

@@ -12,6 +12,7 @@ from lingstruct.models.model import Model, restore
 from lingstruct.models.parser import Parser
 from lingstruct.models.storage import Stored
 from lingstruct.models.tagger import Tagger
+from lingstruct.resources import Contractions
 
 _STAGES = ("tagger", "parser", "entities")
 _FOLDS = 5
@@ -22,6 +23,7 @@ class Pipeline(Model):
     """Each stage is optional, and sees what the earlier ones predicted.
 
     Args:
+        contractions: divides the tokens of raw text, such as `del`, into their words.
         language: a code such as `en`, as a hint for splitting raw text.
         notes: JSON values to keep with the model, such as its licence or how it was built.
     """
@@ -31,6 +33,7 @@ class Pipeline(Model):
     tagger: Model | None = None
     parser: Model | None = None
     entities: Model | None = None
+    contractions: Contractions | None = None
     language: str | None = None
     notes: dict[str, Any] | None = None
 
@@ -55,6 +58,8 @@ class Pipeline(Model):
         self._record(record for stage in self.stages().values() for record in stage.trained_on_)
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
+        if self.contractions:
+            corpus = self.contractions.split(corpus)
         for stage in self.stages().values():
             if self.n_threads is not None:
                 stage = copy(stage).set_params(n_threads=self.n_threads)
@@ -63,10 +68,13 @@ class Pipeline(Model):
 
     def _store(self, stored: Stored) -> None:
         stored.facts |= {"language": self.language, "notes": self.notes}
+        if self.contractions:
+            stored.facts["contractions"] = self.contractions.entries
         stored.parts = {name: stage.stored() for name, stage in self.stages().items()}
 
     def _restore(self, stored: Stored) -> None:
         self.language, self.notes = stored.facts["language"], stored.facts["notes"]
+        self.contractions = Contractions(stored.facts.get("contractions", {})) or None
         self.set_params(**{name: restore(part, self.n_threads) for name, part in stored.parts.items()})
 
 

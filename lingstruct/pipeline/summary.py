@@ -46,6 +46,6 @@ def _summarize(stored: Stored) -> dict[str, Any]:
         "settings": {name: value for name, value in facts.get("settings", {}).items() if value is not None},
         **{name: _summarize(part) for name, part in stored.parts.items()},
         "assumed": facts.get("assumed"),
-        "notes": facts.get("notes"),
+        "notes": {name: value for name, value in (facts.get("notes") or {}).items() if name != "projected_tags"},
     }
     return {name: value for name, value in summary.items() if value}

@@ -10,20 +10,16 @@ from lingstruct.errors import InputError
 from lingstruct.models.bigrams import Bigrams
 from lingstruct.models.clustering import Objective, cluster
 from lingstruct.resources import Clusters
+from lingstruct.transfer.projection import linked_words
 
 
 def project_clusters(clusters: Clusters, bitext: Bitext, links: Links) -> Clusters:
     """Gives each linked target word the source class that its links' posteriors favour most (eq. 8.3)."""
     source, target = bitext.source, bitext.target
-    if len(links) != len(source):
-        raise InputError(f"there are {len(source):,} sentence pairs but links for {len(links):,}; align this text")
-    pair = links.pair_of_link()
-    for link in np.flatnonzero((links.source >= source.lengths[pair]) | (links.target >= target.lengths[pair]))[:1]:
-        raise InputError(f"a link of pair {pair[link] + 1} points past its sentence; align the text as it is tokenized")
-
+    source_words, target_words = linked_words(bitext, links)
     class_of = np.array([clusters.classes.get(word, -1) for word in source.normalized.values], np.int64)
-    classes = class_of[source.normalized.ids[source.offsets[pair] + links.source]]
-    words = target.normalized.ids[target.offsets[pair] + links.target].astype(np.int64)
+    classes = class_of[source.normalized.ids[source_words]]
+    words = target.normalized.ids[target_words].astype(np.int64)
     known = classes >= 0
     candidates, candidate_of_link = np.unique(words[known] << 32 | classes[known], return_inverse=True)
     votes = np.bincount(candidate_of_link, links.posterior[known])

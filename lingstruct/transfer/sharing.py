@@ -51,15 +51,9 @@ class Typological:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SharingParser(Typological, GraphParser):
-    """
-    Args:
-        min_risk: whether to choose the tree with the most expected correct heads, rather than the likeliest.
-    """
-
     kind = "sharing parser"
 
     delexicalized: bool = True
-    min_risk: bool = False
 
     def _columns(self, corpus: Corpus) -> Mapping[str, Column[Any]]:
         columns = {
@@ -72,11 +66,6 @@ class SharingParser(Typological, GraphParser):
                 ids = (values.ids + 1) * (corpus.upos.indices(tags) >= 0)
                 columns[f"{name}_{side}"] = Column.merged(ids, [None, *values.values])
         return columns
-
-    def _parse(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        if not self.min_risk or "heads" in keep:
-            return super()._parse(corpus, keep)
-        return corpus.replace(heads=self._arcs(self._scorer(corpus), Tree.min_risk).astype(np.int32))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -1,0 +1,51 @@
+"""lingstruct bootstrap"""
+
+from typing import Any
+
+import click
+
+from lingstruct.cli import options
+
+
+@click.command()
+@click.option("--bitext", nargs=2, multiple=True, metavar="EN XX", help="Sentences and their translations, line by line.")
+@click.option("--pairs", multiple=True, metavar="FILE", help="A bitext in one file, with ||| or a tab between the sides.")
+@click.option("--dictionary", metavar="FILE", help="word<TAB>TAG lines, a UniMorph table or a Wiktionary dump.")
+@click.option("--text", multiple=True, metavar="FILE", help="More text in the new language.")
+@click.option("--annotated", multiple=True, metavar="FILE", help="CoNLL-U with some or all tags and heads.")
+@click.option("--links", multiple=True, metavar="FILE", help="Another aligner's links, once for each bitext.")
+@click.option(
+    "--source",
+    multiple=True,
+    metavar="MODEL",
+    help="A model for the source side of all bitexts or of each, or a universal parser. Naming any leaves the "
+    "built-in universal out.  [default: en, universal]",
+)
+@click.option("--contractions", metavar="FILE", help="Tokens to divide into words, as in del<TAB>de el.")
+@options.model_output
+@options.tokenized
+@options.language
+@options.encoding
+@options.threads
+def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], output: str, **inputs: Any) -> None:
+    """Make a tagger, a parser and an entity recognizer for a new language.
+
+    Give --bitext, or else --text with --dictionary. Whatever else you have makes the models better.
+    """
+    from lingstruct.pipeline.bootstrapping import bootstrap
+
+    pipeline = bootstrap([*bitext, *((path,) for path in pairs)], **inputs)  # type: ignore[list-item]
+    pipeline.save(output)
+    report = (pipeline.notes or {})["report"]
+    if "pairs" in report:
+        skipped = report["pairs"] - report["pairs_used"]
+        unlinked = skipped - report["pairs_empty"] - report["pairs_too_long"]
+        click.echo(
+            f"Pairs: {report['pairs_used']:,} used, {skipped:,} skipped ({report['pairs_empty']:,} with an empty "
+            f"side, {report['pairs_too_long']:,} too long, {unlinked:,} without links)\n"
+            f"Tokens projected: {report['projected']:.1%} of {report['words']:,}",
+            err=True,
+        )
+    if "dictionary_coverage" in report:
+        click.echo(f"Dictionary coverage: {report['dictionary_coverage']:.1%} of the tokens", err=True)
+    click.echo(f"Saved {output}: {', '.join(pipeline.stages())}", err=True)

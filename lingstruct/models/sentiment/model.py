@@ -1,0 +1,1 @@
+SentimentModel = None
