@@ -10,7 +10,6 @@ from common import data_folder
 
 import lingstruct as ls
 from lingstruct.models.model import Model
-from lingstruct.transfer.built_in import LANGUAGES
 
 
 def refuse_seen(model: Model | Path | str, language: str) -> None:
@@ -39,7 +38,7 @@ def cache_folder() -> Path:
 
 def universal_without(language: str, n_threads: int | None = None) -> Path:
     """The file of a model like the built-in `universal`, from its treebanks but this language's."""
-    others = [other for other in LANGUAGES if other != language]
+    others = [other for other in ls.load("universal").sources_ if other != language]
     path = cache_folder() / f"universal-{'-'.join(others)}.lstr"
     if not path.exists():
         parser = ls.UniversalParser(n_threads=n_threads).fit({other: treebank(other) for other in others})

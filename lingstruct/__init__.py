@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from lingstruct.resources.polarity import PolarityLexicon as PolarityLexicon
+    from lingstruct.corpus.review_writer import write_reviews as write_reviews
+    from lingstruct.corpus.review_reader import read_reviews as read_reviews
+    from lingstruct.corpus.reviews import Reviews as Reviews
     from lingstruct.transfer.generative import GenerativeParser as GenerativeParser
     from lingstruct.transfer.adaptation import adapt as adapt
     from lingstruct.resources import Contractions as Contractions
@@ -61,6 +65,8 @@ _HOMES = {
     "NoStructureError": "structures",
     "NotFittedError": "errors",
     "Pipeline": "pipeline",
+    "PolarityLexicon": "resources.polarity",
+    "Reviews": "corpus.reviews",
     "SentimentModel": "models.sentiment",
     "TagDictionary": "resources",
     "Tagger": "models.tagger",
@@ -74,9 +80,11 @@ _HOMES = {
     "load": "pipeline",
     "read": "corpus",
     "read_bitext": "corpus",
+    "read_reviews": "corpus.review_reader",
     "read_stream": "corpus",
     "show_progress": "progress",
     "write": "corpus",
+    "write_reviews": "corpus.review_writer",
 }
 __all__ = list(_HOMES)
 

@@ -43,8 +43,6 @@ ZHANG_NIVRE = (
     *(f"relation[{word.removesuffix('h')}]" for word in _NEIGHBOURS),
 )
 
-EXTRA = ()
-
 LABELS = _lines("""
     upos[s0] upos[n0] label; lower[s0] upos[n0] label; upos[s0] lower[n0] label
     upos[s0] upos[n0] distance[s0] label; upos[s0] upos[n0] lower[n0l] label; upos[s0] upos[n0] lower[s0l] label
@@ -53,7 +51,7 @@ LABELS = _lines("""
     upos[s0] upos[n0] relation[s0] label; lower[s0] upos[n0] relation[n0l] label
 """)
 
-LEXICALIZED = (*ZHANG_NIVRE, *EXTRA, *LABELS)
+LEXICALIZED = (*ZHANG_NIVRE, *LABELS)
 DELEXICALIZED = without_words(LEXICALIZED)
 
 # Table 8.1 of Täckström (2013). The front of the buffer has no right dependents, so none are read.

@@ -54,6 +54,10 @@ class PolarityLexicon:
             raise InputError("the file lists no words; write a line word<TAB>score for each", name_of(path))
         return cls({word: fmean(scores) for word, scores in found.items()})
 
+    def polarities(self) -> dict[str, str]:
+        """POS or NEG for each word that is either."""
+        return {word: "POS" if score > 0 else "NEG" for word, score in self.scores.items() if score}
+
     def __len__(self) -> int:
         return len(self.scores)
 

@@ -19,6 +19,7 @@ from lingstruct.transfer.word_order import with_upos
 
 METHODS = ("ambiguous", "viterbi")
 LONGEST_SENTENCE = 80  # longer ones cost much, and their trees are mostly wrong
+_FROM_ZERO = {"epochs": 5, "learning_rate": 0.1}
 
 
 class ArcScorer(Protocol):
@@ -65,14 +66,11 @@ def adapt(
     if from_base:
         teach(student, parsed, trees.marginals())
     allowed = likely_arcs(tagged, trees.marginals(), mass if method == "ambiguous" else 0, [parsed, *others])
-    student.set_params(warm_start=True, epochs=_EPOCHS[from_base], learning_rate=_RATES[from_base])
+    student.set_params(warm_start=True, **({} if from_base else _FROM_ZERO))
     student._fit(Treebank.of(parsed), None, None, False, Constraints(allowed))
     teachers = [base, *(voice for voice in voices if isinstance(voice, Model))]
     student._record((record for teacher in teachers for record in teacher.trained_on_), add=True)
     return student.set_params(warm_start=False)
-
-
-_EPOCHS, _RATES = {True: 2, False: 5}, {True: 0.04, False: 0.1}
 
 
 def new_student(clusters: Clusters | None, n_threads: int | None) -> GraphParser:

@@ -71,10 +71,9 @@ def train_tagger(
     any_tag = Labels(np.zeros(text.n_words, np.int32), [frozenset(UPOS)])
     tagger._fit(text, any_tag, weights.tolist(), target=lambda _: Evidence(logs))
     if annotated is not None and annotated.upos.known().any():
-        tagger.set_params(warm_start=True, epochs=_TUNE[0], learning_rate=_TUNE[1]).fit(annotated).set_params(warm_start=False)
+        tagger.set_params(warm_start=True, epochs=10).fit(annotated).set_params(warm_start=False)
     return tagger
 
-_TUNE=[5,.04,3,.02]
 
 def _guessed(
     text: Corpus,
@@ -128,7 +127,7 @@ def train_parser(
     parsed = parsed.replace(deprels=_either(voices))
     teach(student.set_params(epochs=_epochs(2, text)), parsed, trees.marginals())
     if treebank:
-        student.set_params(warm_start=True, epochs=_TUNE[2], learning_rate=_TUNE[3]).fit(treebank).set_params(warm_start=False)
+        student.set_params(warm_start=True, epochs=3, learning_rate=0.02).fit(treebank).set_params(warm_start=False)
     return student
 
 

@@ -4,7 +4,6 @@ A state pairs the review's class with a sentence's sentiment, as `3 * class + se
 changes the class. A rating or a sentence label is then a mask like any other.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -19,6 +18,8 @@ from lingstruct.learn.lattice import Lattice, Side
 from lingstruct.learn.targets import Constraints
 from lingstruct.structures import Chain
 
+_SLACK = 0.5  # sentences
+
 N_STATES = 9
 CLASS_OF, SENTIMENT_OF = np.divmod(np.arange(N_STATES), 3)
 
@@ -27,7 +28,7 @@ BY_SENTIMENT = np.eye(3, dtype=np.float32)[:, SENTIMENT_OF]
 BY_CLASS = np.eye(3, dtype=np.float32)[:, CLASS_OF]
 
 
-def prior(shares: Sequence[Sequence[float]], persistence: float) -> dict[str, Floats]:
+def prior(shares: Floats, persistence: float) -> dict[str, Floats]:
     """The Markov chain in which, at every sentence, a review of class c has sentiment s with chance shares[c][s].
 
     A sentence repeats the sentiment of the one before with chance `persistence`, and otherwise draws anew.
@@ -92,23 +93,20 @@ class BestOfEachClass(Chain):
 
 @dataclass(frozen=True)
 class HeldShares(Constraints):
-    """Posterior regularization (Ganchev et al. 2010): the target is tilted towards the expected shares."""
+    """Posterior regularization (Ganchev et al. 2010) towards `shares` within each review (section 11.2)."""
 
     shares: Floats
-    within: float = 0
 
     def side(self, lattice: Lattice, hard: bool) -> Side:
         allowed = lattice.take(self.allowed)
-        m = lattice.structure(allowed).marginals()
-        if self.within:
-            found = np.add.reduceat(m, offsets_of(lattice.lengths)[:-1]).reshape(-1, 3, 3)
-        else:
-            found = m.sum(0).reshape(1, 3, 3)
-        n = found.sum(-1)
-        k = self.within or 1
-        w = n * self.shares[:, 2]
-        f = found[..., 2]
-        tilt = np.zeros_like(found)
-        tilt[..., 2] = np.log((w + k) / (f + k) * (n - f + k) / (n - w + k))
-        tilt = tilt.reshape(-1, 9)
-        return lattice.expect(hard, allowed, np.repeat(tilt, lattice.lengths, 0) if self.within else tilt)
+        bonus = towards(self.shares, lattice.structure(allowed).marginals(), lattice.lengths)
+        gradients = lattice.expect(hard, allowed, bonus).gradients
+        # The bonus is a means to the target, and no part of the model's score.
+        return Side(lattice.structure(allowed).log_partition(), gradients)
+
+
+def towards(shares: Floats, marginals: Floats, lengths: Ints) -> Floats:
+    """(sentences, states): one step of proportional fitting, which is shorter the shorter the review."""
+    found = np.add.reduceat(marginals, offsets_of(lengths)[:-1])
+    wanted = found @ (BY_CLASS.T @ BY_CLASS) * shares.ravel()
+    return np.repeat(np.log((wanted + _SLACK) / (found + _SLACK)), lengths, axis=0)
