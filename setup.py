@@ -22,6 +22,9 @@ MSVC = PLATFORM.startswith("win")
 
 # Multiply-adds are fused only where simd.h says so, which keeps sums the same on every instruction set.
 FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]
+if not MSVC:
+    # GCC cannot tell that a loop over the lanes fills an array, nor that wide vectors never leave their module.
+    FLAGS += ["-Wno-uninitialized", "-Wno-psabi"]
 INSTRUCTION_SETS = {"baseline": []}
 if PLATFORM.endswith(("x86_64", "amd64")):
     INSTRUCTION_SETS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]

@@ -19,13 +19,19 @@ import numpy as np
 
 cdef extern from * nogil:
     """
+    #ifdef __GNUC__
     typedef float lanes __attribute__((vector_size(64), aligned(4), may_alias));
     #define splat(x) ((float)(x) - (lanes){0})
+    #define LANES 16
+    #else  /* MSVC has no vector types, so it aligns one pair at a time. */
+    typedef float lanes;
+    #define splat(x) ((float)(x))
+    #define LANES 1
+    #endif
     #define add(a, b) ((a) + (b))
     #define mul(a, b) ((a) * (b))
     #define div(a, b) ((a) / (b))
     #define fma(a, b, c) ((a) * (b) + (c))
-    #define LANES 16
     """
     ctypedef struct vec "lanes":
         pass

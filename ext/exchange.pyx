@@ -70,6 +70,7 @@ cdef class Exchange:
             never enter them.
         sides: 1 for left contexts alone, 2 for both.
         by_class: whether contexts are classes, not words. Needs both sides.
+        table: the `class_counts` to start from, where the graph is only a part of the text's.
     """
 
     cdef const int64_t[::1] offsets, counts
@@ -82,10 +83,10 @@ cdef class Exchange:
     cdef Py_ssize_t n_classes, width, sides, sizes_row
     cdef bint by_class
 
-    def __init__(self, offsets, neighbors, counts, classes, n_classes, sides, by_class):
+    def __init__(self, offsets, neighbors, counts, classes, n_classes, sides, by_class, table=None):
         self.offsets, self.neighbors, self.counts, self.classes = offsets, neighbors, counts, classes
         self.n_classes, self.sides, self.by_class = n_classes, sides, by_class
-        self.width = (max(n_classes - 1, classes.max()) // LINE + 1) * LINE
+        self.width = (max(n_classes + 1, classes.max()) // LINE + 1) * LINE
         if by_class:
             has_row = np.ones(2 * self.width, bool)
         else:
@@ -95,9 +96,11 @@ cdef class Exchange:
         self.sizes_row = has_row.sum()
         self.table = np.zeros((self.sizes_row + 1, self.width), np.int64)
         self.rounded_table, self.unit_growth = aligned_floats(2 * self.table.size).reshape(2, -1, self.width)
-        cdef Py_ssize_t word, side, edge, row, k
+        cdef Py_ssize_t word, side, edge, row, k, n_counted = self.classes.shape[0] if table is None else 0
+        if table is not None:
+            self.class_counts()[:] = table
         with nogil:
-            for word in range(self.classes.shape[0]):
+            for word in range(n_counted):
                 for side in range(2):
                     row = self.row_of[2 * (self.classes[word] if self.by_class else word) + side]
                     for edge in range(self.offsets[2 * word + side], self.offsets[2 * word + side + 1]):
@@ -107,6 +110,10 @@ cdef class Exchange:
             for row in range(self.table.shape[0]):
                 for k in range(self.width):
                     self.store(row, k, self.table[row, k])
+
+    def class_counts(self):
+        """With contexts by class, those of the parts of a graph add up to those of the whole."""
+        return np.asarray(self.table)
 
     cdef inline void store(self, Py_ssize_t row, Py_ssize_t k, int64_t count) noexcept nogil:
         self.table[row, k] = count

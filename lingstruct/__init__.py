@@ -6,16 +6,6 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from lingstruct.resources.polarity import PolarityLexicon as PolarityLexicon
-    from lingstruct.corpus.review_writer import write_reviews as write_reviews
-    from lingstruct.corpus.review_reader import read_reviews as read_reviews
-    from lingstruct.corpus.reviews import Reviews as Reviews
-    from lingstruct.transfer.generative import GenerativeParser as GenerativeParser
-    from lingstruct.transfer.adaptation import adapt as adapt
-    from lingstruct.resources import Contractions as Contractions
-    from lingstruct.resources.wals import Wals as Wals
-    from lingstruct.resources.typology import Typology as Typology
-    from lingstruct.resources.gazetteer import Gazetteer as Gazetteer
     from lingstruct.corpus import Bitext as Bitext
     from lingstruct.corpus import Corpus as Corpus
     from lingstruct.corpus import Links as Links
@@ -23,27 +13,42 @@ if TYPE_CHECKING:
     from lingstruct.corpus import read_bitext as read_bitext
     from lingstruct.corpus import read_stream as read_stream
     from lingstruct.corpus import write as write
+    from lingstruct.corpus.review_reader import read_reviews as read_reviews
+    from lingstruct.corpus.review_writer import write_reviews as write_reviews
+    from lingstruct.corpus.reviews import Reviews as Reviews
+    from lingstruct.display import show as show
     from lingstruct.errors import InputError as InputError
     from lingstruct.errors import InputWarning as InputWarning
     from lingstruct.errors import NotFittedError as NotFittedError
     from lingstruct.models.aligner import Aligner as Aligner
     from lingstruct.models.arc_eager import ArcEagerParser as ArcEagerParser
+    from lingstruct.models.checkpoints import checkpoints as checkpoints
     from lingstruct.models.clustering import cluster as cluster
     from lingstruct.models.entities import EntityRecognizer as EntityRecognizer
     from lingstruct.models.graph_parser import GraphParser as GraphParser
     from lingstruct.models.hmm_tagger import HMMTagger as HMMTagger
     from lingstruct.models.sentiment import SentimentModel as SentimentModel
+    from lingstruct.models.streaming import fit_stream as fit_stream
     from lingstruct.models.tagger import Tagger as Tagger
     from lingstruct.pipeline import Pipeline as Pipeline
     from lingstruct.pipeline import load as load
     from lingstruct.pipeline.bootstrapping import bootstrap as bootstrap
+    from lingstruct.pipeline.files import annotate_file as annotate_file
     from lingstruct.progress import show_progress as show_progress
     from lingstruct.resources import Clusters as Clusters
+    from lingstruct.resources import Contractions as Contractions
     from lingstruct.resources import TagDictionary as TagDictionary
+    from lingstruct.resources.gazetteer import Gazetteer as Gazetteer
+    from lingstruct.resources.polarity import PolarityLexicon as PolarityLexicon
+    from lingstruct.resources.typology import Typology as Typology
+    from lingstruct.resources.wals import Wals as Wals
     from lingstruct.structures import Chain as Chain
     from lingstruct.structures import NoStructureError as NoStructureError
     from lingstruct.structures import Tree as Tree
+    from lingstruct.transfer.adaptation import adapt as adapt
+    from lingstruct.transfer.generative import GenerativeParser as GenerativeParser
     from lingstruct.transfer.universal import UniversalParser as UniversalParser
+    from lingstruct.workers import use_workers as use_workers
 
 # Names load on first use, so that the command line starts quickly and the decoders need only NumPy.
 _HOMES = {
@@ -75,14 +80,19 @@ _HOMES = {
     "UniversalParser": "transfer.universal",
     "Wals": "resources.wals",
     "adapt": "transfer.adaptation",
+    "annotate_file": "pipeline.files",
     "bootstrap": "pipeline.bootstrapping",
+    "checkpoints": "models.checkpoints",
     "cluster": "models.clustering",
+    "fit_stream": "models.streaming",
     "load": "pipeline",
     "read": "corpus",
     "read_bitext": "corpus",
     "read_reviews": "corpus.review_reader",
     "read_stream": "corpus",
+    "show": "display",
     "show_progress": "progress",
+    "use_workers": "workers",
     "write": "corpus",
     "write_reviews": "corpus.review_writer",
 }

@@ -3,16 +3,22 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from functools import cache
+from itertools import chain, islice
 from numbers import Integral
 from typing import TypeVar
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 
-_WORKER_NAME = "lingstruct-worker"
+
+class _Thread(threading.local):
+    abandoned: threading.Event | None = None  # within a shard: set once nobody waits for its result
+
+
+_thread = _Thread()
 
 
 def thread_count(n_threads: int | None) -> int:
@@ -32,24 +38,37 @@ def map_shards(
     Only a few shards are under way at a time, so memory stays bounded and Ctrl-C waits for those alone.
     A call from within a shard runs on that shard's thread.
     """
-    n_threads = thread_count(n_threads)
-    lone_shard = isinstance(shards, Sized) and len(shards) < 2
-    if n_threads == 1 or lone_shard or threading.current_thread().name.startswith(_WORKER_NAME):
-        yield from map(function, shards)
+    n_threads, shards = thread_count(n_threads), iter(shards)
+    first = [] if n_threads == 1 or _thread.abandoned else list(islice(shards, 2))
+    if len(first) < 2:
+        for shard in chain(first, shards):
+            if _thread.abandoned and _thread.abandoned.is_set():
+                raise CancelledError
+            yield function(shard)
         return
     pending: deque[Future[Result]] = deque()
+    abandoned = threading.Event()
     try:
-        for shard in shards:
-            pending.append(_pool(n_threads, os.getpid()).submit(function, shard))
+        for shard in chain(first, shards):
+            pending.append(_pool(n_threads, os.getpid()).submit(run_as_shard, function, shard, abandoned))
             if len(pending) >= 2 * n_threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         wait([future for future in pending if not future.cancel()])
+
+
+def run_as_shard(function: Callable[[Shard], Result], shard: Shard, abandoned: threading.Event) -> Result:
+    _thread.abandoned = abandoned
+    try:
+        return function(shard)
+    finally:
+        _thread.abandoned = None
 
 
 @cache
 def _pool(n_threads: int, process_id: int) -> ThreadPoolExecutor:
     """Starting threads costs more than a minibatch, so pools are kept. A forked child needs its own."""
-    return ThreadPoolExecutor(n_threads, thread_name_prefix=_WORKER_NAME)
+    return ThreadPoolExecutor(n_threads, thread_name_prefix="lingstruct")

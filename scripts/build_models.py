@@ -38,7 +38,9 @@ def treebank(language):
 
 def english():
     clusters = ls.cluster(ls.read(DATA / "mono" / "en.txt.gz", format="lines", language="en"), min_count=4)
-    syntax = ls.Pipeline(tagger=ls.Tagger(clusters=clusters, l1=0.02), parser=ls.ArcEagerParser(epochs=15))
+    syntax = ls.Pipeline(
+        tagger=ls.Tagger(clusters=clusters, l1=0.02), parser=ls.ArcEagerParser(clusters=clusters, epochs=15, l1=0.01)
+    )
     syntax.fit(treebank("en"))
     names = [ls.read(DATA / "ner" / path) for path in ("wikigold/wikigold.txt.gz", "uner/en_ewt/dev.iob2.gz")]
     entities = ls.EntityRecognizer(unmarked="other-types", clusters=clusters, epochs=15, l1=0.02).fit(names)
@@ -47,10 +49,10 @@ def english():
         "entities": "WikiGold (Balasuriya, Ringland, Nothman et al.); Universal NER English-EWT (Mayhew et al.)",
         "word classes": "Leipzig Corpora Collection (Goldhahn, Eckart, Quasthoff)",
     }
-    # The thresholds keep both models under 20 MB, and cost about 0.2 points on the development data.
+    # The thresholds and the L1 penalties keep both models under 20 MB in all.
     return ls.Pipeline(
         tagger=syntax.tagger.prune(0.02),
-        parser=syntax.parser.prune(0.04),
+        parser=syntax.parser.prune(0.02),
         entities=entities.prune(0.02),
         language="en",
         notes={"licence": LICENCE, "credit": credit},

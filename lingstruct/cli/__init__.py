@@ -11,7 +11,7 @@ from lingstruct.cli.groups import LazyGroup
 from lingstruct.progress import show_progress
 
 # A command's module imports the library only when the command runs, so that --help is quick.
-COMMANDS = ["bootstrap", "annotate", "review", "train", "transfer", "evaluate", "align", "cluster", "info"]
+COMMANDS = ["bootstrap", "annotate", "show", "review", "train", "transfer", "evaluate", "align", "cluster", "info"]
 
 
 class Commands(LazyGroup):

@@ -1,8 +1,12 @@
 """`lingstruct align`."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+
 import click
 
-from lingstruct.cli import options
+from lingstruct.cli import jobs, options
 
 
 @click.command()
@@ -19,6 +23,8 @@ from lingstruct.cli import options
 @click.option("--words", metavar="FILE", help="Also write the words that the links count, as SOURCE<TAB>TARGET.")
 @options.encoding
 @options.threads
+@jobs.scheduler
+@jobs.resumable
 def align(
     source: str,
     target: str | None,
@@ -37,25 +43,29 @@ def align(
     if words == output:
         raise click.UsageError("--words and --output name the same file; give each its own")
 
-    from lingstruct.corpus import read_bitext
+    from lingstruct.corpus.bitext import Bitext, stream_bitext
     from lingstruct.corpus.files import writing
     from lingstruct.models.aligner import MAX_WORDS, Aligner
 
-    bitext = read_bitext(source, target, encoding=encoding, tokenized=tokenized)
-    links = Aligner(n_threads=n_threads).fit_align(bitext, threshold)
-    if words:
-        with writing(words) as write:
-            for pair in zip(bitext.source.sentences(), bitext.target.sentences(), strict=True):
-                write(("\t".join(map(" ".join, pair)) + "\n").encode())
-            links.save(output)  # within the block, so that a failure leaves neither file
-    else:
-        links.save(output)
+    counts = Counter[str]()
 
-    n_aligned = Aligner.alignable(bitext).sum()
-    n_empty = ((bitext.source.lengths == 0) | (bitext.target.lengths == 0)).sum()
+    def parts() -> Iterator[Bitext]:
+        for bitext in stream_bitext(source, target, encoding=encoding, tokenized=tokenized):
+            empty = (bitext.source.lengths == 0) | (bitext.target.lengths == 0)
+            counts.update(pairs=len(bitext), aligned=Aligner.alignable(bitext).sum(), empty=empty.sum())
+            for pair in zip(bitext.source.sentences(), bitext.target.sentences(), strict=True) if words else ():
+                write_words(("\t".join(map(" ".join, pair)) + "\n").encode())
+            yield bitext
+
+    with ExitStack() as files:  # a failure leaves neither file
+        write_words = files.enter_context(writing(words or "-"))
+        write = files.enter_context(writing(output))
+        for links in Aligner(n_threads=n_threads).fit_align_stream(parts(), threshold):
+            write(links.render())
+            counts["links"] += len(links.source)
     click.echo(
-        f"Aligned {n_aligned:,} of {len(bitext):,} pairs with {len(links.source):,} links; skipped "
-        f"{n_empty:,} with an empty side and {len(bitext) - n_aligned - n_empty:,} with a side of "
-        f"over {MAX_WORDS} words.",
+        f"Aligned {counts['aligned']:,} of {counts['pairs']:,} pairs with {counts['links']:,} links; skipped "
+        f"{counts['empty']:,} with an empty side and {counts['pairs'] - counts['aligned'] - counts['empty']:,} "
+        f"with a side of over {MAX_WORDS} words.",
         err=True,
     )

@@ -4,12 +4,16 @@ from typing import Any
 
 import click
 
-from lingstruct.cli import options
+from lingstruct.cli import jobs, options
 
 
 @click.command()
-@click.option("--bitext", nargs=2, multiple=True, metavar="EN XX", help="Sentences and their translations, line by line.")
-@click.option("--pairs", multiple=True, metavar="FILE", help="A bitext in one file, with ||| or a tab between the sides.")
+@click.option(
+    "--bitext", nargs=2, multiple=True, metavar="EN XX", help="Sentences and their translations, line by line."
+)
+@click.option(
+    "--pairs", multiple=True, metavar="FILE", help="A bitext in one file, with ||| or a tab between the sides."
+)
 @click.option("--dictionary", metavar="FILE", help="word<TAB>TAG lines, a UniMorph table or a Wiktionary dump.")
 @click.option("--text", multiple=True, metavar="FILE", help="More text in the new language.")
 @click.option("--annotated", multiple=True, metavar="FILE", help="CoNLL-U with some or all tags and heads.")
@@ -27,6 +31,8 @@ from lingstruct.cli import options
 @options.language
 @options.encoding
 @options.threads
+@jobs.scheduler
+@jobs.resumable
 def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], output: str, **inputs: Any) -> None:
     """Make a tagger, a parser and an entity recognizer for a new language.
 

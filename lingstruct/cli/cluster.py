@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lingstruct.cli import options
+from lingstruct.cli import jobs, options
 from lingstruct.progress import task
 
 if TYPE_CHECKING:
-    from lingstruct.corpus import Corpus
+    from lingstruct.corpus.formats import Piece
 
 _CONFIDENT_LINK = 0.95
 
@@ -43,6 +43,8 @@ _CONFIDENT_LINK = 0.95
 @options.language
 @options.encoding
 @options.threads
+@jobs.scheduler
+@jobs.resumable
 def cluster(
     texts: tuple[str, ...],
     output: str,
@@ -64,14 +66,14 @@ def cluster(
         raise click.UsageError("--bitext needs either --source-clusters, or --source-output and any --source-text")
 
     import lingstruct as ls
+    from lingstruct.corpus.formats import read_pieces
+    from lingstruct.display.terminal import printable
     from lingstruct.transfer.clusters import cluster_jointly
 
-    def stream(paths: tuple[str, ...], language: str | None) -> Iterator["Corpus"]:
+    def stream(paths: tuple[str, ...], language: str | None) -> Iterator["Piece"]:
         with task("Counting bigrams"):
             for path in paths:
-                yield from ls.read_stream(
-                    path, format=format, encoding=encoding, tokenized=tokenized, language=language
-                )
+                yield from read_pieces(path, format=format, encoding=encoding, tokenized=tokenized, language=language)
 
     if bitext:
         given = source_clusters and ls.Clusters.read(source_clusters, encoding=encoding)
@@ -97,5 +99,5 @@ def cluster(
 
     members = clusters.members()
     for number, words in members.items() if show else ():
-        click.echo(f"{number:4} {len(words):7,} words: {' '.join(words[:show])}", err=True)
+        click.echo(f"{number:4} {len(words):7,} words: {printable(' '.join(words[:show]))}", err=True)
     click.echo(f"Put {len(clusters):,} words in {len(members):,} classes.", err=True)

@@ -21,6 +21,7 @@ NAMES = {"upos": "UPOS", "uas": "UAS", "las": "LAS"}
 @click.option("--baseline", metavar="FILE", help="Test the difference from another system's output.")
 @options.format
 @options.tag_column
+@options.review_columns
 @options.encoding
 def evaluate(
     gold: str,
@@ -32,16 +33,23 @@ def evaluate(
     baseline: str | None,
     **reading: Any,
 ) -> None:
-    """Score the tags, trees and entities of PREDICTED against GOLD, in percent."""
-    from lingstruct.corpus import read
+    """Score the tags, trees, entities or sentiments of PREDICTED against GOLD, in percent."""
+    from lingstruct.corpus.reviews import Reviews
     from lingstruct.errors import InputError
     from lingstruct.evaluate import Scores, compare, score
+    from lingstruct.evaluate.sentiment import SentimentScores
+    from lingstruct.pipeline.files import read_any
 
-    reference = read(gold, **reading)
+    reference: Any = read_any(gold, **reading)
+    is_reviews = isinstance(reference, Reviews)
 
-    def scores_of(path: str) -> Scores:
-        corpus = read(path, **reading)
+    def scores_of(path: str) -> Scores | SentimentScores:
+        corpus: Any = read_any(path, **reading | {"format": "reviews"} if is_reviews else reading)
         try:
+            if is_reviews != isinstance(corpus, Reviews):
+                raise InputError(f"holds reviews, but {gold} does not; give two annotations of the same text")
+            if is_reviews:
+                return SentimentScores(reference, corpus)
             scores = score(reference, corpus, punctuation=punctuation, subtypes=subtypes)
         except InputError as error:
             raise InputError(str(error), path) from None
@@ -72,7 +80,9 @@ def evaluate(
     if as_json:
         click.echo(json.dumps(report, indent=2))
         return
-    rows = {_title(name): [c.precision, c.recall, c.f1, c.exact().f1] for name, c in scores.items()}
+    rows: dict[str, list[Any]] = {
+        _title(name): [c.precision, c.recall, c.f1, c.exact().f1] for name, c in scores.items()
+    }
     _print_table(["", "Precision", "Recall", "F1", "Exact match"], rows)
     for metric, table in report.get("labels", {}).items():
         click.echo()

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+
 import click
 
 threads = click.option(
@@ -23,3 +25,14 @@ tag_column = click.option(
 )
 tokenized = click.option("--tokenized", is_flag=True, help="Split raw text at whitespace only.")
 language = click.option("--language", metavar="CODE", help="A hint, such as en, for cutting raw text into words.")
+
+
+def review_columns(command: Callable[..., None]) -> Callable[..., None]:
+    """Keywords of `read_reviews`."""
+    for option in (
+        click.option("--scale", nargs=2, type=float, metavar="LOW HIGH", help="The ratings' range.  [default: 1 5]"),
+        click.option("--rating-column", metavar="NAME", help="The reviews' ratings.  [default: stars, rating, ...]"),
+        click.option("--text-column", metavar="NAME", help="The reviews' text.  [default: text, review, ...]"),
+    ):
+        command = option(command)
+    return command

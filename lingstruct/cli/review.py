@@ -162,11 +162,6 @@ def _mix(shares: Mapping[str, float]) -> str:
 
 
 def _print_table(header: list[str], rows: Sequence[Sequence[object]]) -> None:
-    from rich.cells import cell_len
+    from lingstruct.display.terminal import aligned
 
-    # A word must not be able to move the terminal's cursor.
-    lines = [[it if it.isprintable() else repr(it)[1:-1] for it in map(str, row)] for row in [header, *rows]]
-    widths = [min(max(map(cell_len, column)), 40) for column in zip(*lines, strict=True)]
-    for line in lines:
-        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        click.echo("  ".join(padded).rstrip())
+    click.echo("\n".join(aligned([header, *rows])))

@@ -1,7 +1,8 @@
 """Sentences and their translations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 from typing import Self
 
 import regex
@@ -9,7 +10,7 @@ import regex
 from lingstruct.arrays import Ints
 from lingstruct.atomic import PathLike
 from lingstruct.corpus.corpus import Corpus
-from lingstruct.corpus.files import name_of, read_blocks, read_lines
+from lingstruct.corpus.files import name_of, read_lines
 from lingstruct.corpus.formats import with_origin
 from lingstruct.corpus.text import parse_lines
 from lingstruct.corpus.tokenizer import APOSTROPHE, ELIDED, VOWEL
@@ -18,6 +19,7 @@ from lingstruct.errors import InputError
 # Much parallel text has been through a tokenizer that put spaces around apostrophes.
 _LOOSE_CLITIC = regex.compile(rf"(?: ({APOSTROPHE}) ?|({APOSTROPHE}) )(?<=\w.{{2,3}})(?=(?:s|t|m|d|ll|re|ve)(?!\S))")
 _LOOSE_ELISION = regex.compile(rf" (?={APOSTROPHE} ?{VOWEL})(?<=\b{ELIDED} )")
+_PAIRS_AT_ONCE = 40_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,40 +69,58 @@ def read_bitext(
     """Reads two files with a sentence on each line, or one file with `|||` or a tab between the sides."""
     if target_path is None:
         target_path = source_path
-        source, target = _split_sides(list(read_lines(source_path, encoding)), name_of(source_path))
+        source, target = _joined(_split_sides(read_lines(source_path, encoding), name_of(source_path)))
     else:
-        source, target = ("".join(read_blocks(path, encoding)) for path in (source_path, target_path))
-        source, target = _paired(source, target, name_of(source_path), name_of(target_path))
+        source, target = _joined(_paired(source_path, target_path, encoding))
     return Bitext(
-        with_origin(_parse(source, source_language, tokenized), source_path, source),
-        with_origin(_parse(target, target_language, tokenized), target_path, target),
+        with_origin(_parse(source, source_language, tokenized), source_path, source.encode()),
+        with_origin(_parse(target, target_language, tokenized), target_path, target.encode()),
     )
 
 
-def _paired(source: str, target: str, source_name: str, target_name: str) -> tuple[str, str]:
-    """Both texts with equally many lines. Blank lines at the end of the longer one are no mismatch."""
-    counts = source.count("\n"), target.count("\n")
-    if counts[0] == counts[1]:
-        return source, target
-    *_, source_rest = source.split("\n", min(counts))
-    *_, target_rest = target.split("\n", min(counts))
-    if (source_rest + target_rest).strip():
-        message = f"{source_name} has {counts[0]:,} lines but {target_name} has {counts[1]:,}"
+def stream_bitext(
+    source_path: PathLike, target_path: PathLike | None = None, *, encoding: str | None = None, tokenized: bool = False
+) -> Iterator[Bitext]:
+    """Like `read_bitext`, a part at a time."""
+    if target_path is None:
+        pairs = _split_sides(read_lines(source_path, encoding), name_of(source_path))
+    else:
+        pairs = _paired(source_path, target_path, encoding)
+    while all(texts := _joined(islice(pairs, _PAIRS_AT_ONCE))):
+        yield Bitext(_parse(texts[0], "en", tokenized), _parse(texts[1], None, tokenized))
+
+
+def _joined(pairs: Iterable[Sequence[str]]) -> list[str]:
+    pairs = [*pairs, ("", "")]
+    return ["\n".join([pair[side] for pair in pairs]) for side in (0, 1)]
+
+
+def _paired(source: PathLike, target: PathLike, encoding: str | None) -> Iterator[Sequence[str]]:
+    """The lines of both files. Blank lines at the end of the longer one are no mismatch."""
+    counts, mismatch = [0, 0], False
+    for first, second in zip_longest(read_lines(source, encoding), read_lines(target, encoding)):
+        counts = [counts[0] + (first is not None), counts[1] + (second is not None)]
+        if first is not None and second is not None:
+            yield first, second
+        else:
+            mismatch = mismatch or bool((first or second or "").strip())
+    if mismatch:
+        message = f"{name_of(source)} has {counts[0]:,} lines but {name_of(target)} has {counts[1]:,}"
         raise InputError(f"{message}; put each translation on the same line as its sentence")
-    return source[: len(source) - len(source_rest)], target[: len(target) - len(target_rest)]
 
 
-def _split_sides(lines: list[str], name: str) -> tuple[str, str]:
-    separator = "|||" if "|||" in next(filter(str.strip, lines), "") else "\t"
-    sources, targets = [], []
+def _split_sides(lines: Iterable[str], name: str) -> Iterator[Sequence[str]]:
+    separator = None
     for number, line in enumerate(lines, 1):
-        sides = line.split(separator) if line.strip() else ["", ""]
+        if not line.strip():
+            yield "", ""
+            continue
+        separator = separator or ("|||" if "|||" in line else "\t")
+        sides = line.split(separator)
         if len(sides) < 2 or "".join(sides[2:]).strip():
             message = f"expected two sides with ||| or a tab between them, but found {len(sides)}"
             raise InputError(f"{message}; mend the line, or give one file for each language", name, number)
-        sources.append(sides[0] + "\n")
-        targets.append(sides[1] + "\n")
-    return "".join(sources), "".join(targets)
+        yield sides
 
 
 def _parse(text: str, language: str | None, tokenized: bool) -> Corpus:

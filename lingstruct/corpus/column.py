@@ -95,7 +95,7 @@ class Labels(Column[frozenset[str]]):
         rows = packed.view(f"V{packed.shape[1]}").ravel()
         _, first, ids = np.unique(rows, return_index=True, return_inverse=True)
         distinct = allowed[first] & ~allowed[first].all(axis=1, keepdims=True)
-        return cls.merged(ids, (frozenset(names[label] for label in np.flatnonzero(row)) for row in distinct))
+        return cls.merged(ids, (frozenset(names[label] for label in np.flatnonzero(row).tolist()) for row in distinct))
 
     @classmethod
     def unknown(cls, n_words: int) -> Self:

@@ -113,7 +113,7 @@ def fits(lines: list[str]) -> bool:
     return layout.holds != "upos" and _mostly([tag in ("O", "_") or tag[1:2] == "-" for tag in tags])
 
 
-def read(blocks: Iterable[str], name: str, tag_column: int | None) -> Iterator[Corpus]:
+def read(blocks: Iterable[bytes], name: str, tag_column: int | None) -> Iterator[Corpus]:
     layout = None
     for table in tables(blocks, name):
         head = [table.lines[line] for line in range(min(len(table.lines), 2000))]

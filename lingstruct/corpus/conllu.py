@@ -1,17 +1,17 @@
 """CoNLL-U, as specified at universaldependencies.org/format.html."""
 
 import re
-from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from lingstruct._ext.slices import first_on_cycle
 from lingstruct.arrays import Bools, Ints, ranges
 from lingstruct.corpus import spans
 from lingstruct.corpus.column import Column, Labels
 from lingstruct.corpus.corpus import UNKNOWN_HEAD, Corpus
-from lingstruct.corpus.slices import Slices, interleave, positions, splice
+from lingstruct.corpus.slices import Slices, interleave, splice
 from lingstruct.corpus.source import Source
-from lingstruct.corpus.table import Table, parse_labels, tables, writable
+from lingstruct.corpus.table import Table, parse_labels, writable
 from lingstruct.errors import InputError
 
 ID, FORM, UPOS, HEAD, DEPREL, MISC = 0, 1, 3, 6, 7, 9
@@ -25,51 +25,32 @@ _NOT_A_NUMBER = -2
 _SPACING = ["_", "SpaceAfter=No"]
 
 
-class _Rows:
-    """Lines of ten fields."""
-
-    def __init__(self, lines: Slices):
-        self.lines = lines
-        self.tabs = positions(lines.text, "\t")
-        self.first_tabs = np.searchsorted(self.tabs, lines.starts)
-
-    def widths(self) -> Ints:
-        return np.searchsorted(self.tabs, self.lines.ends) - self.first_tabs + 1
-
-    def keep(self, rows: Ints) -> None:
-        self.lines, self.first_tabs = self.lines.take(rows), self.first_tabs[rows]
-
-    def __getitem__(self, field: int) -> Slices:
-        starts = self.lines.starts if field == ID else self.tabs[self.first_tabs + field - 1] + 1
-        ends = self.lines.ends if field == MISC else self.tabs[self.first_tabs + field]
-        return Slices(self.lines.text, starts, ends)
-
-
 def fits(lines: list[str]) -> bool:
     """Whether a file that begins with these lines is CoNLL-U."""
     fields = next((line for line in lines if line.strip() and line[0] != "#"), "").split("\t")
     return len(fields) == 10 and bool(_NUMBER.match(fields[ID]))
 
 
-def read(blocks: Iterable[str], name: str) -> Iterator[Corpus]:
-    return map(_parse, tables(blocks, name))
-
-
-def _parse(table: Table) -> Corpus:
-    text = table.lines.text
-    lines = np.flatnonzero(~table.blank & (np.frombuffer(text, np.uint8)[table.lines.starts] != ord("#")))
-    rows = _Rows(table.lines.take(lines))
-    widths = rows.widths()
-    for row in np.flatnonzero(widths != 10)[:1]:
-        message = f"CoNLL-U has 10 tab-separated columns, not {widths[row]}"
+def parse(table: Table) -> Corpus:
+    is_comment = table.lines.first_bytes() == ord("#")
+    lines = np.flatnonzero(~table.blank & ~is_comment)
+    misc = (rows := table.lines.take(lines).cells(10))[MISC]
+    for row in np.flatnonzero((misc.starts > misc.ends) | (misc.ends != table.lines.ends[lines]))[:1]:
+        width = table.lines[lines[row]].count("\t") + 1
+        message = f"CoNLL-U has 10 tab-separated columns, not {width}"
         raise table.error(f"{message}; mend the line, or name another format with --format", lines[row])
 
-    ids = rows[ID].column()
-    words = np.flatnonzero(~ids.test(_RANGE_OR_EMPTY_NODE.fullmatch))
-    rows.keep(words)
-    ids, lines = ids.take(words), lines[words]
+    others = np.flatnonzero(rows[ID].numbers() < 0)
+    words = np.delete(
+        np.arange(len(lines)), others[rows[ID].take(others).column().test(_RANGE_OR_EMPTY_NODE.fullmatch)]
+    )
+    if len(words) < len(lines):
+        lines = lines[words]
+        rows = [
+            cells.take(words) if field in (ID, FORM, *FIELDS.values()) else cells for field, cells in enumerate(rows)
+        ]
     offsets, sentences = table.sentences(lines, table.blank)
-    numbers, expected = _numbers(ids), _word_numbers(offsets)
+    numbers, expected = _numbers(rows[ID]), _word_numbers(offsets)
     for word in np.flatnonzero(numbers != expected)[:1]:
         remedy = "put a blank line between sentences" if numbers[word] == 1 else "number the words from 1"
         raise table.error(f"expected word {expected[word]} but found {rows[ID][word]!r}; {remedy}", lines[word])
@@ -77,16 +58,18 @@ def _parse(table: Table) -> Corpus:
     forms = rows[FORM].column()
     for word in np.flatnonzero(~forms.test(str.strip))[:1]:
         raise table.error("the word is missing; fill in the second column", lines[word])
-    heads = _numbers(rows[HEAD].column())
+    heads = _numbers(rows[HEAD])
     if fault := _fault(heads, offsets):
         word, problem = fault
         raise table.error(f"the head {rows[HEAD][word]!r} {problem}; correct it, or write _", lines[word])
 
     entities = Labels.unknown(len(forms))
-    if b"NE=" in text and (cells := _entity_cells(rows[MISC].column())).test(bool).any():
+    if (cells := _entity_cells(rows[MISC].column())).test(bool).any():
         tags = parse_labels(cells.map(lambda cell: cell.replace(",", "|") or "O"))
         entities = spans.convert(table.entity_tags(tags, lines), offsets)
-    marks = [mark.start() for mark in _NEWDOC.finditer(text) if text[mark.start() - 1] == ord("\n")]
+    comments = table.lines.take(np.flatnonzero(is_comment))
+    maybe = comments.starts[(comments.first_bytes(1) == ord("n")) | (comments.first_bytes(2) == ord("n"))]
+    marks = [start for start in maybe.tolist() if _NEWDOC.match(comments.text, start)]
     documents = np.unique(np.searchsorted(sentences.ends, marks, "right"))
     return Corpus(
         forms,
@@ -96,7 +79,7 @@ def _parse(table: Table) -> Corpus:
         parse_labels(rows[DEPREL].column()),
         entities,
         document_starts=documents[documents < len(sentences)],
-        source=Source.of("conllu", sentences, rows.lines, offsets, table.first_line + lines[offsets[:-1]]),
+        source=Source.of("conllu", sentences, table.lines.take(lines), offsets, table.first_line + lines[offsets[:-1]]),
     )
 
 
@@ -113,11 +96,14 @@ def multiword_tokens(corpus: Corpus) -> list[tuple[int, int, str]]:
     return [token for token in tokens if token[0] < token[1]]
 
 
-def _numbers(cells: Column[str]) -> Ints:
+def _numbers(cells: Slices) -> Ints:
     def number(cell: str) -> int:
         return int(cell) if _NUMBER.fullmatch(cell) else UNKNOWN_HEAD if cell in ("_", "") else _NOT_A_NUMBER
 
-    return np.array([number(cell.strip()) for cell in cells.values], np.int32)[cells.ids]
+    numbers = cells.numbers()
+    others = cells.take(places := np.flatnonzero(numbers < 0)).column()
+    numbers[places] = np.array([number(cell.strip()) for cell in others.values], np.int32)[others.ids]
+    return numbers
 
 
 def _word_numbers(offsets: Ints) -> Ints:
@@ -129,12 +115,8 @@ def _fault(heads: Ints, offsets: Ints) -> tuple[int, str] | None:
     lengths = np.diff(offsets)
     for word in np.flatnonzero((heads < UNKNOWN_HEAD) | (heads > np.repeat(lengths, lengths)))[:1]:
         return word, "is neither 0 nor the number of a word in its sentence"
-    # Pointer doubling: after log2(length) rounds, a word has reached the top or stands on a cycle.
-    top = len(heads)
-    ancestors = np.append(np.where(heads > 0, np.repeat(offsets[:-1], lengths) + heads - 1, top), top)
-    for _ in range(int(lengths.max(initial=0)).bit_length()):
-        ancestors = ancestors[ancestors]
-    return (ancestors.min(), "is part of a cycle") if ancestors.min() < top else None
+    word = first_on_cycle(np.ascontiguousarray(heads, np.int32), np.ascontiguousarray(offsets, np.int64))
+    return None if word < 0 else (word, "is part of a cycle")
 
 
 def _entity_cells(misc: Column[str]) -> Column[str]:
@@ -170,7 +152,8 @@ def _cells(corpus: Corpus, column: str) -> Column[str]:
 
 def rewrite(corpus: Corpus, source: Source) -> bytes:
     """The file that the corpus was read from, with the replaced columns filled in."""
-    rows = _Rows(source.joined(corpus.lengths))
+    lines = source.joined(corpus.lengths)
+    rows = lines.cells(1 + max(FIELDS.get(column, 0) for column in ["", *source.replaced]))
     edits = [
         (
             rows[field],
@@ -179,10 +162,12 @@ def rewrite(corpus: Corpus, source: Source) -> bytes:
         for column, field in FIELDS.items()
         if column in source.replaced
     ]
-    return splice(edits) if edits else rows.lines.text
+    return splice(edits) if edits else lines.text
 
 
-def compose(corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools, tokens: list[tuple[int, int, str]]) -> bytes:
+def compose(
+    corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools, tokens: list[tuple[int, int, str]]
+) -> bytes:
     """CoNLL-U for a corpus that came from elsewhere. An empty sentence uses up an id but is not written.
 
     Args:
@@ -190,12 +175,17 @@ def compose(corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools, toke
         paragraphs: (sentences,) whether the sentence opens a paragraph.
         tokens: the multiword tokens, as `multiword_tokens` gives them.
     """
-    forms = Slices.of(writable(corpus.forms, "word"))
+    forms = writable(corpus.forms, "word")
     filled = np.flatnonzero(corpus.lengths)
     firsts, lasts = corpus.offsets[filled], corpus.offsets[filled + 1] - 1
     gaps = glued.astype(np.int32)
     gaps[lasts] = 2
-    surface, range_lines, glued, word_numbers = forms, np.zeros(corpus.n_words, np.int32), glued.copy(), _word_numbers(corpus.offsets)
+    surface, range_lines, glued, word_numbers = (
+        forms,
+        np.zeros(corpus.n_words, np.int32),
+        glued.copy(),
+        _word_numbers(corpus.offsets),
+    )
     spelt, ranges_written = corpus.forms.tolist() if tokens else [], [""]
     for first, end, form in tokens:
         fields = [f"{word_numbers[first]}-{word_numbers[end - 1]}", form, *"_" * 7, _SPACING[int(glued[end - 1])]]
@@ -203,7 +193,7 @@ def compose(corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools, toke
         ranges_written.append("\t".join(fields) + "\n")
         spelt[first:end], gaps[first : end - 1], glued[first:end] = [form] + [""] * (end - first - 1), 1, False
     if tokens:
-        surface = Slices.of(Column.of(spelt))
+        surface = Column.of(spelt)
     texts = interleave([surface, Column(gaps, [" ", "", "\n"])]).decode().split("\n")
     documents = np.isin(filled, corpus.document_starts)
     marks = np.array(["", "# newpar\n", "# newdoc\n", "# newdoc\n# newpar\n"], object)[
@@ -230,3 +220,12 @@ def compose(corpus: Corpus, first_id: int, glued: Bools, paragraphs: Bools, toke
             Column(gaps // 2, ["\n", "\n\n"]),
         ]
     )
+
+
+def renumbered(composed: bytes, first_id: int) -> bytes:
+    """What `compose` would have given with this first id instead of 1."""
+    parts = (b"\n" + composed).split(b"\n# sent_id = ")
+    numbered = (part.partition(b"\n") for part in parts[1:])
+    return b"".join([parts[0], *(b"\n# sent_id = %d\n%b" % (int(n) + first_id - 1, rest) for n, _, rest in numbered)])[
+        1:
+    ]

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,12 +10,15 @@ from pathlib import Path
 
 from xopen import xopen
 
+from lingstruct._ext.slices import count_lines
 from lingstruct.atomic import PathLike, replacing
 from lingstruct.errors import InputError
 
 BLOCK_BYTES = 1 << 21
 MAX_LINE_LENGTH = 1 << 27
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+_MARKS = re.compile(b"\n(?:%s)+" % codecs.BOM_UTF8)  # files joined by `cat` keep theirs
 
 
 def name_of(path: PathLike) -> str:
@@ -36,33 +40,39 @@ def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
 
 def read_blocks(path: PathLike, encoding: str | None = None) -> Iterator[str]:
     """The text in blocks of whole lines, each line ending in LF, without byte-order marks."""
+    return map(bytes.decode, read_utf8(path, encoding))
+
+
+def read_utf8(path: PathLike, encoding: str | None = None) -> Iterator[bytes]:
+    """The blocks of `read_blocks`, in UTF-8."""
     try:
         "".encode(encoding or "utf-8")
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}; give --encoding a name such as cp1252") from None
     decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
-    line, rest = 1, ""
+    line, rest, marked = 1, b"", False
     for data in _read_bytes(path):
         try:
             text = decoder.decode(data, final=not data)
+            block = text.encode() if encoding else data
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 line += error.object[: error.start].decode(encoding or "utf-8", "replace").count("\n")
             raise _wrong_encoding(encoding, path, line) from None
-        if "\0" in text:  # what UTF-16 without a byte-order mark looks like
-            raise _wrong_encoding(encoding, path, line + text.count("\n", 0, text.index("\0")))
-        if line == 1 and not data and "\n" not in text:
-            rest = rest.replace("\r", "\n")  # only a file with no LF at all ends its lines in CR
-        block, newline, tail = text.rpartition("\n")
-        if newline:
-            block, rest = f"{rest}{block}\n", ""
-            yield _cleaned(block)
-            line += block.count("\n")
-        rest += tail
+        if b"\0" in block:  # what UTF-16 without a byte-order mark looks like
+            raise _wrong_encoding(encoding, path, line + block.count(b"\n", 0, block.index(b"\0")))
+        marked = marked or "\ufeff" in text
+        if line == 1 and not data and b"\n" not in block:
+            rest = rest.replace(b"\r", b"\n")  # only a file with no LF at all ends its lines in CR
+        if end := block.rfind(b"\n") + 1:
+            whole, rest = b"".join([rest, memoryview(block)[:end]]), b""
+            yield _cleaned(whole, marked)
+            line += count_lines(whole)
+        rest += block[end:]
         if len(rest) > MAX_LINE_LENGTH:
-            raise InputError(f"over {MAX_LINE_LENGTH:,} characters long; split the line", name_of(path), line)
-    if rest.lstrip("\ufeff"):
-        yield _cleaned(rest.removesuffix("\n") + "\n")
+            raise InputError(f"over {MAX_LINE_LENGTH:,} bytes long; split the line", name_of(path), line)
+    if rest.replace(codecs.BOM_UTF8, b""):
+        yield _cleaned(rest.removesuffix(b"\n") + b"\n", marked)
 
 
 def _read_bytes(path: PathLike) -> Iterator[bytes]:
@@ -83,11 +93,10 @@ def _read_bytes(path: PathLike) -> Iterator[bytes]:
     yield b""
 
 
-def _cleaned(block: str) -> str:
-    if "\r" in block:
-        block = block.replace("\r\n", "\n").replace("\r\n", "\n")  # twice, as some programs write CR CR LF
-    # Files joined by `cat` keep their marks.
-    return block.lstrip("\ufeff").replace("\n\ufeff", "\n") if "\ufeff" in block else block
+def _cleaned(block: bytes, marked: bool) -> bytes:
+    if b"\r" in block:
+        block = block.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n")  # twice, as some programs write CR CR LF
+    return _MARKS.sub(b"\n", b"\n" + block)[1:] if marked else block
 
 
 def _wrong_encoding(encoding: str | None, path: PathLike, line: int) -> InputError:

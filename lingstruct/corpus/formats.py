@@ -1,18 +1,24 @@
 """Reads and writes corpora, choosing the format."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lingstruct.atomic import PathLike
 from lingstruct.corpus import columns, conllu, records, text
 from lingstruct.corpus.corpus import Corpus
-from lingstruct.corpus.files import name_of, read_blocks, suffix_of, writing
+from lingstruct.corpus.files import name_of, read_utf8, suffix_of, writing
 from lingstruct.corpus.source import Origin
+from lingstruct.corpus.table import tables
 from lingstruct.errors import InputError
+
+Piece = Callable[[], Corpus]
 
 FORMATS = ("text", "lines", "conllu", "columns", "spans")
 _REWRITERS = {"conllu": conllu.rewrite, "columns": columns.rewrite, "spans": records.rewrite}
@@ -37,9 +43,9 @@ def read(
         tokenized: split raw text at whitespace only.
         language: a code such as `en`, as a hint for cutting raw text into sentences and words.
     """
-    content = "".join(read_blocks(path, encoding))
-    (corpus,) = _parse(iter([content]), path, format, tag_column, tokenized, language)
-    return with_origin(corpus, path, content)
+    content = b"".join(read_utf8(path, encoding))
+    (piece,) = _pieces(iter([content]), path, format, tag_column, tokenized, language)
+    return with_origin(piece(), path, content)
 
 
 def read_stream(
@@ -52,38 +58,47 @@ def read_stream(
     language: str | None = None,
 ) -> Iterator[Corpus]:
     """Like `read`, but yields one small corpus after another, in bounded memory. They have no `origins`."""
-    return filter(len, _parse(read_blocks(path, encoding), path, format, tag_column, tokenized, language))
+    pieces = _pieces(read_utf8(path, encoding), path, format, tag_column, tokenized, language)
+    return filter(len, (piece() for piece in pieces))
 
 
-def with_origin(corpus: Corpus, path: PathLike, content: str) -> Corpus:
-    digest = hashlib.sha256(content.encode()).hexdigest()
+def read_pieces(path: PathLike, *, encoding: str | None = None, **options: Any) -> Iterator[Piece]:
+    """Like `read_stream`, but each corpus is parsed when it is called for, on any thread or machine."""
+    return _pieces(read_utf8(path, encoding), path, **options)
+
+
+def with_origin(corpus: Corpus, path: PathLike, content: bytes) -> Corpus:
+    digest = hashlib.sha256(content).hexdigest()
     origin = Origin(file=Path(name_of(path)).name, sentences=len(corpus), words=corpus.n_words, sha256=digest)
     return corpus.replace(origins=(origin,), source=corpus.source)
 
 
-def _parse(
-    blocks: Iterator[str],
+def _pieces(
+    blocks: Iterator[bytes],
     path: PathLike,
-    format: str | None,
-    tag_column: int | None,
-    tokenized: bool,
-    language: str | None,
-) -> Iterator[Corpus]:
+    format: str | None = None,
+    tag_column: int | None = None,
+    tokenized: bool = False,
+    language: str | None = None,
+) -> Iterator[Piece]:
     if format not in (None, *FORMATS):
         raise InputError(f"cannot read {format!r} here; give --format one of {', '.join(FORMATS)}")
-    first = next(blocks, "")
-    blocks = chain([first], blocks)
-    match format or _format_of(suffix_of(path), first[: 1 << 14].split("\n")[:200], tag_column):
+    first = next(blocks, b"")
+    blocks, head = chain([first], blocks), first[: 1 << 15].decode(errors="ignore").split("\n")[:200]
+    texts, name = map(bytes.decode, blocks), name_of(path)
+    options: dict[str, Any] = {"language": language, "tokenized": tokenized}
+    match format or _format_of(suffix_of(path), head, tag_column):
         case "conllu":
-            yield from conllu.read(blocks, name_of(path))
+            yield from (partial(conllu.parse, table) for table in tables(blocks, name))
         case "columns":
-            yield from columns.read(blocks, name_of(path), tag_column)
+            yield from (partial(copy, corpus) for corpus in columns.read(blocks, name, tag_column))
         case "spans":
-            yield from records.read(blocks, name_of(path), language, tokenized)
+            yield from (partial(copy, corpus) for corpus in records.read(texts, name, language, tokenized))
         case "lines":
-            yield from (text.parse_lines(block, language=language, tokenized=tokenized) for block in blocks)
+            yield from (partial(text.parse_lines, block, **options) for block in texts)
         case _:
-            yield from text.read_text(blocks, language=language, tokenized=tokenized)
+            for block, opens in text.whole_sentences(texts, language):
+                yield partial(text.parse_text, block, opens=opens, **options)
 
 
 def _format_of(suffix: str, head: list[str], tag_column: int | None) -> str:
@@ -109,13 +124,19 @@ def write(corpus: Corpus | Iterable[Corpus], path: PathLike, *, format: str | No
     with writing(path) as emit:
         written = 0
         for part in [corpus] if isinstance(corpus, Corpus) else corpus:
-            emit(_render(part, format, written))
+            emit(render(part, format, written))
             written += len(part)
 
 
-def _render(corpus: Corpus, format: str | None, written: int) -> bytes:
+def is_rewritten(corpus: Corpus, format: str | None = None) -> bool:
+    """Whether writing gives back the file that was read, rather than a new one."""
+    return bool(corpus.source and corpus.source.format in _REWRITERS and format in (None, corpus.source.format))
+
+
+def render(corpus: Corpus, format: str | None = None, written: int = 0) -> bytes:
+    """What `write` writes for a corpus that follows so many sentences."""
     source = corpus.source
-    if source and source.format in _REWRITERS and format in (None, source.format):
+    if source and is_rewritten(corpus, format):
         return _REWRITERS[source.format](corpus, source)
     if format == "columns":
         return columns.compose(corpus)

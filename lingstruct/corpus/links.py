@@ -1,6 +1,7 @@
 """Word alignments, and their file format: a line for each sentence pair, with links such as `0-1 2?2`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -48,11 +49,19 @@ class Links:
 
     def save(self, path: PathLike, *, sure_above: float = 0) -> None:
         """Writes a link as `i-j` if its posterior exceeds `sure_above`, and otherwise as `i?j`."""
-        marks = np.where(self.posterior > sure_above, "-", "?")
         with writing(path) as write:
-            for start, end in pairwise(self.offsets.tolist()):
-                columns = (column[start:end].tolist() for column in (self.source, marks, self.target))
-                write(" ".join(map("{}{}{}".format, *columns)).encode() + b"\n")
+            write(self.render(sure_above))
+
+    def render(self, sure_above: float = 0) -> bytes:
+        marks = np.where(self.posterior > sure_above, "-", "?")
+        links = list(map("{}{}{}".format, *(column.tolist() for column in (self.source, marks, self.target))))
+        return "".join(" ".join(links[start:end]) + "\n" for start, end in pairwise(self.offsets.tolist())).encode()
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        columns = ((np.diff(part.offsets), part.source, part.target, part.posterior) for part in parts)
+        counts, source, target, posterior = map(np.concatenate, zip(*columns, strict=True))
+        return cls(offsets_of(counts), source, target, posterior)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -8,11 +8,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lingstruct import progress
+from lingstruct.arrays import Floats
 from lingstruct.atomic import PathLike
 from lingstruct.corpus import review_records as layouts
 from lingstruct.corpus.files import name_of, read_blocks, suffix_of
-from lingstruct.corpus.reviews import STARS, Review, Reviews, Scale, checked_scale, parse_review
+from lingstruct.corpus.reviews import SENTIMENTS, STARS, Review, Reviews, Scale, checked_scale, parse_review
 from lingstruct.errors import InputError
 
 # In order of preference. Case, spaces and punctuation do not count.
@@ -58,7 +61,16 @@ def read_reviews(
         pieces = _pieces(blocks(), path, text_column, rating_column, scale, format, language)
         reviews = Reviews.concatenate(list(pieces))
     origin = {"file": Path(name_of(path)).name, "reviews": len(reviews), "sha256": digest.hexdigest()}
-    return reviews.replace(origins=(origin,))
+    return reviews.replace(origins=(origin,), probabilities=_written_probabilities(reviews))
+
+
+def _written_probabilities(reviews: Reviews) -> Floats | None:
+    """Those that `annotate` wrote, if every sentence has them."""
+    try:
+        rows = [[row[name] for name in SENTIMENTS] for it in reviews.records for row in it["probabilities"]]
+        return np.array(rows, np.float32).reshape(len(reviews.sentences), len(SENTIMENTS)).clip(0, 1)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
 
 
 def stream_reviews(
@@ -75,6 +87,12 @@ def stream_reviews(
     """Like `read_reviews`, a few reviews at a time. Without `ratings`, they are not even looked at."""
     blocks = read_blocks(path, encoding)
     return _pieces(blocks, path, text_column, rating_column, scale, format, language, ratings)
+
+
+def holds_reviews(path: PathLike, encoding: str | None = None) -> bool:
+    """Whether a file begins as reviews with labelled sentences do."""
+    head = next(read_blocks(path, encoding), "")
+    return layouts.is_annotated(head) or (layouts.is_json(head) and '"sentences"' in head.lstrip().partition("\n")[0])
 
 
 def _pieces(

@@ -193,9 +193,8 @@ class Reviews:
 
 
 def checked_scale(scale: Sequence[float]) -> Scale:
-    match tuple(scale):
-        case (Real() as low, Real() as high) if -math.inf < float(low) < float(high) < math.inf:
-            return float(low), float(high)
+    if len(scale) == 2 and all(isinstance(end, Real) for end in scale) and -math.inf < scale[0] < scale[1] < math.inf:
+        return float(scale[0]), float(scale[1])
     raise ValueError(f"the scale must be the lowest and then the highest rating, such as 1 and 10; got {scale}")
 
 

@@ -20,15 +20,15 @@ class Slices:
     ends: Ints
 
     @classmethod
-    def of(cls, column: Column[str]) -> Self:
-        values = [value.encode() for value in column.values]
+    def of(cls, strings: Sequence[str]) -> Self:
+        values = list(map(str.encode, strings))
         offsets = offsets_of(np.fromiter(map(len, values), np.int64, len(values)))
-        return cls(b"".join(values), offsets[:-1][column.ids], offsets[1:][column.ids])
+        return cls(b"".join(values), offsets[:-1], offsets[1:])
 
     @classmethod
     def lines(cls, text: bytes) -> Self:
         """The lines of a text that ends in a newline, without their newlines."""
-        ends = positions(text, "\n")
+        ends = slices.line_ends(text)
         return cls(text, np.append(0, ends + 1)[:-1], ends)
 
     def __len__(self) -> int:
@@ -43,40 +43,49 @@ class Slices:
     def column(self) -> Column[str]:
         return Column(*slices.intern(self.text, _packed(self.starts), _packed(self.ends)))
 
+    def numbers(self) -> Ints:
+        """The value of each piece that is just digits; -1 for the others."""
+        return slices.numbers(self.text, _packed(self.starts), _packed(self.ends))
+
+    def cells(self, width: int) -> list[Self]:
+        """The first tab-separated cells of each piece. A missing one starts after its end."""
+        ends = slices.cell_ends(self.text, _packed(self.starts), _packed(self.ends), width)
+        return [type(self)(self.text, ends[k - 1] + 1 if k else self.starts, ends[k]) for k in range(width)]
+
+    def first_bytes(self, skip: int = 0) -> Ints:
+        return np.frombuffer(self.text, np.uint8).take(self.starts + skip, mode="clip")
+
     def join(self) -> bytes:
         return slices.join(self.text, _packed(self.starts), _packed(self.ends))
-
-
-def positions(text: bytes, character: str) -> Ints:
-    """Where an ASCII character stands."""
-    return np.flatnonzero(np.frombuffer(text, np.uint8) == ord(character))
 
 
 def interleave(parts: Sequence[Slices | Column[str] | str]) -> bytes:
     """The first piece of each part, then the second of each, and so on. A plain string is repeated."""
     n_rows = next(len(part) for part in parts if not isinstance(part, str))
-    starts, ends = np.empty((2, n_rows, len(parts)), np.int64)
-    shifts: dict[bytes, int] = {}
-    for index, part in enumerate(parts):
+    packed: list[tuple[bytes, Ints, Ints, Ints | None]] = []
+    for part in parts:
+        picks = None
         if isinstance(part, str):
-            part = Column(np.zeros(1, np.int32), [part])
+            part = Column(np.zeros(n_rows, np.int32), [part])
         if isinstance(part, Column):
-            part = Slices.of(part)
-        shift = shifts.setdefault(part.text, sum(map(len, shifts)))
-        starts[:, index], ends[:, index] = part.starts + shift, part.ends + shift
-    return Slices(b"".join(shifts), starts.ravel(), ends.ravel()).join()
+            picks, part = np.ascontiguousarray(part.ids, np.int32), Slices.of(part.values)
+        packed.append((part.text, _packed(part.starts), _packed(part.ends), picks))
+    return slices.interleave(packed, n_rows)
 
 
 def splice(edits: Sequence[tuple[Slices, Column[str]]]) -> bytes:
     """The text with pieces replaced. Each edit has one piece per row; they come in the order of the text."""
     last = edits[-1][0]
-    boundaries = np.append(0, last.ends)
-    kept_from = boundaries[:-1]
+    if not len(last):
+        return last.text
     parts: list[Slices | Column[str]] = []
+    kept_from = np.append(0, last.ends[:-1])
     for old, new in edits:
         parts += [Slices(old.text, kept_from, old.starts), new]
         kept_from = old.ends
-    return interleave(parts) + last.text[boundaries[-1] :]
+    tail = last.ends.copy()
+    tail[-1] = len(last.text)
+    return interleave([*parts, Slices(last.text, last.ends, tail)])
 
 
 def _packed(offsets: Ints) -> Ints:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lingstruct._ext.slices import count_lines
 from lingstruct.arrays import Bools, Ints
 from lingstruct.corpus.column import Column, Labels
 from lingstruct.corpus.slices import Slices
@@ -14,6 +15,8 @@ from lingstruct.corpus.spans import ENTITY_TAG
 from lingstruct.errors import InputError
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]+(?=\n)")
+_SENTENCE_END = re.compile(rb"\n[ \t]*\n")
+_BLOCKS_IN_A_TABLE = 4  # a word takes a line, so one block has too few to be worth a look-up table
 _BREAKS_A_LINE = re.compile(r"[\t\n\r\0]")
 
 
@@ -21,9 +24,17 @@ _BREAKS_A_LINE = re.compile(r"[\t\n\r\0]")
 class Table:
     """Whole sentences of a file. Blank lines are empty, and the last line is blank."""
 
-    lines: Slices
+    text: bytes
     name: str
     first_line: int
+
+    @cached_property
+    def lines(self) -> Slices:
+        lines = Slices.lines(self.text)
+        first = lines.first_bytes()
+        if ((first <= ord(" ")) & (first != ord("\n")) | (first > 127)).any():
+            return Slices.lines(_BLANK_LINE.sub("\n", "\n" + self.text.decode())[1:].encode())
+        return lines
 
     @cached_property
     def blank(self) -> Bools:
@@ -54,18 +65,16 @@ class Table:
         return offsets, Slices(self.lines.text, starts[first], starts[after] + self.blank[after])
 
 
-def tables(blocks: Iterable[str], name: str) -> Iterator[Table]:
+def tables(blocks: Iterable[bytes], name: str) -> Iterator[Table]:
     """Regroups blocks of lines so that no sentence is divided. There is always at least one table."""
-    line, held = 1, list[str]()
+    line, held = 1, list[bytes]()
     for block in blocks:
-        block = _BLANK_LINE.sub("\n", "\n" + block)[1:]
-        end = block.find("\n\n") + 2
-        if held and end > 1:
-            table = Table(Slices.lines("".join([*held, block[:end]]).encode()), name, line)
+        if len(held) >= _BLOCKS_IN_A_TABLE and (gap := _SENTENCE_END.search(block)):
+            table = Table(b"".join([*held, block[: gap.end()]]), name, line)
             yield table
-            line, held, block = line + len(table.lines), [], block[end:]
+            line, held, block = line + count_lines(table.text), [], block[gap.end() :]
         held.append(block)
-    yield Table(Slices.lines("".join([*held, "\n"]).encode()), name, line)
+    yield Table(b"".join([*held, b"\n"]), name, line)
 
 
 def parse_labels(cells: Column[str]) -> Labels:
@@ -77,7 +86,7 @@ def parse_labels(cells: Column[str]) -> Labels:
 def writable(cells: Column[str], what: str) -> Column[str]:
     """The cells, after checking that none would break the lines and columns of a file."""
     cells = cells.compact()
-    for cell in cells.values:
-        if not cell.strip() or _BREAKS_A_LINE.search(cell):
-            raise InputError(f"cannot write the {what} {cell!r}: it is blank or holds a tab or line break")
+    if _BREAKS_A_LINE.search("".join(cells.values)) or not all(map(str.strip, cells.values)):
+        cell = next(cell for cell in cells.values if not cell.strip() or _BREAKS_A_LINE.search(cell))
+        raise InputError(f"cannot write the {what} {cell!r}: it is blank or holds a tab or line break")
     return cells

@@ -9,41 +9,44 @@ import sentencex
 
 from lingstruct.arrays import Bools, Ints, offsets_of
 from lingstruct.corpus.corpus import Corpus
-from lingstruct.corpus.slices import Slices, positions
+from lingstruct.corpus.slices import Slices
 from lingstruct.corpus.source import Source
 from lingstruct.corpus.tokenizer import tokenize
 
 _PARAGRAPH_END = re.compile(r"(\n\s*\n|\u2029)")
-_LONGEST_HELD = 1 << 20  # characters of an unfinished sentence that wait for the next block
+_LOOK_BACK = 1 << 14  # characters at the end of a block in which its last sentence is sought
 
 
 def parse_lines(text: str, *, language: str | None = None, tokenized: bool = False) -> Corpus:
     """Each line, with its newline, is a sentence."""
     data = text.encode()
-    breaks = np.append(0, positions(data, "\n") + 1)
+    breaks = np.append(0, Slices.lines(data).ends + 1)
     words, offsets = tokenize(data, breaks, _primary(language), tokenized)
     return corpus_of("lines", words, offsets, np.zeros(len(offsets) - 1, bool))
 
 
-def parse_text(text: str, *, language: str | None = None, tokenized: bool = False) -> Corpus:
-    return next(read_text([text], language=language, tokenized=tokenized))
+def parse_text(text: str, *, language: str | None = None, tokenized: bool = False, opens: bool = True) -> Corpus:
+    """`opens` says whether the text begins a paragraph."""
+    words, offsets, paragraphs = find_sentences(text + "\n", language, tokenized)
+    paragraphs[:1] = opens
+    return corpus_of("text", words, offsets, paragraphs)
 
 
-def read_text(blocks: Iterable[str], *, language: str | None, tokenized: bool) -> Iterator[Corpus]:
-    """A corpus for each block. The last sentence of a block may go on, so it waits for the next."""
-    held, opens_paragraph = "", True
+def whole_sentences(blocks: Iterable[str], language: str | None) -> Iterator[tuple[str, bool]]:
+    """The text in pieces that end with a sentence, and whether each opens a paragraph."""
     blocks = iter(blocks)
-    block: str | None = next(blocks, "")
-    while block is not None:
-        following = next(blocks, None)
-        words, offsets, paragraphs = find_sentences(held + block + "\n" * (following is None), language, tokenized)
-        paragraphs[:1] = opens_paragraph
-        corpus, held = corpus_of("text", words, offsets, paragraphs), ""
-        if following is not None and len(corpus):
-            last = words.text[words.starts[offsets[-2]] :].decode()
-            held, opens_paragraph = (last, paragraphs[-1]) if len(last) <= _LONGEST_HELD else ("", False)
-        yield corpus.select(np.arange(len(corpus) - 1)) if held else corpus
-        block = following
+    held, opens = next(blocks, ""), True
+    for block in blocks:
+        # The last sentence may go on, so it waits for the next block.
+        start = max(len(held) - _LOOK_BACK, 0)
+        words, offsets, paragraphs = find_sentences(held[start:], language, tokenized=True)
+        cut, then_opens = len(held), not len(words)
+        if len(offsets) > 2 or (len(words) and not start):
+            cut = start + len(words.text[: words.starts[offsets[-2]]].decode())
+            then_opens = bool(paragraphs[-1]) if len(offsets) > 2 else opens
+        yield held[:cut], opens
+        held, opens = held[cut:] + block, then_opens
+    yield held, opens
 
 
 def find_sentences(text: str, language: str | None, tokenized: bool) -> tuple[Slices, Ints, Bools]:

@@ -4,7 +4,9 @@ The text is split at spaces, and the rules run once for each distinct chunk. Onl
 to the word before it depends on the chunks around.
 """
 
+import warnings
 from functools import cache, lru_cache
+from itertools import chain
 
 import numpy as np
 import regex
@@ -13,6 +15,7 @@ import sentencex
 from lingstruct.arrays import Ints, offsets_of, ranges
 from lingstruct.corpus.column import Column
 from lingstruct.corpus.slices import Slices
+from lingstruct.errors import InputWarning
 
 APOSTROPHE = "['’ʼ]"
 # Articles and pronouns of the Romance languages that lose their vowel before another.
@@ -61,6 +64,8 @@ def _rules(language: str | None) -> "regex.Pattern[str]":
 
 _NOT_SPACE = regex.compile(rf"\n|[{_SPACE}--\n]+|[^{_SPACE}]+", regex.V1)
 _IS_SPACE = regex.compile(rf"[{_SPACE}]").match
+_UNSPACED_RUN = regex.compile(rf"{_UNSPACED}{{2}}", regex.V1).search
+_LONGEST_UNSPACED_WORD = 6
 _SHORT_WORD = regex.compile(r"(?:\p{L}\p{M}*){1,6}|\d{1,3}").fullmatch
 
 
@@ -73,6 +78,8 @@ def tokenize(text: bytes, breaks: Ints, language: str | None, tokenized: bool) -
     # Cut the distinct chunks, as the lines of one string.
     rules = _NOT_SPACE if tokenized else _rules(language)
     pieces = Column.of(match[0] for match in rules.finditer("\n".join([*chunks.values, ""])))
+    if not tokenized and _UNSPACED_RUN("\n".join(pieces.values)):
+        pieces = Column.of(chain.from_iterable(pieces.map(_by_dictionary).tolist()))
     sizes = np.array([len(piece.encode()) for piece in pieces.values], np.int64)[pieces.ids]
     places = offsets_of(sizes)
     bounds = np.append(0, np.flatnonzero(pieces.test("\n".__eq__)) + 1)
@@ -87,6 +94,20 @@ def tokenize(text: bytes, breaks: Ints, language: str | None, tokenized: bool) -
     if not tokenized:
         words = _attach_periods(words, pieces.take(chosen), np.searchsorted(starts, breaks), language)
     return words, np.searchsorted(words.starts, breaks)
+
+
+def _by_dictionary(piece: str) -> tuple[str, ...]:
+    """The words in a run of a script that has no spaces, which only ICU's dictionaries can find."""
+    if not _UNSPACED_RUN(piece, endpos=2):
+        return (piece,)
+    try:
+        from icu4py.breakers import WordBreaker
+    except ImportError:
+        if len(piece) > _LONGEST_UNSPACED_WORD:
+            message = "text without spaces needs the icu extra to be cut into words: pip install 'lingstruct[icu]'"
+            warnings.warn(message, InputWarning, stacklevel=1)
+        return (piece,)
+    return tuple(WordBreaker(piece, "und"))
 
 
 def _attach_periods(words: Slices, forms: Column[str], offsets: Ints, language: str | None) -> Slices:

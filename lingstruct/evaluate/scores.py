@@ -66,7 +66,7 @@ class Scores(Mapping[str, Counts]):
 
     def summary(self) -> dict[str, float]:
         """Each metric's F1, exact match and, where it has labels, macro average, as percentages."""
-        summary = {}
+        summary: dict[str, float] = {}
         for name, counts in self.items():
             summary |= {name: counts.f1, f"{name}_exact": counts.exact().f1}
             if name.endswith("entities"):

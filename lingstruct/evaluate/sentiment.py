@@ -8,6 +8,22 @@ from lingstruct.errors import InputError
 from lingstruct.evaluate.counts import Counts, macro_f1
 
 
+class SentimentScores(dict[str, Counts]):
+    """Like `Scores`, with the one metric `sentiment`."""
+
+    def __init__(self, gold: Reviews, predicted: Reviews):
+        if not (gold.labelled.any() and predicted.labelled.any()):
+            raise InputError("both files need labelled sentences; give the gold labels and the output of annotate")
+        super().__init__(sentiment=sentence_counts(gold, predicted))
+        self._labels = {label: sentence_counts(gold, predicted, label) for label in SENTIMENTS}
+
+    def by_label(self, metric: str) -> dict[str, Counts]:
+        return self._labels
+
+    def summary(self) -> dict[str, float]:
+        return {"sentiment": self["sentiment"].f1, "sentiment_macro": macro_f1(self._labels.values())}
+
+
 def sentence_counts(gold: Reviews, predicted: Reviews, label: str | None = None) -> Counts:
     """For each sentence: whether it is right or, with `label`, the counts behind that label's F1."""
     if not np.array_equal(gold.offsets, predicted.offsets):

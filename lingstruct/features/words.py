@@ -88,7 +88,7 @@ class TemplateFeatures:
 
     def _type_scores(self, groups: list[list[str]], weights: Floats) -> Floats:
         """(types + 2, groups, width), for `sparse.add_window`."""
-        names, atoms, *program = word_program(tuple(chain.from_iterable(groups)), ())
+        names, atoms, atom_offsets, seeds = word_program(tuple(chain.from_iterable(groups)), ())
         n_types = len(self.attributes.corpus.normalized.values) + 2
         values = np.empty((len(names), n_types), np.uint64)
         values[:, -2:] = hashing.OUTSIDE
@@ -101,7 +101,7 @@ class TemplateFeatures:
             count = min(_WORDS_AT_ONCE, n_types - start)
             starts = np.arange(start, start + count, 32)
             lengths = np.diff(starts, append=start + count)
-            keys = hashing.template_keys(values, no_anchors, starts, lengths, atoms, *program, False)
+            keys = hashing.template_keys(values, no_anchors, starts, lengths, atoms, atom_offsets, seeds, False)
             offsets = offsets_of(np.tile(list(map(len, groups)), count))
             matrix = SparseMatrix(offsets, self.index.find(keys.ravel())).take_all(Dropout())
             scores[start : start + count] = matrix.dot(weights, 1.0).reshape(count, len(groups), -1)
@@ -110,7 +110,8 @@ class TemplateFeatures:
 
 def given_features(words: list[Any], offsets: Ints, index: FeatureIndex, training: bool) -> Features:
     """Features from a dict, or a list of names, for each word."""
-    counts, rows, values = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)], [np.zeros(0, np.float32)]
+    counts, values = [np.zeros(0, np.int64)], [np.zeros(0, np.float32)]
+    rows: list[Ints] = [np.zeros(0, np.int32)]
     for start in range(0, len(words), _WORDS_AT_ONCE):
         ends, keys, numbers = hashing.hash_features(words[start : start + _WORDS_AT_ONCE], named_features)
         for place in np.flatnonzero(~np.isfinite(numbers))[:1]:

@@ -15,7 +15,7 @@ from lingstruct.features.matrices import Dropout, Matrix, as_table
 from lingstruct.learn.lattice import Lattice, Scorer, Side, Weights
 from lingstruct.learn.lbfgs import LBFGS
 from lingstruct.learn.objective import Gradients
-from lingstruct.learn.optimizer import Optimizer
+from lingstruct.learn.optimizer import Optimizer, Settings
 from lingstruct.parallel import map_shards
 
 # Log probabilities or counts: "emissions" [word type, tag], "start", "transitions" and, in order 2,
@@ -50,7 +50,7 @@ class Likelihood:
 
     @property
     def sizes(self) -> Ints:
-        return self.scorer.lengths.sum(keepdims=True)
+        return np.array([self.scorer.lengths.sum()])
 
     def differentiate(
         self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout
@@ -90,7 +90,7 @@ class Likelihood:
         total = 0.0
         for lattice, side in map_shards(infer, shards_of(self.scorer.lengths, _SHARD_SIZE), self.n_threads):
             lattice.accumulate(side.gradients, counts)
-            total += float(np.sum(side.values * (1 if self.sentence_weights is None else lattice.sentence_weights)))
+            total += float(np.sum(side.values * (1 if lattice.sentence_weights is None else lattice.sentence_weights)))
         return total, {name: counts[name].sums.reshape(it.shape) for name, it in log_probabilities.items()}
 
     def normalized(self, weights: Weights) -> dict[str, Floats]:
@@ -128,11 +128,12 @@ class EM(Optimizer):
     With `smoothing`, the M step counts. Without, it runs a little L-BFGS (Berg-Kirkpatrick et al. 2010).
     """
 
-    smoothing: float | None = None
+    def __init__(self, settings: Settings, weights: Weights, smoothing: float | None):
+        super().__init__(settings, weights)
+        self.smoothing, self._previous = smoothing, 0.0
 
     def run(self, objective: Likelihood, epochs: int, advance: Callable[[float], None]) -> Iterator[float]:  # type: ignore[override]
-        previous = np.inf
-        for _ in range(epochs):
+        while self.done < epochs:
             value, counts = objective.expect(objective.log_probabilities(self._weights))
             if self.smoothing is not None:
                 self._weights = objective.counted(counts, self.smoothing, self._weights)
@@ -141,10 +142,9 @@ class EM(Optimizer):
                 list(inner.run(replace(objective, fixed_counts=counts), _M_STEP_ITERATIONS, lambda _: None))
                 self._weights = inner.weights()
             advance(1)
+            converged = self.done and abs(self._previous - value) < _TOLERANCE * abs(value)
+            self.done, self._previous = epochs if converged else self.done + 1, value
             yield -value
-            if abs(previous - value) < _TOLERANCE * abs(value):
-                break
-            previous = value
 
 
 def _zeros(table: Floats) -> SparseGradient:

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lingstruct.arrays import Floats, offsets_of
+from lingstruct.arrays import Floats, Ints, offsets_of
+from lingstruct.features.gradient import SparseGradient
 from lingstruct.features.matrices import as_table
+from lingstruct.learn.lattice import Weights
 from lingstruct.learn.objective import Objective
-from lingstruct.learn.optimizer import Optimizer, split_for_threads
+from lingstruct.learn.optimizer import Optimizer, Settings, split_for_threads
+from lingstruct.workers import keep, map_tasks, worker_threads
 
 _MEMORY = 6  # pairs of a step and the change of gradient along it
 _TOLERANCE = 1e-5  # relative gain over `_MEMORY` iterations below which training has converged
@@ -23,12 +26,20 @@ Pairs = deque[tuple[Floats, Floats, float]]
 class LBFGS(Optimizer):
     """Works on one float32 vector of all weights. An epoch is an iteration."""
 
+    def __init__(self, settings: Settings, weights: Weights):
+        super().__init__(settings, weights)
+        self._values: list[float] = []
+        self._pairs: dict[str, Floats] = {}  # a step, then its change of gradient; the oldest first
+
     def run(self, objective: Objective, epochs: int, advance: Callable[[float], None]) -> Iterator[float]:
+        if self.done >= epochs:
+            return
         point, evaluate = self._flatten(objective)
         value, gradient = evaluate()
-        pairs: Pairs = deque(maxlen=_MEMORY)
-        values = [value]
-        for iteration in range(1, epochs + 1):
+        saved = list(self._pairs.values()) if self.done else []
+        pairs: Pairs = deque(((a, b, float(a @ b)) for a, b in zip(saved[::2], saved[1::2], strict=True)), _MEMORY)
+        values = self._values = self._values if self.done else [value]
+        for iteration in range(self.done + 1, epochs + 1):
             steepest = self._pseudo_gradient(point, gradient)
             start = point.copy()
             found = self._line_search(point, start, steepest, _direction(steepest, pairs), value, evaluate)
@@ -44,7 +55,11 @@ class LBFGS(Optimizer):
             if iteration == epochs or (iteration > _MEMORY and values[-1 - _MEMORY] - value < _TOLERANCE * value):
                 break
             if iteration % _ITERATIONS_PER_TEST == 0:
+                self.done = iteration
+                self._pairs = {str(i): vector for i, vector in enumerate(it for pair in pairs for it in pair[:2])}
                 yield value
+                self._pairs = {}
+        self.done = epochs
         yield value
 
     def _flatten(self, objective: Objective) -> tuple[Floats, Callable[[], tuple[float, Floats]]]:
@@ -59,12 +74,17 @@ class LBFGS(Optimizer):
 
         self._weights = views(point)
         shards = split_for_threads(np.argsort(objective.sizes, kind="stable"), objective.sizes, _SHARD_SIZE)
-        gradients = self._new_gradients()
-        for gradient in gradients.values():
-            gradient.touch_all()
+        gradients = self._dense_gradients()
+        n_parts = min(worker_threads(), len(shards)) if len(shards) > 1 else 0
+        kept = keep(objective)
 
         def evaluate() -> tuple[float, Floats]:
-            value = self._add_gradients(objective, shards, gradients)
+            value = 0.0 if n_parts else self._add_gradients(objective, shards, gradients)
+            parts = [shards[first::n_parts] for first in range(n_parts)]
+            for loss, sums in map_tasks(_part_gradient, parts, kept, self.settings, self._weights):
+                value += loss
+                for name, table in sums.items():
+                    gradients[name].sums += table
             total = point * np.float32(2 * self.settings.l2)
             value += float(total @ point) / 2
             if self.settings.l1:
@@ -75,6 +95,12 @@ class LBFGS(Optimizer):
             return value, total
 
         return point, evaluate
+
+    def _dense_gradients(self) -> dict[str, SparseGradient]:
+        gradients = self._new_gradients()
+        for gradient in gradients.values():
+            gradient.touch_all()
+        return gradients
 
     def _pseudo_gradient(self, point: Floats, gradient: Floats) -> Floats:
         """The subgradient of least norm, with the L1 penalty."""
@@ -107,6 +133,15 @@ class LBFGS(Optimizer):
             direction *= 0.5
         point[:] = start
         return None
+
+
+def _part_gradient(
+    shards: list[Ints], objective: Objective, settings: Settings, weights: Weights
+) -> tuple[float, dict[str, Floats]]:
+    """A worker's share of the loss and of the gradient."""
+    optimizer = LBFGS(settings, weights)
+    gradients = optimizer._dense_gradients()
+    return optimizer._add_gradients(objective, shards, gradients), {name: it.sums for name, it in gradients.items()}
 
 
 def _direction(gradient: Floats, pairs: Pairs) -> Floats:

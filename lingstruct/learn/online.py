@@ -33,7 +33,7 @@ class OnlineOptimizer(Optimizer):
 
     def run(self, objective: Objective, epochs: int, advance: Callable[[float], None]) -> Iterator[float]:
         gradients, sizes = self._new_gradients(), objective.sizes
-        for _ in range(epochs):
+        while self.done < epochs:
             loss = 0.0
             for batch in self._minibatches(sizes):
                 shards = split_for_threads(batch, sizes)
@@ -43,6 +43,7 @@ class OnlineOptimizer(Optimizer):
                 self._epochs += share
                 advance(share)
             self._settle(gradients)
+            self.done += 1
             yield loss
 
     def _minibatches(self, sizes: Ints) -> list[Ints]:

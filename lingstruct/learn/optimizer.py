@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from math import isfinite
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ _LANES = 16  # the decoders take this many sentences at once
 _SHARD_SIZE = 2048  # words or arcs; a smaller shard is not worth handing to a thread
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """The objective is the sum of the losses + l1 * |weights|_1 + l2 * |weights|_2^2."""
 
     l1: float
@@ -43,6 +42,7 @@ class Optimizer(ABC):
         self.settings = settings
         self._weights = {name: np.array(table, np.float32) for name, table in weights.items()}
         self._rng = np.random.default_rng(settings.seed)
+        self.done = 0  # the epochs of the present run
 
     def grow(self, shapes: Shapes) -> None:
         """Makes room for new features and labels."""
@@ -54,7 +54,25 @@ class Optimizer(ABC):
 
     @abstractmethod
     def run(self, objective: Objective, epochs: int, advance: Callable[[float], None]) -> Iterator[float]:
-        """Trains, and yields the loss whenever `weights` is worth testing. `advance` counts epochs."""
+        """Trains until `epochs` are done. Yields the loss whenever `weights` or `state` is worth taking."""
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Floats], dict[str, Floats]]:
+        """All that training has changed, as a model file's facts, weights and arrays."""
+        tables = {name: value for name, value in vars(self).items() if isinstance(value, dict)}
+        facts = {name: value for name, value in vars(self).items() if isinstance(value, int | float | list)}
+        arrays = {f"{group} {name}": array for group, table in tables.items() for name, array in table.items()}
+        return (
+            facts | {"tables": {it: list(tables[it]) for it in tables}, "rng": self._rng.bit_generator.state},
+            {},
+            arrays,
+        )
+
+    def restore(self, facts: Mapping[str, Any], arrays: Weights) -> None:
+        """The inverse of `state`, once the optimizer has grown to the same shapes."""
+        vars(self).update({name: value for name, value in facts.items() if name in vars(self)})
+        for group, names in facts["tables"].items():
+            setattr(self, group, {name: arrays[f"{group} {name}"].copy() for name in names})
+        self._rng.bit_generator.state = facts["rng"]
 
     def _new_gradients(self) -> dict[str, SparseGradient]:
         return {

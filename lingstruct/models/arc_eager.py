@@ -165,7 +165,7 @@ class ArcEagerParser(Parser):
                 f"there are {len(self.labels_):,} different relations, but the limit is "
                 f"{arc_eager.LABEL_LIMIT:,}; check the DEPREL column"
             )
-        self._program = StateProgram(self.templates_, self._bits)
+        self._program: StateProgram = StateProgram(self.templates_, self._bits)
 
     def _shapes(self) -> Shapes:
         return arc_eager.table_shapes(self._bits)

@@ -1,7 +1,7 @@
 """Counts of adjacent words, gathered from a stream."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Self
@@ -10,6 +10,9 @@ import numpy as np
 
 from lingstruct.arrays import Ints, offsets_of
 from lingstruct.corpus import Corpus
+from lingstruct.corpus.formats import Piece
+from lingstruct.tally import Tally
+from lingstruct.workers import map_tasks
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +33,9 @@ class Bigrams:
     counts: Ints
 
     @classmethod
-    def of(cls, corpora: Corpus | Iterable[Corpus]) -> Self:
-        """Holds one corpus at a time, so memory follows the distinct bigrams and not the tokens."""
-        words, keys, counts = _count([corpora] if isinstance(corpora, Corpus) else corpora)
+    def of(cls, corpora: Corpus | Iterable[Corpus | Piece], n_threads: int | None = None) -> Self:
+        """Holds a few corpora at a time, so memory follows the distinct bigrams and not the tokens."""
+        words, keys, counts = _count([corpora] if isinstance(corpora, Corpus) else corpora, n_threads)
         left, right = (keys >> 32).astype(np.int32), keys.astype(np.int32)
         frequencies = np.zeros(len(words) + 1, np.int64)
         np.add.at(frequencies, left, counts)
@@ -52,26 +55,21 @@ class Bigrams:
         )
 
 
-def _count(corpora: Iterable[Corpus]) -> tuple[list[str], Ints, Ints]:
+def _count(corpora: Iterable[Corpus | Piece], n_threads: int | None) -> tuple[list[str], Ints, Ints]:
     """The words, numbered from 1 with 0 for the boundary; each bigram as `left << 32 | right`; its count."""
     numbers: defaultdict[str, int] = defaultdict(count(1).__next__)
-    parts: list[tuple[Ints, Ints]] = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
-    for corpus in corpora:
-        if not isinstance(corpus, Corpus):
-            raise TypeError(f"expected a Corpus or several; got {type(corpus).__name__}. Use Corpus.from_sentences")
-        words = corpus.normalized
-        ids = np.fromiter(map(numbers.__getitem__, words.values), np.int64, len(words.values))[words.ids]
-        ids = np.insert(ids, np.unique(corpus.offsets), 0)
-        parts.append(np.unique(ids[:-1] << 32 | ids[1:], return_counts=True))
-        # Merging only once the new parts outgrow the first keeps the total work near linear.
-        if sum(len(keys) for keys, _ in parts) > 2 * len(parts[0][0]):
-            parts = [_merge(parts)]
-    return list(numbers), *_merge(parts)
+    tally = Tally(np.int64)
+    for words, keys, counts in map_tasks(_count_piece, corpora, n_threads=n_threads):
+        ids = np.append(0, np.fromiter(map(numbers.__getitem__, words), np.int64, len(words)))
+        keys = ids[keys >> 32] << 32 | ids[keys & 0xFFFFFFFF]
+        order = np.argsort(keys)
+        tally.add(keys[order], counts[order])
+    return list(numbers), *tally.totals()
 
 
-def _merge(parts: list[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
-    keys, counts = map(np.concatenate, zip(*parts, strict=True))
-    order = np.argsort(keys, kind="stable")  # merges sorted runs
-    keys = keys[order]
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    return keys[starts], np.add.reduceat(counts[order], starts)
+def _count_piece(piece: Corpus | Piece) -> tuple[Sequence[str], Ints, Ints]:
+    corpus = piece() if callable(piece) else piece
+    if not isinstance(corpus, Corpus):
+        raise TypeError(f"expected a Corpus or several; got {type(corpus).__name__}. Use Corpus.from_sentences")
+    ids = np.insert(corpus.normalized.ids.astype(np.int64) + 1, np.unique(corpus.offsets), 0)
+    return corpus.normalized.values, *np.unique(ids[:-1] << 32 | ids[1:], return_counts=True)

@@ -234,7 +234,8 @@ class ChainModel(TemplateModel):
         super()._store(stored)
         stored.facts |= {"labels": self.labels_, "edge_templates": self.edge_templates_}
         stored.arrays = {f"{name}.keys": index.keys for name, index in self._indexes.items()}
-        for name in self._sparse_tables():
+        # In the middle of `partial_fit`s, the rows must stay those of the optimizer's state.
+        for name in [] if hasattr(self, "_optimizer") else self._sparse_tables():
             stored.arrays[f"{name}.keys"], stored.weights[name] = self._weighty_rows(name, 0)
 
     def _restore(self, stored: Stored) -> None:

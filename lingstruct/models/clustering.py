@@ -1,18 +1,23 @@
 """Word classes from plain text, by the exchange algorithm."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from lingstruct._ext.exchange import Exchange
 from lingstruct.arrays import Ints
 from lingstruct.corpus import Corpus
+from lingstruct.corpus.formats import Piece
 from lingstruct.errors import InputError
 from lingstruct.models.bigrams import Bigrams
-from lingstruct.parallel import map_shards, thread_count
+from lingstruct.models.checkpoints import Stage
+from lingstruct.models.exchange import LocalExchange, SpreadExchange
+from lingstruct.models.storage import Stored
+from lingstruct.parallel import thread_count
 from lingstruct.progress import task
 from lingstruct.resources import Clusters
+from lingstruct.workers import worker_threads
 
 Objective = Literal["two-sided", "bidirectional", "predictive"]
 
@@ -20,8 +25,6 @@ MAX_CLASSES = 2048
 
 # For each objective, the sides of a word that count, and whether its neighbours count only by their class.
 _CONTEXTS = {"two-sided": (2, True), "bidirectional": (2, False), "predictive": (1, False)}
-# Words of one block choose their classes at once, unaware of each other's choice.
-_BLOCKS = 32
 # A pass that adds less than this to the log-likelihood per word and side is the last.
 _TOLERANCE = 0.002
 # The most frequent words settle among themselves first, so that the others meet classes that mean something.
@@ -31,7 +34,7 @@ _SEED_PASSES = 2
 
 
 def cluster(
-    corpora: Corpus | Iterable[Corpus] | Bigrams,
+    corpora: Corpus | Iterable[Corpus | Piece] | Bigrams,
     *,
     n_classes: int = 256,
     objective: Objective = "two-sided",
@@ -61,7 +64,7 @@ def cluster(
         raise ValueError(f"the fixed words need {fixed.n_classes} classes, but only {n_classes} were asked for")
     n_threads = thread_count(n_threads)
 
-    bigrams = corpora if isinstance(corpora, Bigrams) else Bigrams.of(corpora)
+    bigrams = corpora if isinstance(corpora, Bigrams) else Bigrams.of(corpora, n_threads)
     if not bigrams.words:
         raise InputError("the text has no words to cluster; check that it is the right file")
     n_words = min(max_words, int(np.count_nonzero(bigrams.frequencies >= min_count)))
@@ -74,17 +77,22 @@ def cluster(
     given = fixed.classes if fixed else {}
     classes, free, seeds = _first_classes(bigrams.words, n_words, n_classes, given)
     sides, by_class = _CONTEXTS[objective]
-    exchange = Exchange(bigrams.offsets, bigrams.neighbors, bigrams.counts, classes, n_classes, sides, by_class)
+    stage, done, last = Stage("cluster", objective, max_passes, classes, bigrams.frequencies), 0, False
+    if saved := stage.load():
+        classes, done, last = saved.arrays["classes"].copy(), saved.facts["passes"], saved.facts["last"]
+    exchange: LocalExchange | SpreadExchange = LocalExchange(bigrams, classes, n_classes, sides, by_class, n_threads)
     enough = _TOLERANCE * sides * bigrams.frequencies.sum()
-    with task("Clustering words", max_passes) as advance:
-        for _ in range(_SEED_PASSES):
-            _improve(exchange, seeds, n_threads)
-        for done in range(max_passes):
+    with task("Clustering words", max_passes - done) as advance:
+        for _ in range(0 if done else _SEED_PASSES):
+            exchange.improve(seeds)
+        if worker_threads() and by_class:
+            exchange = SpreadExchange(bigrams, classes, n_classes)
+        while done < max_passes and not last:
             # In the first pass, the seeds have had their turn.
-            gain = _improve(exchange, free if done else free[len(seeds) :], n_threads)
+            gain = exchange.improve(free if done else free[len(seeds) :])
+            done, last = done + 1, bool(done and gain < enough)
+            stage.save(partial(Stored, "clusters", {"passes": done, "last": last}, arrays={"classes": classes}))
             advance(1)
-            if done and gain < enough:
-                break
     found = zip(bigrams.words[:n_words], classes[:n_words].tolist(), strict=True)
     return Clusters({**dict(found), **given})
 
@@ -103,16 +111,3 @@ def _first_classes(words: list[str], n_words: int, n_classes: int, fixed: Mappin
     seeds = free[: max(_SEEDS_PER_CLASS * n_classes, _MIN_SEEDS) if len(free) == n_words else 0]
     classes[seeds] = seeds % n_classes
     return classes, free, seeds
-
-
-def _improve(exchange: Exchange, words: Ints, n_threads: int) -> float:
-    """One pass, which moves the words that gain by it. Returns the total gain."""
-    gain = 0.0
-    for first in range(min(_BLOCKS, len(words))):
-        block = words[first::_BLOCKS]
-        shards = [block[start::n_threads] for start in range(n_threads)]
-        proposals = np.empty_like(block)
-        for start, classes in enumerate(map_shards(exchange.propose, shards, n_threads)):
-            proposals[start::n_threads] = classes
-        gain += exchange.move(block, proposals).sum()
-    return float(gain)

@@ -261,7 +261,8 @@ def _step_chances(chain: Chain) -> Floats:
     chances = chain.marginals()[words, path].astype(float)
     pairs = chain.edge_marginals()[words, np.roll(path, 1), path]
     goes_on = np.isin(path % 4, (2, 3))  # after O, each type has the states B, I, E and S
-    return np.divide(pairs, np.roll(chances, 1), out=chances, where=goes_on)
+    np.divide(pairs, np.roll(chances, 1), out=chances, where=goes_on)
+    return np.asarray(chances)
 
 
 def _as_corpus(sentences: Sentences) -> Corpus:

@@ -151,9 +151,7 @@ class HMMTagger(Tagger):
     def _new_optimizer(self) -> Optimizer:
         if self.optimizer == "lbfgs":
             return LBFGS(self._settings(), self.weights_)
-        optimizer = EM(self._settings(), self.weights_)
-        optimizer.smoothing = self.smoothing if self.emissions == "categorical" else None
-        return optimizer
+        return EM(self._settings(), self.weights_, self.smoothing if self.emissions == "categorical" else None)
 
     def _default_templates(self) -> Sequence[str]:
         return ["form"] if self.emissions == "categorical" else super()._default_templates()

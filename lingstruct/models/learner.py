@@ -19,6 +19,7 @@ from lingstruct.learn.objective import Objective, StructuredObjective
 from lingstruct.learn.online import SGD, AdaGrad, AveragedSGD
 from lingstruct.learn.optimizer import Optimizer, Settings, Shapes
 from lingstruct.learn.targets import Target
+from lingstruct.models.checkpoints import Stage
 from lingstruct.models.model import Model
 from lingstruct.models.storage import Stored
 from lingstruct.parallel import map_shards
@@ -110,28 +111,43 @@ class Learner(Model):
     def _new_optimizer(self) -> Optimizer:
         return OPTIMIZERS[self.optimizer](self._settings(), self.weights_)
 
+    def _restored_optimizer(self, state: Stored) -> Optimizer:
+        optimizer = self._new_optimizer()
+        optimizer.grow(self._shapes())
+        optimizer.restore(state.facts, state.arrays)
+        return optimizer
+
     def _train(self, objective: Objective, dev_score: Callable[[], float] | None, partial: bool) -> None:
         """Sets `weights_`: to those at which `dev_score` was highest, if it is given."""
         optimizer = vars(self).get("_optimizer") or self._new_optimizer()
-        optimizer.settings = self._settings()
+        optimizer.settings, optimizer.done = self._settings(), 0
         optimizer.grow(self._shapes())
         default = _LBFGS_ITERATIONS if self.optimizer == "lbfgs" else self._default_epochs
         epochs = (1 if partial else self.epochs or default) if len(objective.sizes) else 0
         self.history_: list[dict[str, float]] = []
-        best, best_score, since_best = None, -np.inf, 0
-        with progress.task(f"Training the {self.kind}", epochs) as advance:
-            for loss in optimizer.run(objective, epochs, advance) if epochs else []:
+        best: dict[str, Floats] = {}
+        settings = self.optimizer, self.loss, self.latent, epochs, optimizer.settings._replace(n_threads=None)
+        stage = Stage() if partial else Stage(self.kind, settings, self._shapes(), objective.sizes)
+        if saved := stage.load():
+            optimizer, best = self._restored_optimizer(saved.parts["optimizer"]), saved.arrays
+            self.history_ = saved.facts["history"]
+
+        def state() -> Stored:
+            parts = {"optimizer": Stored("optimizer", *optimizer.state())}
+            return Stored("training", {"history": self.history_}, arrays=best, parts=parts)
+
+        with progress.task(f"Training the {self.kind}", epochs - optimizer.done) as advance:
+            for loss in optimizer.run(objective, epochs, advance):
                 self.history_.append({"loss": loss})
-                if dev_score is None:
-                    continue
-                self.weights_ = optimizer.weights()
-                self.history_[-1]["dev"] = score = dev_score()
-                since_best += 1
-                if score > best_score:
-                    best = {name: table.copy() for name, table in self.weights_.items()}
-                    best_score, since_best = score, 0
-                if since_best >= self.patience:
-                    break
+                if dev_score is not None:
+                    self.weights_ = optimizer.weights()
+                    self.history_[-1]["dev"] = dev_score()
+                    since_best = len(self.history_) - 1 - np.argmax([test["dev"] for test in self.history_])
+                    if since_best == 0:
+                        best = {name: table.copy() for name, table in self.weights_.items()}
+                    if since_best >= self.patience:
+                        break
+                stage.save(state)
         self.weights_ = best or optimizer.weights()
         if partial:
             self._optimizer = optimizer

@@ -74,8 +74,10 @@ def _flatten(model: Stored, prefix: str, arrays: Arrays, quantize: bool) -> dict
     """Adds the model's arrays to `arrays` and returns its description. Zero weights take one bit each."""
     weights = {}
     for name, table in model.weights.items():
-        step = float(np.abs(table).max(initial=0)) / 127 if quantize else 1.0
-        values = np.rint(table.ravel() / (step or 1)).astype(np.int8) if quantize else table.ravel()
+        values, step = table.ravel(), None
+        if quantize:  # by square roots, since a few weights are a hundred times the usual size
+            step = float(np.abs(table).max(initial=0)) / 127**2 or 1.0
+            values = np.copysign(np.rint(np.sqrt(np.abs(values) / step)), values).astype(np.int8)
         arrays[f"{prefix}{name}.nonzero"] = np.packbits(values != 0)
         arrays[f"{prefix}{name}.values"] = values[values != 0]
         weights[name] = {"shape": table.shape, "step": step}
@@ -95,7 +97,8 @@ def _assemble(description: dict[str, Any], prefix: str, arrays: Arrays) -> Store
     for name, layout in description["weights"].items():
         nonzero = np.unpackbits(arrays[f"{prefix}{name}.nonzero"]).view(bool)
         table = np.zeros(len(nonzero), np.float32)  # sized by what the file holds, not by what it declares
-        table[nonzero] = arrays[f"{prefix}{name}.values"] * np.float32(layout["step"])
+        values = arrays[f"{prefix}{name}.values"].astype(np.float32)
+        table[nonzero] = values if layout["step"] is None else values * abs(values) * np.float32(layout["step"])
         weights[name] = table[: prod(map(int, layout["shape"]))].reshape(layout["shape"])
     return Stored(
         description["kind"],

@@ -1,7 +1,6 @@
 """From translations, a word list or both to a pipeline for a new language."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -79,7 +78,9 @@ def bootstrap(
         ]
         texts = [opened(item, read, language=language, **reading) for item in listed(text)]
         corrected = materials.read_annotated(annotated, encoding)
-        entries = None if dictionary is None else opened(dictionary, TagDictionary.read, encoding=encoding, language=language)
+        entries = (
+            None if dictionary is None else opened(dictionary, TagDictionary.read, encoding=encoding, language=language)
+        )
         table = Contractions({})
         for corpus in corrected:
             table |= Contractions.learn(corpus)
@@ -122,33 +123,32 @@ def _project(parallels: list[Parallel], n_threads: int | None) -> Projection:
         if group[0].links is None:
             whole = Bitext.concatenate([parallel.bitext for parallel in group])
             found = Aligner(n_threads=n_threads).fit_align(whole, _LEAST_POSTERIOR)
-        first = 0
+        first, kept = 0, []
         for parallel in group:
             bitext = parallel.bitext
             links = parallel.links or found.select(first + np.arange(len(bitext)))
             materials.check_alignment(parallel.name, bitext, links)
             usable = np.flatnonzero(Aligner.alignable(bitext))
-            if len(usable):
-                kept = bitext.select(usable)
-                parts.append((Bitext(_annotated(kept.source, source), kept.target), links.select(usable)))
+            kept.append((bitext.select(usable), links.select(usable)))
             first += len(bitext)
+        with progress.task("Annotating the source text", sum(it.source.n_words for it, _ in kept)) as advance:
+            parts += [(Bitext(_annotated(it.source, source, advance), it.target), links) for it, links in kept if it]
     if not any((links.posterior > SURE_LINK).any() for _, links in parts):
         raise InputError("no words could be linked; give more pairs, each sentence on the line of its translation")
     return Projection.of(parts)
 
 
-def _annotated(sentences: Corpus, model: Model) -> Corpus:
+def _annotated(sentences: Corpus, model: Model, advance: Callable[[float], None]) -> Corpus:
     plain, pieces = Corpus.from_forms(sentences.forms, sentences.offsets), []
-    with progress.task("Annotating the source text", plain.n_words) as advance:
-        for shard in shards_of(plain.lengths, _WORDS_AT_ONCE):
-            piece = plain.select(shard)
-            pieces.append(model.annotate(piece.replace(forms=piece.forms.compact())))
-            advance(pieces[-1].n_words)
+    for shard in shards_of(plain.lengths, _WORDS_AT_ONCE):
+        piece = plain.select(shard)
+        pieces.append(model.annotate(piece.replace(forms=piece.forms.compact())))
+        advance(pieces[-1].n_words)
     return with_upos(Corpus.concatenate(pieces), "the source model's output")
 
 
 def _clusters(texts: list[Corpus], n_threads: int | None) -> Clusters | None:
-    bigrams = Bigrams.of(texts)
+    bigrams = Bigrams.of(texts, n_threads)
     n_classes = min(int(np.count_nonzero(bigrams.frequencies >= 2)) // _WORDS_PER_CLASS, _CLASSES[1])
     return cluster(bigrams, n_classes=n_classes, min_count=2, n_threads=n_threads) if n_classes >= _CLASSES[0] else None
 

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -53,7 +53,7 @@ def opened(value: Item | PathLike, reader: Callable[..., Item], **options: Any) 
 
 
 def source_models(given: Any, n_bitexts: int, n_threads: int | None) -> tuple[list[Model], UniversalParser | None]:
-    """The model for each bitext's source side, and the universal parser. Naming any source leaves the built-in one out."""
+    """The model for each bitext's source side, and the universal parser."""
     models = [opened(model, load, n_threads=n_threads) for model in listed(given) or ["universal"]]
     universal = [model for model in models if isinstance(model, UniversalParser)]
     others = [model for model in models if not isinstance(model, UniversalParser)]
@@ -71,7 +71,8 @@ def read_parallel(given: GivenBitext, links: Links | PathLike | None, source: Mo
         return Parallel(given, "the bitext", source, found)
     paths = listed(given)
     reading["source_language"] = getattr(source, "language", None)
-    bitext = read_bitext(*paths, **reading | {"tokenized": reading["tokenized"] or found is not None})
+    spaced: dict[str, Any] = reading | {"tokenized": reading["tokenized"] or found is not None}
+    bitext = read_bitext(*paths, **spaced)
     if found is not None:
         try:
             try:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from lingstruct.corpus import Bitext, Corpus, Links
+from lingstruct.corpus.formats import Piece
 from lingstruct.errors import InputError
 from lingstruct.models.bigrams import Bigrams
 from lingstruct.models.clustering import Objective, cluster
@@ -33,8 +34,8 @@ def project_clusters(clusters: Clusters, bitext: Bitext, links: Links) -> Cluste
 
 
 def cluster_jointly(
-    source_text: Corpus | Iterable[Corpus] | Clusters,
-    target_text: Corpus | Iterable[Corpus],
+    source_text: Corpus | Iterable[Corpus | Piece] | Clusters,
+    target_text: Corpus | Iterable[Corpus | Piece],
     bitext: Bitext,
     links: Links,
     *,
@@ -68,12 +69,12 @@ def cluster_jointly(
     if isinstance(source_text, Clusters):
         source = source_text
     else:
-        source_bigrams = Bigrams.of(source_text)
+        source_bigrams = Bigrams.of(source_text, n_threads)
         source = exchange(source_bigrams)
     projected = project_clusters(source, bitext, links)
     if not projected:
         raise InputError("no clustered source word is linked to a target word; give the source language first")
-    target_bigrams = Bigrams.of(target_text)
+    target_bigrams = Bigrams.of(target_text, n_threads)
     target = exchange(target_bigrams, fixed=projected)
     for _ in range(rounds - 1):
         reverse = (

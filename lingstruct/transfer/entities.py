@@ -3,7 +3,7 @@
 import numpy as np
 
 from lingstruct.arrays import any_per_piece, ranges
-from lingstruct.corpus import Corpus, Labels
+from lingstruct.corpus import Corpus
 from lingstruct.corpus.spans import Spans
 from lingstruct.transfer.projection import Projection
 
@@ -15,7 +15,9 @@ def project_entities(projection: Projection) -> Corpus:
     source, target = projection.source, projection.target
     spans, sure = Spans.from_tags(source.entities, source.offsets), projection.posteriors > _LINK
     span_of = np.full(source.n_words, -1)
-    span_of[ranges(spans.starts, spans.ends - spans.starts)] = np.repeat(np.arange(len(spans)), spans.ends - spans.starts)
+    span_of[ranges(spans.starts, spans.ends - spans.starts)] = np.repeat(
+        np.arange(len(spans)), spans.ends - spans.starts
+    )
     linked_spans, words = span_of[projection.source_words[sure]], projection.target_words[sure]
     # Where a script has case, names begin and end in a capital: "French" is a name, but "francés" is not.
     lowered = target.normalized.test(lambda form: form.islower() or not any(map(str.isalnum, form)))

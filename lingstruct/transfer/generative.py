@@ -11,11 +11,11 @@ from lingstruct import progress
 from lingstruct.arrays import Floats, Ints, ranges
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.tagsets import UPOS
+from lingstruct.errors import InputError
 from lingstruct.models.arcs import arc_places, complete_trees
 from lingstruct.models.model import Model
 from lingstruct.models.parser import MAX_WORDS, with_one_root
 from lingstruct.models.storage import Stored
-from lingstruct.errors import InputError
 from lingstruct.resources.typology import Typology
 from lingstruct.structures import Tree
 from lingstruct.transfer.adaptation import sample
@@ -87,7 +87,7 @@ class GenerativeParser(Model):
         return corpus.replace(heads=heads, deprels=with_one_root(relations, heads))
 
     def _tied(self, typology: Typology) -> Floats:
-        """All sources' shares of arcs, placed as in those that have the same value for the feature that governs them."""
+        """All sources' shares of arcs, placed as in those that agree on the feature that governs them."""
         pooled = self._counts.mean(axis=0)
         for name, (heads, dependents) in ORDERED_ARCS.items():
             alike = [getattr(source, name) == getattr(typology, name) for source in self.sources_.values()]
@@ -129,4 +129,4 @@ def _log_chances(shares: Floats) -> Floats:
     """log p(a head has a dependent of this tag, on this side, at this distance), by its own tag."""
     smoothed = shares + _SMOOTHING
     occurrences = smoothed.sum(axis=(0, 2, 3))  # every word is the dependent of one arc
-    return np.log(smoothed / occurrences[:, None, None, None] / _SPANS_IN_CLASS).astype(np.float32)
+    return np.asarray(np.log(smoothed / occurrences[:, None, None, None] / _SPANS_IN_CLASS), np.float32)

@@ -37,13 +37,17 @@ class Projection:
     def of(cls, parts: Sequence[tuple[Bitext, Links]]) -> Self:
         """From bitexts whose source sides are annotated. Pairs without links are left out."""
         ends = [linked_words(bitext, links) for bitext, links in parts]
-        whole = Bitext.concatenate([Bitext(*(side.replace(source=None) for side in (b.source, b.target))) for b, _ in parts])
+        whole = Bitext.concatenate(
+            [Bitext(*(side.replace(source=None) for side in (b.source, b.target))) for b, _ in parts]
+        )
         firsts = np.cumsum([(0, 0), *((b.source.n_words, b.target.n_words) for b, _ in parts)], axis=0)
         sources, targets = np.hstack([np.stack(end) + first[:, None] for end, first in zip(ends, firsts, strict=False)])
         words, bounds = whole.target.normalized.ids.astype(np.int32).tobytes(), (4 * whole.target.offsets).tolist()
         sentences = Column.of(map(words.__getitem__, map(slice, bounds, bounds[1:]))).ids
         first_copy = np.unique(sentences, return_index=True)[1][sentences]
-        targets += np.repeat(whole.target.offsets[first_copy] - whole.target.offsets[:-1], whole.target.lengths)[targets]
+        targets += np.repeat(whole.target.offsets[first_copy] - whole.target.offsets[:-1], whole.target.lengths)[
+            targets
+        ]
         posteriors = np.concatenate([links.posterior for _, links in parts])
         merged = cls(whole.source, whole.target, first_copy, sources, targets, posteriors)
         return merged.select(np.unique(_sentence_of(whole.target)[targets]))
@@ -54,7 +58,10 @@ class Projection:
         pairs = np.flatnonzero(numbers >= 0)
         sources, targets = (
             _renumbering(ranges(corpus.offsets[kept], corpus.lengths[kept]), corpus.n_words)[words]
-            for corpus, kept, words in [(self.source, pairs, self.source_words), (self.target, sentences, self.target_words)]
+            for corpus, kept, words in [
+                (self.source, pairs, self.source_words),
+                (self.target, sentences, self.target_words),
+            ]
         )
         links = targets >= 0
         corpora = self.source.select(pairs), self.target.select(sentences)

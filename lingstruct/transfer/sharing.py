@@ -12,7 +12,6 @@ from lingstruct.features.arc_templates import DELEXICALIZED, TAG_PAIRS, with_and
 from lingstruct.models.graph_parser import GraphParser
 from lingstruct.models.relations import RelationLabeller
 from lingstruct.resources.typology import Typology
-from lingstruct.structures import Tree
 
 NOUNS = ("NOUN", "PROPN")
 NOMINALS = (*NOUNS, "PRON")

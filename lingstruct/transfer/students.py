@@ -9,18 +9,22 @@ from lingstruct.arrays import Floats, any_per_piece
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.tagsets import UPOS
 from lingstruct.learn.targets import Evidence
-from lingstruct.models.arcs import arc_mask, reachable
 from lingstruct.models.entities import EntityRecognizer
 from lingstruct.models.graph_parser import GraphParser
-from lingstruct.models.hmm_tagger import HMMTagger
-from lingstruct.models.parser import MAX_WORDS, Treebank, with_one_root
+from lingstruct.models.parser import MAX_WORDS
 from lingstruct.models.tagger import Tagger
 from lingstruct.resources import Clusters, TagDictionary
 from lingstruct.structures import Tree
 from lingstruct.transfer.adaptation import LONGEST_SENTENCE, new_student, sample, teach
 from lingstruct.transfer.entities import project_entities
 from lingstruct.transfer.projection import Projection
-from lingstruct.transfer.tag_evidence import SURE_LINK, known_tags, projected_likelihoods, tag_evidence
+from lingstruct.transfer.tag_evidence import (
+    SURE_LINK,
+    guessed_likelihoods,
+    known_tags,
+    projected_likelihoods,
+    tag_evidence,
+)
 from lingstruct.transfer.universal import UniversalParser
 
 # Few templates read whole words: the evidence is wrong in the same way each time that a word occurs.
@@ -32,7 +36,7 @@ _TEMPLATES = (
 _DICTIONARY_TEMPLATES = ("listed", "listed[-1]", "listed[1]", "listed shape", "listed suffix2")
 _CLUSTER_TEMPLATES = ("cluster", "cluster[-1]", "cluster[1]")
 
-_TAGGER_WORDS, _HMM_WORDS, _PARSER_WORDS, _ENTITY_WORDS = 2_000_000, 150_000, 150_000, 300_000
+_TAGGER_WORDS, _PARSER_WORDS, _ENTITY_WORDS = 2_000_000, 150_000, 300_000
 _WORDS_TO_SEE = 100_000  # a smaller text is read more often
 _PROJECTED_ARC = 2.5  # what a sure one adds to the universal parser's score
 _PROJECTED_ARC_ALONE = 6.0
@@ -47,21 +51,22 @@ def train_tagger(
     clusters: Clusters | None,
     n_threads: int | None,
 ) -> Tagger:
-    """From projected tags or, given plain text, from the guesses of an HMM that the dictionary constrains."""
+    """From projected tags or, given plain text, from the dictionary and from spelling."""
     if isinstance(evidence, Projection):
         projection = evidence.select(evidence.best(_TAGGER_WORDS, MAX_WORDS))
         text, (likelihoods, linked) = projection.target, projected_likelihoods(projection)
     else:
-        text = evidence.select(sample(evidence, _HMM_WORDS))
-        likelihoods, linked = _guessed(text, dictionary, annotated, clusters, n_threads), np.ones(text.n_words)
+        text = evidence.select(sample(evidence, _TAGGER_WORDS))
+        likelihoods, linked = guessed_likelihoods(text), np.ones(text.n_words)
     logs, weights = tag_evidence(text, likelihoods, linked, dictionary, annotated), np.ones(len(text))
     if annotated is not None:
         logs = np.concatenate([logs, known_tags(annotated.upos)])
         weights = np.append(weights, np.full(len(annotated), _ANNOTATED_WEIGHT))
         text = Corpus.concatenate([text, annotated])
+    listed = {form: "|".join(sorted(tags)) for form, tags in dictionary.entries.items()} if dictionary else {}
     tagger = Tagger(
         templates=_TEMPLATES + _DICTIONARY_TEMPLATES * bool(dictionary) + _CLUSTER_TEMPLATES * bool(clusters),
-        lexicons=dictionary and {"listed": {form: "|".join(sorted(tags)) for form, tags in dictionary.entries.items()}},
+        lexicons={"listed": listed} if listed else None,
         clusters=clusters,
         epochs=_epochs(3, text),
         learning_rate=0.08,
@@ -73,21 +78,6 @@ def train_tagger(
     if annotated is not None and annotated.upos.known().any():
         tagger.set_params(warm_start=True, epochs=10).fit(annotated).set_params(warm_start=False)
     return tagger
-
-
-def _guessed(
-    text: Corpus,
-    dictionary: TagDictionary | None,
-    annotated: Corpus | None,
-    clusters: Clusters | None,
-    n_threads: int | None,
-) -> Floats:
-    entries = TagDictionary.symbols(text) | (dictionary or TagDictionary({}))
-    if annotated is not None:
-        entries |= TagDictionary.projected(annotated)
-    hmm = HMMTagger(dictionary=entries, clusters=clusters, n_threads=n_threads)
-    hmm.fit(text if annotated is None else Corpus.concatenate([text, annotated]))
-    return np.asarray(hmm._marginals(text) @ (np.array(hmm.labels_)[:, None] == UPOS) + 0.03, np.float32)
 
 
 def train_parser(
@@ -112,7 +102,7 @@ def train_parser(
         treebank = tagger.annotate(annotated.select(np.flatnonzero(usable)), keep={"upos"})
     student = new_student(None, n_threads)
     if not (universal or projection):
-        return treebank and student.set_params(epochs=None, learning_rate=None).fit(treebank)
+        return student.set_params(epochs=None, learning_rate=None).fit(treebank) if treebank else None
 
     scores: Floats = np.zeros(1, np.float32)
     if universal:

@@ -70,6 +70,12 @@ _MISSPELT = 0.01
 _TYPE_SMOOTHING, _TYPE_WEIGHT = 2.0, 0.7
 _ANNOTATED_SMOOTHING = 0.1
 
+_FREQUENT = 0.0005  # of all words
+_SELDOM = dict.fromkeys(["PROPN", "X", "INTJ", "SYM"], 0.02)
+_IF_FREQUENT = _SELDOM | {"VERB": 0.4, "NOUN": 0.3, "ADJ": 0.3}
+_IF_RARE = _SELDOM | {"NOUN": 1, "VERB": 1, "ADJ": 1, "PUNCT": 1, "ADV": 0.6, "NUM": 0.5, "PROPN": 0.05, "AUX": 0.05}
+_RARE_FUNCTION_WORD = 0.3
+
 _SPELLINGS = [
     (regex.compile(r"[\p{P}\p{S}]+").fullmatch, ["PUNCT", "SYM"]),
     (regex.compile(r"\d+(?:[.,:]\d+)*").fullmatch, ["NUM"]),
@@ -105,7 +111,10 @@ def projected_likelihoods(projection: Projection) -> tuple[Floats, Floats]:
     sources, targets = projection.source_words[sure], projection.target_words[sure]
     tags, relations = source.upos.strings(), source.deprels.strings()
     table = [
-        [_row({tag: 1} | _TRANSLATED.get(f"{tag} {relation}", _TRANSLATED.get(tag, {}))) for relation in relations.values]
+        [
+            _row({tag: 1} | _TRANSLATED.get(f"{tag} {relation}", _TRANSLATED.get(tag, {})))
+            for relation in relations.values
+        ]
         for tag in tags.values
     ]
     rows = _scaled(np.array(table, np.float32))[tags.ids[sources], relations.ids[sources]]
@@ -177,3 +186,14 @@ def _scaled(rows: Floats) -> Floats:
 
 def _sum_rows(rows: Floats, groups: Ints, n_groups: int) -> Floats:
     return np.stack([np.bincount(groups, column, n_groups) for column in rows.T], axis=1, dtype=np.float32)
+
+
+def guessed_likelihoods(text: Corpus) -> Floats:
+    """What frequency and capitals say where there are no links: function words are frequent, names capitalized."""
+    types = text.normalized.map(str.lower)
+    frequent = (types.counts() > _FREQUENT * text.n_words)[types.ids]
+    likelihoods = np.where(frequent[:, None], _row(_IF_FREQUENT, 1), _row(_IF_RARE, _RARE_FUNCTION_WORD))
+    capitalized = text.normalized.test(lambda form: form[:1].isupper())
+    names = capitalized & ~_is_common_word(text)
+    likelihoods[names, UPOS.index("PROPN")] = 2
+    return likelihoods

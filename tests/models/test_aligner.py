@@ -4,7 +4,7 @@ import pytest
 import lingstruct as ls
 from lingstruct.corpus import Bitext
 from lingstruct.errors import NotFittedError
-from lingstruct.models import aligner
+from lingstruct.models import aligner, alignment_grid
 
 
 def bitext_of(pairs):
@@ -46,7 +46,7 @@ def test_new_names_are_linked_by_spelling_against_word_order(trained, names):
 
 
 def test_threads_and_fit_align_change_nothing(monkeypatch):
-    monkeypatch.setattr(aligner, "_SHARD_CELLS", 500)
+    monkeypatch.setattr(alignment_grid, "_SHARD_CELLS", 500)
     bitext = bitext_of(ciphered(200, 2)[0])
     one = ls.Aligner(n_threads=1).fit(bitext).align(bitext, 0.001)
     several = ls.Aligner(n_threads=3).fit_align(bitext, 0.001)

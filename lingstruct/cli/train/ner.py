@@ -27,7 +27,10 @@ from lingstruct.cli.train import shared
 @click.option("--gazetteer", metavar="FILE", help="Mark these names in DATA: a name, a tab and a type a line.")
 @shared.feature_options
 @shared.learning_options
-def ner(data: tuple[str, ...], output: str, dev: str | None, gazetteer: str | None, **settings: Any) -> None:
+@shared.job_options
+def ner(
+    data: tuple[str, ...], output: str, dev: str | None, gazetteer: str | None, stream: bool, **settings: Any
+) -> None:
     """Train an entity recognizer on DATA: entity columns, JSON records with spans, or CoNLL-U with NE=."""
     from lingstruct import EntityRecognizer, InputError, read
     from lingstruct.resources.gazetteer import Gazetteer
@@ -37,6 +40,11 @@ def ner(data: tuple[str, ...], output: str, dev: str | None, gazetteer: str | No
     if names or settings["entity_rate"]:
         settings["unmarked"] = settings["unmarked"] or "unknown"
     model = shared.configured(EntityRecognizer, "entities", settings, reading["encoding"])
+    if stream:
+        if names or settings["unmarked"] == "other-types":
+            raise click.UsageError("--gazetteer and other-types need the data in memory; leave out --stream")
+        shared.fit(model, data, dev, stream, **reading).save(output)
+        return
     corpora = [names.annotate(read(path, **reading)) if names else read(path, **reading) for path in data]
     held_out = None if dev is None else read(dev, **reading)
     for path, corpus in zip([*data, dev], [*corpora, held_out], strict=True):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from lingstruct.cli import options
+from lingstruct.cli import jobs, options
 
 if TYPE_CHECKING:
     from lingstruct.corpus import Corpus
@@ -52,6 +52,21 @@ feature_options = stacked(
     click.option("--templates", metavar="FILE", help="Feature templates to use instead of the default, one a line."),
     click.option("--clusters", metavar="FILE", help="Word classes to use as features."),
 )
+job_options = stacked(
+    click.option("--stream", is_flag=True, help="Read DATA anew for each epoch instead of holding it in memory."),
+    jobs.scheduler,
+    jobs.resumable,
+)
+
+
+def fit(model: Any, data: Sequence[str], dev: str | None, stream: bool, **reading: Any) -> Any:
+    from lingstruct.models.streaming import fit_stream
+
+    if not stream:
+        return model.fit(read_data(data, **reading), dev=None if dev is None else read_data([dev], **reading))
+    if dev is not None:
+        raise click.UsageError("--stream cannot stop early; leave out --dev")
+    return fit_stream(model, data, **reading)
 
 
 def read_data(paths: Sequence[str], **reading: Any) -> "Corpus":
@@ -66,7 +81,10 @@ def configured(model_class: type[AnyLearner], stage: str, settings: dict[str, An
     from lingstruct.errors import InputError
     from lingstruct.pipeline import load
     from lingstruct.resources.clusters import Clusters
+    from lingstruct.workers import worker_threads
 
+    if worker_threads() and settings.get("optimizer") != "lbfgs":
+        raise click.UsageError("only batch gradients gain from a scheduler; add --optimizer lbfgs")
     given = {name: value for name, value in settings.items() if value is not None}
     if "templates" in given:
         lines = (line.partition("#")[0].strip() for line in read_lines(given["templates"], encoding))
@@ -77,7 +95,7 @@ def configured(model_class: type[AnyLearner], stage: str, settings: dict[str, An
         raise click.UsageError(f"the {model_class.kind} has no setting {unknown[0].replace('_', '-')}")
     if (path := given.pop("warm_start", None)) is None:
         return model_class(**given)
-    if fixed := sorted(given.keys() & {"templates", "clusters", "order", "delexicalized"}):
+    if fixed := sorted(given.keys() & {"templates", "clusters", "order", "delexicalized", "polarity", "method"}):
         raise click.UsageError(f"--{fixed[0]} cannot change in a warm start")
     loaded = load(path)
     model = getattr(loaded, stage, loaded)

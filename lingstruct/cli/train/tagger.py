@@ -13,12 +13,14 @@ from lingstruct.cli.train import shared
 @click.option("--dictionary", metavar="FILE", help="Limit the words that it lists to their tags there.")
 @shared.feature_options
 @shared.learning_options
+@shared.job_options
 def tagger(
     data: tuple[str, ...],
     output: str,
     dev: str | None,
     format: str | None,
     encoding: str | None,
+    stream: bool,
     **settings: Any,
 ) -> None:
     """Train a tagger on the UPOS column of DATA, where _ is unknown and NOUN|VERB is one of the two."""
@@ -27,6 +29,4 @@ def tagger(
     if settings["dictionary"] is not None:
         settings["dictionary"] = TagDictionary.read(settings["dictionary"], encoding)
     model = shared.configured(Tagger, "tagger", settings, encoding)
-    corpus = shared.read_data(data, format=format, encoding=encoding)
-    held_out = None if dev is None else shared.read_data([dev], format=format, encoding=encoding)
-    model.fit(corpus, dev=held_out).save(output)
+    shared.fit(model, data, dev, stream, format=format, encoding=encoding).save(output)

@@ -75,7 +75,7 @@ class BestOfEachClass(Chain):
         first = np.ones(N_STATES, bool) if allowed is None else allowed.any(axis=0)
         self._classes = [
             Chain(
-                emissions + np.where(CLASS_OF == c, 0, -np.inf).astype(emissions.dtype),
+                emissions + np.where(c == CLASS_OF, 0, -np.inf).astype(emissions.dtype),
                 lengths=lengths,
                 **others,
             )

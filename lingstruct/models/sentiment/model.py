@@ -68,7 +68,7 @@ class SentimentModel(TemplateModel):
     batch_size: int = 256
     dropout: float = 0.3
     method: str = "interpolated"
-    hold_shares: bool = True
+    hold_shares: bool = False
     labelled_share: float = 0.1
     balanced: bool = True
     decode: str = "marginal"
@@ -161,7 +161,7 @@ class SentimentModel(TemplateModel):
         self._first: SentimentModel | None = None
         if self.method == "cascaded":
             rated = reviews.select(np.flatnonzero(~reviews.labelled))
-            self._first = type(self)(**self.get_params() | {"method": "interpolated"}).fit(rated)
+            self._first = replace(self, method="interpolated").fit(rated)
 
     def _choose_features(self) -> None:
         super()._choose_features()

@@ -1,0 +1,48 @@
+"""lingstruct train sentiment"""
+
+from typing import Any
+
+import click
+
+from lingstruct.cli import jobs, options
+from lingstruct.cli.train import shared
+
+
+@click.command()
+@shared.data_options
+@options.review_columns
+@options.language
+@click.option(
+    "--method",
+    type=click.Choice(["interpolated", "cascaded", "fine-to-coarse", "sentence-as-document", "document-as-sentence"]),
+    help="How to use ratings and any sentence labels.  [default: interpolated]",
+)
+@click.option("--lexicon", metavar="FILE", help="Polar words, in MPQA's format or as word and score.")
+@click.option("--negations", metavar="FILE", help="Negation words, one a line.  [default: English ones]")
+@click.option("--hold-shares", is_flag=True, default=None, help="Expect some of each sentiment in every review.")
+@click.option("--decode", type=click.Choice(["marginal", "map"]), help="The likeliest labels, or sequence.")
+@shared.feature_options
+@shared.learning_options
+@jobs.resumable
+def sentiment(
+    data: tuple[str, ...], output: str, dev: str | None, lexicon: str | None, negations: str | None, **settings: Any
+) -> None:
+    """Learn to label sentences from the rated reviews in DATA: CSV, TSV or JSON Lines."""
+    import lingstruct as ls
+    from lingstruct.corpus import read_lines
+
+    given = {name: settings.pop(name) for name in ("format", "encoding", "text_column", "rating_column", "language")}
+    encoding, scale = given["encoding"], settings.pop("scale")
+    settings["polarity"] = ls.PolarityLexicon.read(lexicon, encoding=encoding) if lexicon else None
+    settings["negations"] = " ".join(read_lines(negations, encoding)).split() if negations else None
+    model = shared.configured(ls.SentimentModel, "sentiment", settings, encoding)
+    given["scale"] = scale or model.scale
+    reviews = ls.Reviews.concatenate([ls.read_reviews(path, **given) for path in data])
+    textless = reviews.lengths == 0
+    unrated = (reviews.classes < 0) & ~reviews.labelled & ~textless
+    model.fit(reviews, dev=None if dev is None else ls.read_reviews(dev, **given)).save(output)
+    click.echo(
+        f"Learnt from {(~textless & ~unrated).sum():,} reviews, {reviews.labelled.sum():,} of them with labelled "
+        f"sentences; skipped {textless.sum():,} with no text and {unrated.sum():,} with no rating.",
+        err=True,
+    )

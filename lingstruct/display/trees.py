@@ -1,0 +1,116 @@
+"""Sentences with their tags, trees and entities, as text and as HTML."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from html import escape
+from typing import NamedTuple
+
+import numpy as np
+
+from lingstruct.arrays import Floats
+from lingstruct.corpus import Corpus
+from lingstruct.display.terminal import aligned
+
+_UNSURE = 0.8
+_NAMES = {"upos": "tag", "heads": "head", "entities": "entity"}
+_DEEPEST = 60  # levels of arcs; higher ones share the last
+# By the lines that leave a cell: 1 up, 2 down, 4 left, 8 right.
+_BOX = " │││─╯╮┤─╰╭├─┴┬┼"
+
+
+class Word(NamedTuple):
+    form: str
+    upos: str
+    head: int
+    relation: str
+    entity: str
+    confidence: dict[str, float]
+
+    def doubt(self, column: str) -> str:
+        """The confidence as a percentage, where it is low."""
+        return f" {self.confidence[column]:.0%}" if self.confidence.get(column, 1) < _UNSURE else ""
+
+
+def words_of(corpus: Corpus, confidences: Mapping[str, Floats]) -> list[list[Word]]:
+    upos, relations, entities = (
+        column.strings().map(lambda name: "" if name == "_" else name).tolist()
+        for column in (corpus.upos, corpus.deprels, corpus.entities)
+    )
+    chances = [
+        {name: float(column[word]) for name, column in confidences.items() if not np.isnan(column[word])}
+        for word in range(corpus.n_words)
+    ]
+    entities = ["" if tag == "O" else tag for tag in entities]
+    words = list(map(Word, corpus.forms.tolist(), upos, corpus.heads.tolist(), relations, entities, chances))
+    return list(filter(None, corpus.split(words)))
+
+
+def _levels(sentence: list[Word]) -> dict[int, tuple[int, int, int]]:
+    """For each word with another as its head: the arc's two ends, and a level above all that it spans."""
+    ends = {i: sorted([i, word.head - 1]) for i, word in enumerate(sentence) if word.head > 0}
+    heights, arcs = np.zeros(len(sentence), int), {}
+    for i, (first, last) in sorted(ends.items(), key=lambda arc: arc[1][1] - arc[1][0]):
+        heights[first:last] = level = min(int(heights[first:last].max(initial=0)) + 1, _DEEPEST)
+        arcs[i] = first, last, level
+    return arcs
+
+
+def as_text(sentences: list[list[Word]]) -> str:
+    return "\n\n".join(map(_sentence_as_text, sentences))
+
+
+def _sentence_as_text(sentence: list[Word]) -> str:
+    arcs = _levels(sentence)
+    depth = max((level for _, _, level in arcs.values()), default=0)
+    cells = np.zeros((len(sentence), depth + 1), int)
+    for first, last, level in arcs.values():
+        column = depth - level
+        cells[first:last, column] |= 2
+        cells[first + 1 : last + 1, column] |= 1
+        cells[[first, last], column:] |= 8
+        cells[[first, last], column + 1 :] |= 4
+    rows = [
+        [
+            "".join(_BOX[cell] for cell in lines[:-1]) + (">" if i in arcs else _BOX[lines[-1]]),
+            word.form,
+            word.upos + word.doubt("upos"),
+            word.relation + word.doubt("heads"),
+            (word.entity or "O" * bool(word.doubt("entities"))) + word.doubt("entities"),
+        ]
+        for i, (word, lines) in enumerate(zip(sentence, cells.tolist(), strict=True))
+    ]
+    return "\n".join(aligned(rows, widest=_DEEPEST + 1))
+
+
+def as_html(sentences: list[list[Word]]) -> str:
+    return "\n".join(map(_sentence_as_html, sentences))
+
+
+def _sentence_as_html(sentence: list[Word]) -> str:
+    """A grid with two columns for each word, so that the browser's own layout puts the arcs on their middles."""
+    arcs = _levels(sentence)
+    top = max((level for _, _, level in arcs.values()), default=0) + 2
+    parts = []
+    for i, word in enumerate(sentence):
+        label = f"<bdi>{escape(word.relation)}{word.doubt('heads')}</bdi>"
+        unsure = " unsure" * bool(word.doubt("heads"))
+        if i in arcs:
+            first, last, level = arcs[i]
+            area = f"{top - level}/{2 * first + 2}/{top}/{2 * last + 2}"
+            side = "start" if i == first else "end"
+            parts.append(f'<div class="arc to-{side}{unsure}" style="grid-area:{area}">{label}</div>')
+        elif word.head == 0:
+            parts.append(f'<div class="arc root{unsure}" style="grid-area:1/{2 * i + 2}/{top}">{label}</div>')
+        title = ", ".join(f"{_NAMES[name]} {chance:.0%}" for name, chance in word.confidence.items())
+        entity = f"<mark>{escape(word.entity)}{word.doubt('entities')}</mark>" if word.entity else ""
+        parts.append(
+            f'<div class="word" style="grid-area:{top}/{2 * i + 1}/auto/span 2" title="{title}">'
+            f"<bdi>{escape(word.form)}</bdi>"
+            f'<small class="{"unsure" * bool(word.doubt("upos"))}" dir="ltr">{escape(word.upos)}{word.doubt("upos")}'
+            f"</small>{entity}</div>"
+        )
+    directions = Counter(unicodedata.bidirectional(letter) for word in sentence for letter in word.form)
+    direction = "rtl" if directions["R"] + directions["AL"] > directions["L"] else "ltr"
+    rows = f"grid-template-rows:repeat({top - 1},{1.35 * any(word.head >= 0 for word in sentence)}em)"
+    return f'<figure dir="{direction}" tabindex="0"><div style="{rows}">{"".join(parts)}</div></figure>'
