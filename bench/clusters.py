@@ -128,7 +128,6 @@ def seconds_to_targets(curve):
 def main():
     text = data_folder() / "mono" / "en.txt.gz"
     runs = {}
-    # Before this process grows: a child's peak memory starts at its parent's.
     with tempfile.TemporaryDirectory() as folder:
         for objective in ["two-sided", "bidirectional", "predictive"]:
             path = Path(folder, "clusters.tsv")

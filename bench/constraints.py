@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from common import data_folder, print_table
+from common import EIGHT, data_folder, difference, print_table, sample, whole_bitext
 
 import lingstruct as ls
 from lingstruct.corpus import Labels
@@ -26,7 +26,6 @@ from lingstruct.transfer.review import pruning_errors
 
 Value = TypeVar("Value")
 
-EIGHT = ["da", "de", "el", "es", "it", "nl", "pt", "sv"]
 LANGUAGES = sorted([*EIGHT, "bg", "cs", "fr", "sl", "tr"])
 
 LINK_THRESHOLD = 0.95
@@ -99,11 +98,6 @@ def cached(path: Path, compute: Callable[[], Value]) -> Value:
     return pickle.loads(path.read_bytes())
 
 
-def sample(corpus: ls.Corpus, n_words: int) -> ls.Corpus:
-    order = np.random.default_rng(0).permutation(len(corpus))
-    return corpus.select(np.sort(order[np.cumsum(corpus.lengths[order]) <= n_words]))
-
-
 @cache
 def english() -> ls.Tagger:
     return ls.Tagger(n_threads=1).fit(ls.read(data_folder() / "ud/en/train.conllu.gz"))
@@ -111,10 +105,7 @@ def english() -> ls.Tagger:
 
 def project(language: str) -> tuple[ls.Corpus, ls.Clusters]:
     """The target side of all bitext, with the English tags of its linked words, and its word classes."""
-    folders = sorted((data_folder() / f"bitext/en-{language}").iterdir())
-    bitext = ls.Bitext.concatenate(
-        [ls.read_bitext(it / "en.txt.gz", it / f"{language}.txt.gz", target_language=language) for it in folders]
-    )
+    bitext = whole_bitext(language)
     links = ls.Aligner(n_threads=1).fit_align(bitext, LINK_THRESHOLD)
     source, pairs = english().annotate(bitext.source), links.pair_of_link()
     names = source.upos.names()
@@ -180,13 +171,8 @@ def print_beside_published(scores: dict[str, dict[str, Counts]], names: list[str
 
 
 def print_tests(scores: dict[str, dict[str, Counts]]) -> None:
-    def test(row: dict[str, Counts], other: str) -> str:
-        result = compare(row[BEST], row[other])
-        chance = "p < 0.001" if result.p_value < 0.001 else f"p = {result.p_value:.3f}"
-        return f"{result.difference:+.1f} [{result.low:+.1f}, {result.high:+.1f}], {chance}"
-
     others = [BEST_TYPE_CONSTRAINED, "CRF token", "HMM given"]
-    rows = [[code, *(test(row, other) for other in others)] for code, row in scores.items()]
+    rows = [[code, *(difference(compare(row[BEST], row[other])) for other in others)] for code, row in scores.items()]
     print_table(["Language", *(f"{BEST} minus {other}" for other in others)], rows)
 
 

@@ -3,10 +3,9 @@
 import hashlib
 import sys
 import tempfile
-from functools import cache
 from pathlib import Path
 
-from common import data_folder
+from common import data_folder, treebank
 
 import lingstruct as ls
 from lingstruct.models.model import Model
@@ -17,11 +16,6 @@ def refuse_seen(model: Model | Path | str, language: str) -> None:
     loaded = model if isinstance(model, Model) else ls.load(model)
     if any(record.get("language") == language for record in loaded.trained_on_):
         sys.exit(f"Refusing to score on {language}: a treebank of that language is behind the model.")
-
-
-@cache
-def treebank(language: str) -> ls.Corpus:
-    return ls.read(data_folder() / "ud" / language / "train.conllu.gz")
 
 
 def cache_folder() -> Path:

@@ -58,7 +58,7 @@ class Component:
         return self
 
 
-@Language.factory("lingstruct", default_config={"model": "en"})
+@Language.factory("lingstruct", default_config={"model": "en"})  # type: ignore[untyped-decorator]
 def make_component(nlp: Language, name: str, model: str) -> Component:
     return Component(model)
 

@@ -17,6 +17,7 @@ from lingstruct.cli import jobs, options
     type=click.Choice(["upos", "heads", "deprels", "entities", "labels"], case_sensitive=False),
     help="Hold what the input gives in this column fixed, and predict the rest. May be repeated.",
 )
+@click.option("--clusters", metavar="FILE", help="The input language's word classes, in place of the model's own.")
 @options.format
 @options.tag_column
 @options.tokenized
@@ -26,7 +27,15 @@ from lingstruct.cli import jobs, options
 @options.encoding
 @options.threads
 @jobs.scheduler
-def annotate(model: str, path: str, output: str, keep: tuple[str, ...], n_threads: int | None, **reading: Any) -> None:
+def annotate(
+    model: str,
+    path: str,
+    output: str,
+    keep: tuple[str, ...],
+    clusters: str | None,
+    n_threads: int | None,
+    **reading: Any,
+) -> None:
     """Annotate INPUT with MODEL, a file or a built-in name such as `en`.
 
     Raw text becomes CoNLL-U. Reviews become JSON Lines. Other formats come back as they were, with the
@@ -34,6 +43,12 @@ def annotate(model: str, path: str, output: str, keep: tuple[str, ...], n_thread
     """
     from lingstruct.pipeline import load
     from lingstruct.pipeline.files import annotate_file
+    from lingstruct.resources import Clusters
 
     reading["ratings"] = False if reading.pop("ignore_ratings") else None
-    annotate_file(load(model, n_threads=n_threads), path, output, keep=keep, **reading)
+    loaded = load(model, n_threads=n_threads)
+    if clusters:
+        if not hasattr(loaded, "with_clusters"):
+            raise click.UsageError(f"--clusters needs a single model with cluster features, not a {loaded.kind}")
+        loaded = loaded.with_clusters(Clusters.read(clusters, encoding=reading["encoding"]))
+    annotate_file(loaded, path, output, keep=keep, **reading)

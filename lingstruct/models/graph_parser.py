@@ -22,6 +22,7 @@ from lingstruct.models.model import origins, restore
 from lingstruct.models.parser import KnownHeads, Parser, Sentences, Treebank, without_overlong
 from lingstruct.models.relations import RelationLabeller
 from lingstruct.models.storage import Stored
+from lingstruct.resources.clusters import Clusters
 from lingstruct.structures import Tree
 
 _BITS = range(8, 29)
@@ -88,6 +89,11 @@ class GraphParser(Parser):
         if self.labeller_ is not None:
             self.labeller_.prune(threshold)
         return self
+
+    def with_clusters(self, clusters: Clusters) -> Self:
+        parser = super().with_clusters(clusters)
+        parser.labeller_ = self.labeller_ and self.labeller_.with_clusters(clusters)
+        return parser
 
     def _fit(
         self,

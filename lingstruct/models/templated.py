@@ -1,11 +1,13 @@
 """What the models with feature templates share: the templates, and the look-up tables that they read."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from lingstruct.arrays import Ints
 from lingstruct.corpus import Column, Corpus
+from lingstruct.errors import InputError
 from lingstruct.features.attributes import Attributes, Lexicon, normalized_lexicon
 from lingstruct.features.templates import checked
 from lingstruct.models.learner import Learner
@@ -31,6 +33,15 @@ class TemplateModel(Learner):
     templates: Sequence[str] | None = None
     lexicons: Mapping[str, Lexicon] | None = None
     clusters: Clusters | None = None
+
+    def with_clusters(self, clusters: Clusters) -> Self:
+        """A copy that looks words up in these clusters, such as another language's half of cross-lingual ones."""
+        self._check_fitted()
+        if "cluster" not in self.lexicons_:
+            raise InputError(f"this {self.kind} was trained without clusters; train it with the source language's")
+        model = copy(self).set_params(clusters=clusters)
+        model.lexicons_ = self.lexicons_ | {"cluster": normalized_lexicon(clusters.classes)}
+        return model
 
     def _choose_features(self) -> None:
         """Fixes the templates and lexicons at the start of training."""
