@@ -1,0 +1,141 @@
+"""Accuracy and speed of the supervised models, beside python-crfsuite and UDPipe 1.
+
+One thread each where time is measured, feature extraction included.
+"""
+
+import tempfile
+from itertools import chain, groupby
+from pathlib import Path
+
+import crfsuite
+import numpy as np
+from common import data_folder, lingstruct, print_table, run_parts, sample, timed, treebank, words_of
+from ufal import udpipe
+
+import lingstruct as ls
+from lingstruct.corpus.spans import Spans
+from lingstruct.evaluate import score
+
+SECONDS = 2.0
+
+
+def labels_of(corpus, column):
+    return corpus.split(getattr(corpus, column).strings().tolist())
+
+
+def tagging():
+    train, test = treebank("en"), treebank("en", "test")
+    sentences, tags, unseen = train.sentences(), labels_of(train, "upos"), test.sentences()
+
+    def accuracy(predict):
+        return float(100 * np.mean(np.array([*chain(*predict(unseen))]) == test.upos.strings().tolist()))
+
+    trainers = {
+        "lingstruct": lambda: ls.Tagger(n_threads=1).fit(sentences, tags).predict,
+        "lingstruct, 3 epochs": lambda: ls.Tagger(epochs=3, n_threads=1).fit(sentences, tags).predict,
+        "CRFsuite, L-BFGS": lambda: crfsuite.fit(sentences, tags, crfsuite.LBFGS),
+        "CRFsuite, perceptron": lambda: crfsuite.fit(sentences, tags, crfsuite.PERCEPTRON),
+    }
+    rows = []
+    for name, trainer in trainers.items():
+        predict, seconds = timed(trainer, SECONDS)
+        rate = test.n_words / timed(lambda: predict(unseen), SECONDS)[1]  # noqa: B023
+        rows.append([name, f"{accuracy(predict):.2f}", f"{seconds:.2f}", f"{rate / 1e3:,.0f}"])
+    print_table(["Tagger", "UPOS", "Training, seconds", "Thousand tokens a second"], rows)
+
+    rng = np.random.default_rng(0)
+    some = [[tag if rng.random() < 0.3 else None for tag in row] for row in tags]
+    runs = [
+        tuple(zip(*run, strict=True))
+        for words, row in zip(sentences, some, strict=True)
+        for labelled, run in groupby(zip(crfsuite.features(words), row, strict=True), lambda it: bool(it[1]))
+        if labelled
+    ]
+    predictors = ls.Tagger().fit(sentences, some).predict, crfsuite.train(runs, *crfsuite.LBFGS)
+    print_table(["30% of the tags: lingstruct", "CRFsuite, on the labelled runs"], [[*map(accuracy, predictors)]])
+    with tempfile.TemporaryDirectory() as folder:
+        timing = lingstruct(
+            "train", "tagger", data_folder() / "ud/en/train.conllu.gz", "-o", Path(folder, "tagger.lstr")
+        )
+    print(f"`lingstruct train tagger` peaks at {timing.peak_megabytes:.0f} MB.\n")
+
+
+def entities():
+    def f1(gold, predict):
+        found = ls.Corpus.from_sentences(gold.sentences(), entities=predict(gold.sentences()))
+        return score(gold, found)["entities"].f1
+
+    def both(train, gold, **settings):
+        theirs = crfsuite.fit(train.sentences(), labels_of(train, "entities"), crfsuite.LBFGS)
+        return f1(gold, ls.EntityRecognizer(**settings).fit(train).predict), f1(gold, theirs)
+
+    rows = []
+    for language in "nl", "es":
+        train, gold = (ls.read(data_folder() / f"ner/conll2002/{language}/{it}.txt.gz") for it in ("train", "test"))
+        rows.append([language, *both(train, gold)])
+    spans = Spans.from_tags(train.entities, train.offsets)
+    half = spans.take(np.flatnonzero(np.random.default_rng(0).random(len(spans)) < 0.5)).tags(train.offsets)
+    rows.append(["es, half the entities unmarked", *both(train.replace(entities=half), gold, unmarked="unknown")])
+    print_table(["CoNLL-2002, F1", "lingstruct", "CRFsuite"], rows)
+
+
+def udpipe_sentences(corpus):
+    with tempfile.TemporaryDirectory() as folder:
+        ls.write(corpus, path := Path(folder, "text.conllu"))
+        reader, sentences = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences()
+        reader.setText(path.read_text("utf-8"))
+    while reader.nextSentence(sentence := udpipe.Sentence()):
+        sentences.append(sentence)
+    return sentences
+
+
+def udpipe_rate(test):
+    """Of its default parser, trained briefly: the size of its network does not depend on the data."""
+    brief, none = udpipe_sentences(sample(treebank("en"), 15_000)), udpipe.Sentences()
+    trained = udpipe.Trainer.train(
+        "morphodita_parsito", brief, none, "none", "none", "iterations=1;structured_interval=0"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "model").write_bytes(trained)
+        model = udpipe.Model.load(str(Path(folder, "model")))
+    sentences = udpipe_sentences(test)
+    return test.n_words / timed(lambda: [model.parse(sentence, model.DEFAULT) for sentence in sentences], SECONDS)[1]
+
+
+def parsing():
+    train, gold = treebank("en"), treebank("en", "test")
+    tagged, rows = words_of(gold).replace(upos=gold.upos), []
+    theirs = udpipe_rate(gold)
+    parsers = {
+        "GraphParser": ls.GraphParser(),
+        "GraphParser, non-projective": ls.GraphParser(projective=False),
+        "ArcEagerParser, beam 8": ls.ArcEagerParser(),
+    }
+    for name, parser in parsers.items():
+        seconds = timed(lambda: parser.fit(train))[1]  # noqa: B023
+        parsed, parsing = timed(lambda: parser.set_params(n_threads=1).annotate(tagged), SECONDS)  # noqa: B023
+        found, rate = score(gold, parsed), gold.n_words / parsing
+        rows.append([name, found["uas"].f1, found["las"].f1, seconds, f"{rate / 1e3:.0f} ({rate / theirs:.1f}x)"])
+    print_table(
+        [
+            "Gold UPOS",
+            "UAS",
+            "LAS",
+            "Training on all cores, seconds",
+            f"Thousand tokens a second (UDPipe: {theirs / 1e3:.1f})",
+        ],
+        rows,
+    )
+    pipelines = {
+        "Tagger and ArcEagerParser": ls.Pipeline(tagger=ls.Tagger(), parser=ls.ArcEagerParser()).fit(train),
+        "Built-in en": ls.load("en"),
+    }
+    scores = {name: score(gold, pipeline.annotate(words_of(gold))) for name, pipeline in pipelines.items()}
+    print_table(
+        ["Gold words", "UPOS", "UAS", "LAS"],
+        [[name, *(it[metric].f1 for metric in ("upos", "uas", "las"))] for name, it in scores.items()],
+    )
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, tagging, entities, parsing)
