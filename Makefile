@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := setup.py pyproject.toml $(wildcard ext/*)
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-torch test-sanitized test-wheel lint bench bench-all clean
 
 demo: .venv/.installed
 	mkdir -p build/demo
@@ -12,7 +12,18 @@ demo: .venv/.installed
 	@echo "The rest is in build/demo/story.conllu."
 
 test: .venv/.extra-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
+
+# Apart from `test`, since PyTorch is a large download.
+test-torch: .venv/.extra-test
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/python -m pytest tests/structures/test_torch.py
+
+test-sanitized: .venv/.extra-test
+	scripts/test_sanitized.sh $(abspath $(BIN)/python)
+
+test-wheel: .venv/.extra-dist
+	scripts/test_wheel.sh $(abspath $(BIN))
 
 lint: .venv/.extra-lint
 	$(BIN)/ruff check .
@@ -20,15 +31,22 @@ lint: .venv/.extra-lint
 	$(BIN)/cython-lint ext
 	$(BIN)/mypy
 
+bench: .venv/.extra-bench
+	$(BIN)/python bench/decoders.py
+
+bench-all: bench
+	set -e; for name in training alignment clusters cluster_features constraints transfer bootstrap sentiment scale; \
+		do $(BIN)/python bench/$$name.py; done
+
 clean:
-	rm -rf .venv build
+	rm -rf .venv build dist
 	find lingstruct -name '*.so' -delete
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: $(SOURCES) | $(BIN)/python
-	@echo "Compiling lingstruct's kernels; this takes a few minutes."
+	@echo "Compiling lingstruct's kernels; this takes a minute or two."
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 

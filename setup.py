@@ -22,6 +22,8 @@ MSVC = PLATFORM.startswith("win")
 
 # Multiply-adds are fused only where simd.h says so, which keeps sums the same on every instruction set.
 FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]
+if CHECKED:
+    FLAGS[0] = "-O1"  # unrolled loops full of checks take minutes to compile
 if not MSVC:
     # GCC cannot tell that a loop over the lanes fills an array, nor that wide vectors never leave their module.
     FLAGS += ["-Wno-uninitialized", "-Wno-psabi"]

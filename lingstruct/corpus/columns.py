@@ -110,7 +110,9 @@ def fits(lines: list[str]) -> bool:
     layout = Layout.of(lines)
     rows = [layout.parse(line) for line in lines if line.strip() and not layout.is_comment(line)]
     tags = [row[1] if row else "" for row in rows]
-    return layout.holds != "upos" and _mostly([tag in ("O", "_") or tag[1:2] == "-" for tag in tags])
+    # One line of prose may well hold the word O, but several do not hold it in the same place.
+    enough = len(rows) > 1 or layout.width == 2
+    return enough and layout.holds != "upos" and _mostly([tag in ("O", "_") or tag[1:2] == "-" for tag in tags])
 
 
 def read(blocks: Iterable[bytes], name: str, tag_column: int | None) -> Iterator[Corpus]:
