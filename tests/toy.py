@@ -60,3 +60,26 @@ def _sentence(rng):
             noun_phrase(verb, relation)
     add("PUNCT", verb, "punct")
     return rows
+
+
+def with_names(n_sentences, seed=0):
+    """Sentences and their entity tags. Only the words around a name tell its type."""
+    rng, sentences, tags = np.random.default_rng(seed), [], []
+    for words in treebank(n_sentences, seed).sentences():
+        name = ["".join(rng.choice(list("aeioklmnst"), 5)).title() for _ in range(rng.integers(1, 3))]
+        opener, kind = [("with", "PER"), ("in", "LOC")][rng.integers(2)]
+        sentences.append([*words[:-1], opener, *name, "."])
+        tags.append(["O"] * len(words) + [f"B-{kind}", f"I-{kind}"][: len(name)] + ["O"])
+    return sentences, tags
+
+
+OPINIONS = {"POS": ["great", "lovely", "superb"], "NEG": ["awful", "broken", "dull"], "NEU": ["blue", "square", "here"]}
+
+
+def reviews(n_reviews, seed=0, stars=(1, 2, 3, 4, 5)):
+    """Each review's sentences, its rating and its sentences' labels."""
+    rng, ratings = np.random.default_rng(seed), np.random.default_rng(seed).choice(stars, n_reviews).tolist()
+    shares = [0.1, 0.65, 0.25], [0.2, 0.2, 0.6], [0.65, 0.1, 0.25]
+    labels = [rng.choice([*OPINIONS], 5, p=shares[np.sign(it - 3) + 1]).tolist() for it in ratings]
+    texts = [[f"The {rng.choice(WORDS['NOUN'])} is {rng.choice(OPINIONS[it])}." for it in row] for row in labels]
+    return texts, ratings, labels

@@ -14,6 +14,7 @@ from lingstruct.corpus.source import Source
 from lingstruct.corpus.tokenizer import tokenize
 
 _PARAGRAPH_END = re.compile(r"(\n\s*\n|\u2029)")
+_OPENING_MARKS = re.compile(r"(?<=\s)[\"'“”„‘’«»(\[]+\S\Z")
 _LOOK_BACK = 1 << 14  # characters at the end of a block in which its last sentence is sought
 
 
@@ -59,12 +60,20 @@ def find_sentences(text: str, language: str | None, tokenized: bool) -> tuple[Sl
         firsts.append(len(sizes))
         paragraph = paragraph.replace("\n", " ")
         found = sentencex.get_sentence_boundaries(language or "en", paragraph)
-        cuts = [0, *(sentence["start_index"] for sentence in found[1:]), len(paragraph)]
+        cuts = sorted([0, *(_with_opening_marks(paragraph, it["start_index"]) for it in found[1:]), len(paragraph)])
         sizes += [len(paragraph[start:end].encode()) for start, end in pairwise(cuts)]
         sizes[-1] += len(gap.encode())
     words, cuts_at = tokenize(text.encode(), offsets_of(np.array(sizes)), language, tokenized)
     offsets = np.unique(cuts_at)
     return words, offsets, np.isin(offsets[:-1], cuts_at[firsts])
+
+
+def _with_opening_marks(paragraph: str, start: int) -> int:
+    """The splitter gives any quotation mark after a period to the sentence before, even across a space."""
+    if paragraph[start - 1] == " ":
+        return start
+    marks = _OPENING_MARKS.search(paragraph, max(start - 5, 0), start + 1)
+    return marks.start() if marks else start
 
 
 def corpus_of(format: str, words: Slices, offsets: Ints, notes: np.ndarray) -> Corpus:

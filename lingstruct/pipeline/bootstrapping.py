@@ -86,6 +86,8 @@ def bootstrap(
             table |= Contractions.learn(corpus)
         if contractions is not None:
             table |= opened(contractions, Contractions.read, encoding=encoding)
+    for parallel in parallels:
+        materials.check_alignment(parallel.name, parallel.bitext)
     if table:
         parallels = [materials.with_contractions(parallel, table) for parallel in parallels]
         texts = list(map(table.split, texts))
@@ -127,7 +129,6 @@ def _project(parallels: list[Parallel], n_threads: int | None) -> Projection:
         for parallel in group:
             bitext = parallel.bitext
             links = parallel.links or found.select(first + np.arange(len(bitext)))
-            materials.check_alignment(parallel.name, bitext, links)
             usable = np.flatnonzero(Aligner.alignable(bitext))
             kept.append((bitext.select(usable), links.select(usable)))
             first += len(bitext)

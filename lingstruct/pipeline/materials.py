@@ -26,7 +26,8 @@ GivenBitext: TypeAlias = Bitext | tuple[PathLike, PathLike] | PathLike
 
 _LEAST_COVERAGE = 0.2  # of the words with letters; an unrelated language's dictionary reaches about half of that
 _STRETCH = 100  # pairs
-_LEAST_CORRELATION, _LEAST_LINKED = 0.4, 0.35
+_LEAST_CORRELATION = 0.4  # of log lengths; translations have 0.7 or more, and shifted lines up to about 0.3
+_LEAST_SPREAD = 0.15  # in text that is sorted by length, no correlation can show
 
 
 @dataclass(frozen=True)
@@ -115,15 +116,16 @@ def check_coverage(dictionary: TagDictionary, text: Corpus) -> None:
         warnings.warn(f"{message}; {remedy}", InputWarning, stacklevel=3)
 
 
-def check_alignment(name: str, bitext: Bitext, links: Links) -> None:
-    """Warns of the first stretch in which neither the sentences' lengths nor their words correspond."""
+def check_alignment(name: str, bitext: Bitext) -> None:
+    """Warns of the first stretch in which the sentences' lengths vary, but not together.
+
+    Links would not show it, since an aligner finds many even between unrelated sentences.
+    """
     lengths = np.stack([bitext.source.lengths, bitext.target.lengths])
-    linked = np.bincount(links.pair_of_link(), links.posterior, len(bitext))
     pairs = np.flatnonzero(lengths.all(axis=0))
     for stretch in np.array_split(pairs, max(len(pairs) // _STRETCH, 1)) if 2 * len(pairs) >= _STRETCH else []:
-        deviations = np.log(lengths[:, stretch]) - np.log(lengths[:, stretch]).mean(axis=1, keepdims=True)
-        unrelated = deviations.prod(axis=0).sum() < _LEAST_CORRELATION * np.linalg.norm(deviations, axis=1).prod()
-        if unrelated and linked[stretch].sum() < _LEAST_LINKED * lengths[:, stretch].min(axis=0).sum():
+        logs = np.log(lengths[:, stretch])
+        if logs.std(axis=1).min() > _LEAST_SPREAD and np.corrcoef(logs)[0, 1] < _LEAST_CORRELATION:
             message = f"{name}: the sides look misaligned around lines {stretch[0] + 1:,} to {stretch[-1] + 1:,}"
             warnings.warn(f"{message}; check that each line translates its partner", InputWarning, stacklevel=3)
             return

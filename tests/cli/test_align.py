@@ -3,19 +3,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
+from commands import EXAMPLES, invoke
 
 import lingstruct as ls
-from lingstruct.cli import main
 from lingstruct.evaluate.alignment import alignment_scores
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 ENGLISH, SWEDISH = ((EXAMPLES / name).read_text("utf-8").splitlines() for name in ["en.txt", "sv.txt"])
 
 
 @pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def files(in_empty_folder):
     write("en.txt", ENGLISH)
     write("sv.txt", SWEDISH)
 
@@ -25,7 +22,7 @@ def write(name, lines, encoding="utf-8", end="\n"):
 
 
 def align(*arguments):
-    return CliRunner().invoke(main, ["align", *arguments], catch_exceptions=False)
+    return invoke("align", *arguments)
 
 
 def test_links_count_the_written_words_and_an_empty_side_keeps_its_line():

@@ -38,7 +38,8 @@ def test_quantized_weights_are_within_half_a_step(tagger, path, tmp_path):
     tagger.save(tmp_path / "small.lstr", quantize=True)
     exact, small = ls.load(path), ls.load(tmp_path / "small.lstr")
     for name, table in exact.weights_.items():
-        np.testing.assert_allclose(small.weights_[name], table, atol=np.abs(table).max() / 253)
+        roots = [np.sign(weights) * np.sqrt(np.abs(weights)) for weights in (small.weights_[name], table)]
+        np.testing.assert_allclose(*roots, atol=np.abs(roots[1]).max() / 253)
     assert (tmp_path / "small.lstr").stat().st_size < 0.7 * path.stat().st_size
 
 

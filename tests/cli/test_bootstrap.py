@@ -1,0 +1,109 @@
+import json
+
+import numpy as np
+import pytest
+from commands import BITEXT, EXAMPLES, conllu, file, refusal, run, text_of
+from toy import heads_of, tags_of
+
+import lingstruct as ls
+from lingstruct.evaluate import score
+
+DICTIONARY = "--dictionary", EXAMPLES / "sv.tsv"
+SWEDISH = text_of(EXAMPLES / "sv.txt").splitlines()
+SENTENCE, TAGS = "Jag har en stor hund.", ["PRON", "VERB", "DET", "ADJ", "NOUN", "PUNCT"]
+
+
+def annotated(model, text=SENTENCE):
+    return ls.load(model).annotate(ls.Corpus.from_text(text))
+
+
+def test_the_example_gives_a_tagger_and_a_parser(swedish):
+    found = annotated(swedish)
+    assert (tags_of(found), heads_of(found)) == ([TAGS], [[2, 0, 5, 5, 2, 2]])
+    assert found.deprels.strings().tolist() == ["nsubj", "root", "det", "amod", "obj", "punct"]
+    files = {record.get("file") for record in json.loads(run("info", swedish, "--json").stdout)["trained_on"]}
+    assert {"sv.txt", "train.conllu.gz"} <= files
+
+
+def test_the_report_counts_skipped_pairs():
+    target = file("sv.txt", "\n".join(["", *SWEDISH[1:]]))
+    report = run("bootstrap", *BITEXT[:2], target, *DICTIONARY, "-o", "model").stderr
+    assert "1 with an empty side" in report
+    assert "Tokens projected" in report
+    assert "Dictionary coverage" in report
+    assert "Warning" not in report
+
+
+@pytest.mark.parametrize(
+    "options",
+    [BITEXT, (*BITEXT, "--source", "en"), (*BITEXT, *BITEXT), ("--text", EXAMPLES / "sv.txt", *DICTIONARY)],
+    ids=["no dictionary", "no universal parser", "two bitexts", "no bitext"],
+)
+def test_whatever_the_user_has_is_enough(options):
+    run("bootstrap", *options, "-o", "model")
+    assert np.sum(np.array(tags_of(annotated("model"))) == TAGS) >= 4
+
+
+def test_the_links_of_another_aligner_are_used():
+    run("align", *BITEXT[1:], "--words", "pairs", "-o", "links")
+    run("bootstrap", "--pairs", "pairs", "--links", "links", "-o", "model")
+    assert tags_of(annotated("model"))[0][-2:] == TAGS[-2:]
+    assert "links for 2" in refusal("bootstrap", *BITEXT, "--links", file("few", "0-0\n0-0\n"), "-o", "other")
+
+
+def test_annotation_teaches_tags_and_contractions():
+    rows = "1 Jag PRON 2 nsubj\n2 bor VERB 0 root\n3-4 ihuset _ _ _\n3 i PART 2 compound\n4 huset _ _ _\n"
+    run("bootstrap", *BITEXT, "--annotated", file("some.conllu", conllu(rows) * 10), "-o", "model")
+    found = annotated("model", "Jag bor ihuset")
+    assert (found.forms.tolist()[2], tags_of(found)[0][2]) == ("i", "PART")
+
+
+def test_a_dictionary_of_another_language_gets_a_warning():
+    result = run("bootstrap", *BITEXT, "--dictionary", file("de.tsv", "Hund\tNOUN\nund\tCCONJ\n"), "-o", "model")
+    assert "Warning: the dictionary lists only" in result.stderr
+
+
+def test_a_shifted_bitext_gets_a_warning():
+    shifted = file("sv.txt", "\n".join(SWEDISH[:150] + SWEDISH[151:] + SWEDISH[150:151]))
+    assert "look misaligned around lines" in run("bootstrap", *BITEXT[:2], shifted, "-o", "model").stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ((*BITEXT[:2], "short.txt"), "short.txt has 1"),
+        ((*BITEXT[:2], "missing.txt"), "missing.txt: No such file"),
+        ((*BITEXT, "--dictionary", "short.txt"), "short.txt, line 1"),
+        ((*BITEXT, "--source", "short.txt"), "short.txt: is damaged"),
+        (DICTIONARY, "give --bitext"),
+    ],
+)
+def test_bad_input(options, message):
+    file("short.txt", "Hej.\n")
+    assert message in refusal("bootstrap", *options, "-o", "model")
+
+
+def test_review_lists_a_word_that_the_dictionary_has_wrong(swedish):
+    wrong = file("wrong.tsv", "och\tNOUN\nhund\tNOUN\n")
+    listed = json.loads(run("review", "words", swedish, EXAMPLES / "sv.txt", "--dictionary", wrong, "--json").stdout)
+    assert next(it for it in listed if it["word"] == "och")["dictionary"] == ["NOUN"]
+    assert "hund" not in [it["word"] for it in listed]
+    gold = file("gold.conllu", conllu("1 hund NOUN _ _\n2 och CCONJ _ _"))
+    report = json.loads(run("review", "pruning", swedish, gold, "--dictionary", wrong, "--json").stdout)
+    assert (report["pruning_accuracy"]["0"], report["errors_by_tag"]) == (50, {"CCONJ": 1})
+
+
+def test_review_ranks_the_strange_sentence_first(swedish):
+    text = file("text.txt", f"{SENTENCE} Qwx zzy på på vrm ghk blt och.")
+    assert "# text = Qwx" in run("review", "sentences", swedish, text, "--top", 1).stdout
+
+
+def test_french_from_the_news_bitext(data):
+    bitext = (data / "bitext/en-fr/ntrex/en.txt.gz", data / "bitext/en-fr/ntrex/fr.txt.gz")
+    treebank, gold = (ls.read(data / f"ud/fr/{split}.conllu.gz") for split in ("train", "dev"))
+    alone, helped = (
+        score(gold, ls.bootstrap(bitext, annotated=known).annotate(gold))
+        for known in (None, treebank.select(np.arange(50)))
+    )
+    assert helped["upos"].f1 > alone["upos"].f1 > 86
+    assert helped["las"].f1 > alone["las"].f1 > 60

@@ -1,0 +1,44 @@
+import json
+from html.parser import HTMLParser
+
+from commands import conllu, file, run, text_of
+
+import lingstruct as ls
+
+MARKUP = "<script>alert(1)</script>&amp;"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self.text = set(), []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.elements |= {tag, *dict(attributes)}
+
+    def handle_data(self, data):
+        self.text.append(data.strip())
+
+
+def test_words_tags_and_relations_stay_text():
+    rows = f'1 {MARKUP} <b> 2 <i> NE=B-"><u>\n2 \x1b[31mred VERB 0 root'
+    run("show", file("a.conllu", conllu(rows)), "-o", "page.html")
+    page = Page(text_of("page.html"))
+    assert {MARKUP, "<b>", "<i>"} <= set(page.text)
+    assert not page.elements & {"script", "b", "i", "u", "src", "href"}
+    assert "\x1b[31m" not in repr(ls.show(ls.read("a.conllu")))
+
+
+def test_reviews_stay_text():
+    review = {"sentences": [MARKUP, "Bad."], "labels": ["POS", "NEG"], "stars": 4}
+    run("show", file("a.jsonl", json.dumps(review)), "-o", "page.html")
+    page = Page(text_of("page.html"))
+    assert MARKUP in page.text
+    assert "script" not in page.elements
+
+
+def test_a_model_shows_its_annotation_and_confidence():
+    shown = run("show", file("a.txt", "Anna lives in Paris."), "--model", "en").stdout
+    assert all(part in shown for part in ("Paris", "PROPN", "nsubj", "LOC", "%"))
+    assert "figure" in Page(ls.show("Anna lives.", ls.load("en"))._repr_html_()).elements
