@@ -100,12 +100,10 @@ def parsing():
 
 
 def entities():
-    """The clusters are of mono/ and the training file's words."""
     counts = {}
     for language in TABLE_4:
         train, gold = (entities_in(f"conll2002/{language}/{split}.txt.gz") for split in ("train", "test"))
-        clusters = ls.cluster([*texts_of(language), words_of(train)], min_count=2)
-        models = [ls.EntityRecognizer(clusters=given).fit(train) for given in (None, clusters)]
+        models = [ls.EntityRecognizer(clusters=given).fit(train) for given in (None, clusters_of(language))]
         counts[language] = [score(gold, model.annotate(words_of(gold)))["entities"] for model in models]
     print_gains(["Table 8.4, F1", "No clusters", "Clusters"], counts, TABLE_4)
 

@@ -55,10 +55,7 @@ class SharingParser(Typological, GraphParser):
     delexicalized: bool = True
 
     def _columns(self, corpus: Corpus) -> Mapping[str, Column[Any]]:
-        columns = {
-            "order": self._typological(corpus, _order),
-            "family": self._typological(corpus, lambda known: (known.family or _order(known)).casefold()),
-        }
+        columns = {"order": self._typological(corpus, _order), "family": self._typological(corpus, _family)}
         for name, sides in ORDERED_ARCS.items():
             values = self._typological(corpus, attrgetter(name))
             for side, tags in zip(("head", "dependent"), sides, strict=True):
@@ -88,3 +85,11 @@ class SharingLabeller(Typological, RelationLabeller):
 
 def _order(typology: Typology) -> str:
     return str(replace(typology, family=None))
+
+
+def _family(typology: Typology) -> str:
+    return (typology.family or _order(typology)).casefold()
+
+
+# The feature sets that have weights for each group of languages, and a language's group.
+GROUPS = {"similar": _order, "family": _family}

@@ -17,7 +17,7 @@ from lingstruct.models.parser import MAX_WORDS
 from lingstruct.models.storage import Stored
 from lingstruct.parallel import map_shards
 from lingstruct.resources.typology import Typology
-from lingstruct.transfer.sharing import FEATURE_SETS, SharingLabeller, SharingParser
+from lingstruct.transfer.sharing import FEATURE_SETS, GROUPS, SharingLabeller, SharingParser
 from lingstruct.transfer.word_order import estimate_typology, with_upos
 
 MIXTURE = "mixture"
@@ -36,7 +36,8 @@ class UniversalParser(Model):
     Args:
         features: "mixture" trains a parser on each treebank, and averages them with more weight on those
             whose word order is like the text's. "delex", "bare", "share", "similar" and "family" train one
-            parser on all treebanks, with the feature sets of Täckström, McDonald and Nivre (2013).
+            parser on all treebanks, with the feature sets of Täckström, McDonald and Nivre (2013). The last two
+            fall back on "share" for a language whose group has no treebank.
         max_words: a larger treebank is sampled down to this many words.
         notes: JSON values to keep with the model, such as its licence.
 
@@ -61,9 +62,10 @@ class UniversalParser(Model):
         if self.features == MIXTURE:
             parser, tables = self._fit_each(samples)
         else:
-            parser, tables = self._fit_jointly(samples, sources), {}
+            parser, tables = self._fit_jointly(self.features, samples, sources), {}
+        fallback = self._fit_jointly("share", samples, sources) if self.features in GROUPS else None
         labeller = self._fit_labeller(samples, sources)
-        self._parser, self._tables, self._labeller = parser, tables, labeller
+        self._parser, self._tables, self._labeller, self._fallback = parser, tables, labeller, fallback
         self.sources_ = sources
         self.typology_: Typology | None = None
         self._record(source_records(treebanks))
@@ -105,7 +107,9 @@ class UniversalParser(Model):
 
     def _parser_for(self, corpus: Corpus) -> SharingParser:
         typology = self.for_text(corpus).typology_ or Typology()
-        parser = copy(self._parser).set_params(n_threads=self.n_threads)
+        group = GROUPS.get(self.features, str)
+        has_kin = group(typology) in map(group, self.sources_.values())
+        parser = copy(self._parser if has_kin else self._fallback or self._parser).set_params(n_threads=self.n_threads)
         parser.typologies = Column.of([typology])
         if self._tables:
             # The model is linear, so the mean of the weights gives the mean of the scores at the cost of one.
@@ -138,8 +142,8 @@ class UniversalParser(Model):
         parser = self._new_parser("delex", _SOURCE_BITS).set_params(min_risk=True, n_threads=1)
         return parser.fit(_unlabelled(source[1]))
 
-    def _fit_jointly(self, samples: dict[str, Corpus], sources: dict[str, Typology]) -> SharingParser:
-        parser = self._new_parser(self.features, _JOINT_BITS)
+    def _fit_jointly(self, features: str, samples: dict[str, Corpus], sources: dict[str, Typology]) -> SharingParser:
+        parser = self._new_parser(features, _JOINT_BITS)
         corpus, parser.typologies = _pooled(samples, sources)
         parser.fit(_unlabelled(corpus))
         del parser.typologies
@@ -174,9 +178,8 @@ class UniversalParser(Model):
             "assumed": self.describe(),
         }
         stored.weights = dict(self._tables)
-        stored.parts["parser"] = self._parser.stored()
-        if self._labeller is not None:
-            stored.parts["labeller"] = self._labeller.stored()
+        parts = {"parser": self._parser, "labeller": self._labeller, "fallback": self._fallback}
+        stored.parts = {name: part.stored() for name, part in parts.items() if part is not None}
 
     def _restore(self, stored: Stored) -> None:
         facts = stored.facts
@@ -185,7 +188,9 @@ class UniversalParser(Model):
         self.typology_ = None if facts["typology"] is None else Typology(**facts["typology"])
         self._parser, self._tables = restore(stored.parts["parser"]), stored.weights
         self._labeller = restore(stored.parts["labeller"]) if "labeller" in stored.parts else None
-        if not isinstance(self._parser, SharingParser) or not isinstance(self._labeller, SharingLabeller | None):
+        self._fallback = restore(stored.parts["fallback"]) if "fallback" in stored.parts else None
+        parts = self._parser, self._fallback or self._parser, self._labeller or SharingLabeller()
+        if list(map(type, parts)) != [SharingParser, SharingParser, SharingLabeller]:
             raise ValueError("its parts are of the wrong kinds")
         # The kernels trust these shapes.
         shapes = {name: (len(self.sources_), *table.shape) for name, table in self._parser.weights_.items()}

@@ -32,10 +32,10 @@ def test_decomposed_accents_and_curly_apostrophes_get_the_same_tags():
 
 
 def test_conllu_keeps_its_other_bytes_and_the_kept_tags():
-    given = file("a.conllu", conllu("# c\n1 Visit NOUN _ _\n2 London _ _ _ Gloss=x\n2.1 y X _ _"))
-    expected = "# c\n1 Visit VERB 0 root\n2 London PROPN 1 obj Gloss=x|NE=B-LOC\n2.1 y X _ _"
+    given = file("a.conllu", conllu("# c\n1 I NOUN _ _\n2 love _ _ _\n3 London _ _ _ Gloss=x\n3.1 y X _ _"))
+    expected = "# c\n1 I PRON 2 nsubj\n2 love VERB 0 root\n3 London PROPN 2 obj Gloss=x|NE=B-LOC\n3.1 y X _ _"
     assert run("annotate", "en", given).stdout == conllu(expected)
-    assert "Visit\t_\tNOUN" in run("annotate", "en", given, "--keep", "upos").stdout
+    assert "I\t_\tNOUN" in run("annotate", "en", given, "--keep", "upos").stdout
 
 
 def test_empty_input_and_an_empty_sentence():

@@ -49,7 +49,16 @@ def test_clusters_as_features_and_for_another_language():
         "train", "tagger", "train.conllu", "--clusters", "ours", "--templates", file("list", "cluster\n"), "-o", "model"
     )
     theirs = file("theirs", "".join(f"x{line}\n" for line in text_of("ours").splitlines()))
-    run("annotate", "model", file("a.txt", "xthe xdog xsees x."), "--clusters", theirs, "-o", "found.conllu")
+    run(
+        "annotate",
+        "model",
+        file("a.txt", "xthe xdog xsees x."),
+        "--tokenized",
+        "--clusters",
+        theirs,
+        "-o",
+        "found.conllu",
+    )
     assert ls.read("found.conllu").upos.strings().tolist() == ["DET", "NOUN", "VERB", "PUNCT"]
 
 

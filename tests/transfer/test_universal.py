@@ -40,6 +40,12 @@ def test_the_source_with_the_same_word_order_counts(features):
     assert score(TARGET, parser.annotate(tags_only(TARGET)))["uas"].f1 > 95
 
 
+def test_a_language_without_kin_is_parsed_with_the_shared_features():
+    ls.UniversalParser(features="family").fit(SOURCES).save("family")
+    parsers, alone = (ls.load("family"), ls.UniversalParser(features="share").fit(SOURCES)), ls.Typology(family="own")
+    np.testing.assert_array_equal(*(parser.for_text(TARGET, alone).arc_scores(TARGET) for parser in parsers))
+
+
 def test_a_set_of_likely_heads_is_the_smallest_with_enough_mass():
     corpus = ls.Corpus.from_sentences([list("abc")])
     marginals = np.array([[0, 0.5, 0.1, 0.3], [0, 0, 0.8, 0.45], [0, 0.3, 0, 0.25], [0, 0.2, 0.1, 0]])
