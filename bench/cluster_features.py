@@ -41,7 +41,7 @@ TABLE_3 = {
     "nl": (77.2, 77.8),
     "sv": (84.7, 86.5),
 }
-TABLE_4 = {"es": (78.9, 82.0), "nl": (79.6, 85.7)}
+TABLE_4 = {"dev": {"es": (75.0, 81.1), "nl": (75.7, 84.2)}, "test": {"es": (78.9, 82.0), "nl": (79.6, 85.7)}}
 TABLE_5 = {
     "da": (36.7, 38.9, 38.7),
     "de": (48.9, 50.3, 50.7),
@@ -100,12 +100,15 @@ def parsing():
 
 
 def entities():
-    counts = {}
-    for language in TABLE_4:
-        train, gold = (entities_in(f"conll2002/{language}/{split}.txt.gz") for split in ("train", "test"))
+    counts = {split: {} for split in TABLE_4}
+    for language in "es", "nl":
+        train = entities_in(f"conll2002/{language}/train.txt.gz")
         models = [ls.EntityRecognizer(clusters=given).fit(train) for given in (None, clusters_of(language))]
-        counts[language] = [score(gold, model.annotate(words_of(gold)))["entities"] for model in models]
-    print_gains(["Table 8.4, F1", "No clusters", "Clusters"], counts, TABLE_4)
+        for split in counts:
+            gold = entities_in(f"conll2002/{language}/{split}.txt.gz")
+            counts[split][language] = [score(gold, model.annotate(words_of(gold)))["entities"] for model in models]
+    for split in counts:
+        print_gains([f"Table 8.4, F1 on {split}", "No clusters", "Clusters"], counts[split], TABLE_4[split])
 
 
 def parser_transfer():

@@ -104,7 +104,7 @@ def bootstrap(
     parser = train_parser(evidence, tagger, universal, known, n_threads)
     entities = None
     if projection and projection.source.entities.known().any():
-        entities = train_entities(projection, clusters, n_threads)
+        entities = train_entities(projection, texts, clusters, n_threads)
 
     notes = _notes(parallels, projection, words, entries)
     pipeline = Pipeline(

@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from lingstruct.arrays import any_per_piece, ranges
-from lingstruct.corpus import Corpus
+from lingstruct.arrays import Bools, any_per_piece, ranges
+from lingstruct.corpus import Column, Corpus
 from lingstruct.corpus.spans import Spans
 from lingstruct.transfer.projection import Projection
+from lingstruct.transfer.tag_evidence import is_common_word
 
 _LINK = 0.3
+_SELDOM = 0.1
 
 
 def project_entities(projection: Projection) -> Corpus:
-    """The target sentences to which all source entities carry over, with unknown tags where a name may hide."""
+    """The target sentences to which all source entities carry over, and in which no other name seems to hide."""
     source, target = projection.source, projection.target
     spans, sure = Spans.from_tags(source.entities, source.offsets), projection.posteriors > _LINK
     span_of = np.full(source.n_words, -1)
@@ -31,11 +33,44 @@ def project_entities(projection: Projection) -> Corpus:
     found = np.flatnonzero((ends > 0) & ~lost)
     found = found[np.lexsort((-ends[found], starts[found]))]
     found = found[starts[found] >= np.append(0, np.maximum.accumulate(ends[found])[:-1])]
-    tags = Spans(starts[found], ends[found], spans.types.take(found)).tags(target.offsets)
+    tags = _with_usual_types(Spans(starts[found], ends[found], spans.types.take(found)), target).tags(target.offsets)
 
-    doubtful = ~lowered & tags.test({"O"}.__eq__) & target.normalized.test(lambda form: form[:1].isupper())
+    capitalized, outside = _capitalized_within(target), tags.test({"O"}.__eq__)
+    doubtful = capitalized & outside
     doubtful[words] = False
-    doubtful[target.offsets[:-1]] = False
+    # Where capitals mark names, and not every noun, an untagged one was probably missed by the source model.
+    names = capitalized & ~is_common_word(target)
+    if 2 * np.sum(names & outside) < np.sum(names):
+        doubtful |= names & outside
     usable = ~any_per_piece(doubtful, target.offsets)
     usable[projection.translation[np.searchsorted(source.offsets, spans.starts[lost], "right") - 1]] = False
     return target.replace(entities=tags).select(np.flatnonzero(usable))
+
+
+def usual_cases(text: Corpus) -> dict[str, str]:
+    """How each lower-cased word is written inside sentences, which tells a name from a sentence's first word."""
+    types = text.normalized.map(str.lower)
+    counts = (
+        np.bincount(types.ids, flags, len(types.values)).tolist()
+        for flags in (text.normalized.test(str.islower), _capitalized_within(text))
+    )
+    return {
+        word: "lower" if upper < _SELDOM * lower else "upper" if lower < _SELDOM * upper else "both"
+        for word, lower, upper in zip(types.values, *counts, strict=True)
+        if lower or upper
+    }
+
+
+def _capitalized_within(text: Corpus) -> Bools:
+    capitalized = text.normalized.test(lambda form: form[:1].isupper())
+    capitalized[text.offsets[:-1][text.lengths > 0]] = False
+    return capitalized
+
+
+def _with_usual_types(spans: Spans, text: Corpus) -> Spans:
+    """Each name gets the type that most of its occurrences have."""
+    bounds = zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)
+    names = Column.of(text.normalized.ids[start:end].tobytes() for start, end in bounds)
+    votes = np.zeros((len(names.values), len(spans.types.values) + 1))
+    np.add.at(votes, (names.ids, spans.types.ids), 1)
+    return Spans(spans.starts, spans.ends, Column(votes.argmax(axis=1)[names.ids], spans.types.values))

@@ -16,7 +16,7 @@ from lingstruct.models.tagger import Tagger
 from lingstruct.resources import Clusters, TagDictionary
 from lingstruct.structures import Tree
 from lingstruct.transfer.adaptation import LONGEST_SENTENCE, new_student, sample, teach
-from lingstruct.transfer.entities import project_entities
+from lingstruct.transfer.entities import project_entities, usual_cases
 from lingstruct.transfer.projection import Projection
 from lingstruct.transfer.tag_evidence import (
     SURE_LINK,
@@ -34,6 +34,7 @@ _TEMPLATES = (
     *("suffix1[-1] suffix1", "suffix1 suffix1[1]", "suffix2[-1] suffix2", "suffix2 suffix2[1]"),
 )
 _DICTIONARY_TEMPLATES = ("listed", "listed[-1]", "listed[1]", "listed shape", "listed suffix2")
+_CASE_TEMPLATES = ("case capital", "case[1] capital[1] capital", "case[-1] capital[-1] capital")
 _CLUSTER_TEMPLATES = ("cluster", "cluster[-1]", "cluster[1]")
 
 _TAGGER_WORDS, _PARSER_WORDS, _ENTITY_WORDS = 2_000_000, 150_000, 300_000
@@ -129,7 +130,9 @@ def _either(voices: list[Labels]) -> Labels:
     return Labels.from_mask(np.any([voice.mask(names) & voice.known()[:, None] for voice in voices], axis=0), names)
 
 
-def train_entities(projection: Projection, clusters: Clusters | None, n_threads: int | None) -> EntityRecognizer | None:
+def train_entities(
+    projection: Projection, more_text: list[Corpus], clusters: Clusters | None, n_threads: int | None
+) -> EntityRecognizer | None:
     """From projected spans. None if none carries over."""
     text, rng = project_entities(projection), np.random.default_rng(0)
     marked = any_per_piece(~text.entities.test({"O"}.__eq__), text.offsets)
@@ -137,8 +140,16 @@ def train_entities(projection: Projection, clusters: Clusters | None, n_threads:
         return None
     order = rng.permutation(np.flatnonzero(marked | (rng.random(len(text)) < _WITHOUT_ENTITIES)))
     text = text.select(order[np.cumsum(text.lengths[order]) - text.lengths[order] < _ENTITY_WORDS])
-    settings = {"epochs": _epochs(3, text), "dropout": 0.5, "learning_rate": 0.1}
-    return EntityRecognizer(unmarked="outside", clusters=clusters, n_threads=n_threads).set_params(**settings).fit(text)
+    return EntityRecognizer(
+        templates=EntityRecognizer.TEMPLATES + _CASE_TEMPLATES + EntityRecognizer.CLUSTER_TEMPLATES * bool(clusters),
+        lexicons={"case": usual_cases(Corpus.concatenate([projection.target, *more_text]))},
+        clusters=clusters,
+        unmarked="outside",
+        epochs=_epochs(3, text),
+        learning_rate=0.1,
+        dropout=0.5,
+        n_threads=n_threads,
+    ).fit(text)
 
 
 def _epochs(least: int, text: Corpus) -> int:

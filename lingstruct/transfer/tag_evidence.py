@@ -121,7 +121,7 @@ def projected_likelihoods(projection: Projection) -> tuple[Floats, Floats]:
 
     # English calls the nouns of a name such as "the European Parliament" proper; most languages do not.
     names, (adjective, noun, name) = tags.test("PROPN".__eq__)[sources], map(UPOS.index, ["ADJ", "NOUN", "PROPN"])
-    rows[names & _is_common_word(source)[sources], noun] = 1
+    rows[names & is_common_word(source)[sources], noun] = 1
     lowered = names & target.normalized.test(str.islower)[targets]
     rows[lowered, noun], rows[lowered, name] = 1, 0
     rows[lowered, adjective] = np.maximum(rows[lowered, adjective], 0.5)
@@ -135,7 +135,7 @@ def projected_likelihoods(projection: Projection) -> tuple[Floats, Floats]:
     return likelihoods, linked
 
 
-def _is_common_word(corpus: Corpus) -> Bools:
+def is_common_word(corpus: Corpus) -> Bools:
     """Whether each word is also found in lower case."""
     types = corpus.normalized.map(str.lower)
     lowered = np.bincount(types.ids, corpus.normalized.test(str.islower), len(types.values))
@@ -194,6 +194,6 @@ def guessed_likelihoods(text: Corpus) -> Floats:
     frequent = (types.counts() > _FREQUENT * text.n_words)[types.ids]
     likelihoods = np.where(frequent[:, None], _row(_IF_FREQUENT, 1), _row(_IF_RARE, _RARE_FUNCTION_WORD))
     capitalized = text.normalized.test(lambda form: form[:1].isupper())
-    names = capitalized & ~_is_common_word(text)
+    names = capitalized & ~is_common_word(text)
     likelihoods[names, UPOS.index("PROPN")] = 2
     return likelihoods
