@@ -20,6 +20,7 @@ from lingstruct.errors import InputError, InputWarning
 _DOCUMENT = re.compile(r"\s*-DOCSTART-|# ?newdoc\b")
 _SPACED_CELL = re.compile(r"[^ \t]+")
 _TABBED_CELL = re.compile(r"(?:^|(?<=\t))[^\t]*")
+_AS_CSV = re.compile(r'[,;](?:O|[BI]-\w+)$|[,;\t]"(?:O|[BI]-\w+)"$')
 _HEADERS = {"word", "words", "token", "tokens", "form"}
 
 
@@ -119,6 +120,8 @@ def read(blocks: Iterable[bytes], name: str, tag_column: int | None) -> Iterator
     layout = None
     for table in tables(blocks, name):
         head = [table.lines[line] for line in range(min(len(table.lines), 2000))]
+        if layout is None and _mostly([bool(_AS_CSV.search(line)) for line in head if line.strip()]):
+            raise InputError("is CSV; save it with tabs between the columns and no quotes around the cells", name)
         known = layout or Layout.of(head, tag_column)
         if known.tag is not None and not known.numbered < known.tag < known.width and not table.blank.all():
             message = f"has {known.width} columns, with the words in column {known.numbered + 1}"

@@ -115,3 +115,10 @@ def _checksum(arrays: Arrays) -> str:
         digest.update(f"{name} {array.dtype.str} {array.shape}\n".encode())
         digest.update(array.data)
     return digest.hexdigest()
+
+
+def check_strings(*collections: Any) -> None:
+    """For the lists and tables of a file that has a valid checksum but was written wrongly."""
+    for items in collections:
+        if isinstance(items, str) or not set(map(type, items)) <= {str}:
+            raise ValueError("it has something else where strings belong")

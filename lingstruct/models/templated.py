@@ -11,7 +11,7 @@ from lingstruct.errors import InputError
 from lingstruct.features.attributes import Attributes, Lexicon, normalized_lexicon
 from lingstruct.features.templates import checked
 from lingstruct.models.learner import Learner
-from lingstruct.models.storage import Stored
+from lingstruct.models.storage import Stored, check_strings
 from lingstruct.resources.clusters import Clusters
 
 
@@ -73,5 +73,6 @@ class TemplateModel(Learner):
 
     def _restore(self, stored: Stored) -> None:
         self.templates_, self.lexicons_ = checked(stored.facts["templates"]), stored.facts["lexicons"]
+        check_strings(stored.facts.get("labels", []), *(lexicon.values() for lexicon in self.lexicons_.values()))
         self.lexicons = self.lexicons_ or None
         super()._restore(stored)

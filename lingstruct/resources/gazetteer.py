@@ -26,7 +26,7 @@ class Gazetteer:
         """Reads lines of `name<TAB>TYPE`. A name on several lines has one of their types."""
         entries = defaultdict(set)
         for number, line in enumerate(read_lines(path, encoding), 1):
-            cells = [cell.strip() for cell in line.strip().split("\t")]
+            cells = [cell.strip().strip('"') for cell in line.strip().split("\t")]
             if cells == [""] or (line.startswith("#") and len(cells) == 1):
                 continue
             if len(cells) != 2 or "|" in cells[1] or len(cells[0]) > 1000:
@@ -35,6 +35,8 @@ class Gazetteer:
             entries[cells[0]].add(cells[1])
         if not entries:
             raise InputError("holds no names; write one on each line, a tab and its type", name_of(path))
+        if len(set().union(*entries.values())) > 2 * len(entries):
+            raise InputError("has more types than names; put the name first, and then the type", name_of(path))
         return cls(entries)
 
     def annotate(self, corpus: Corpus) -> Corpus:

@@ -28,6 +28,7 @@ _DISTANCES = [2, 3, 4, 6, 9]
 _SPANS_IN_CLASS = np.array([1, 1, 1, 2, 3, 12])
 _SHAPE = (len(UPOS) + 1, len(UPOS) + 1, 2, len(_SPANS_IN_CLASS))  # head, dependent, side, distance
 _SMOOTHING = 1e-5  # of a language's arcs
+MAX_PASSES = 100
 _SOURCE_WORDS, _TARGET_WORDS = 30_000, 50_000
 
 
@@ -60,6 +61,8 @@ class GenerativeParser(Model):
     def for_text(self, corpus: Corpus, typology: Typology | None = None) -> Self:
         """This parser, settled on the word order of `corpus`, or on what `typology` says of it."""
         self._check_fitted()
+        if self.em_passes not in range(MAX_PASSES + 1):
+            raise ValueError(f"em_passes must be from 0 to {MAX_PASSES}; got {self.em_passes!r}")
         corpus, settled = with_upos(corpus), copy(self)
         prior = self._tied(estimate_typology(corpus, typology or Typology()))
         settled._scores = _log_chances(prior)

@@ -83,3 +83,9 @@ def test_all_published_layouts_are_read(data):
         corpus = ls.read(path)
         assert {"O", "B-PER", "B-LOC"} <= set(corpus.entities.names()), path
         assert corpus.forms.test(str.isdigit).mean() < 0.1, path
+
+
+@pytest.mark.parametrize("content", ["Ann;B-PER\nsings;O\n", '"Ann"\t"B-PER"\n"sings"\t"O"\n'])
+def test_a_spreadsheet_export_is_not_misread(content):
+    with pytest.raises(ls.InputError, match="is CSV"):
+        ls.read(file("a.tsv", content))

@@ -9,7 +9,7 @@ import numpy as np
 
 from lingstruct.arrays import Floats, Ints
 from lingstruct.corpus import Label, Labels, normalize
-from lingstruct.corpus.reviews import NEG, POS, SENTIMENTS, STARS, Reviews, Scale
+from lingstruct.corpus.reviews import NEG, POS, SENTIMENTS, STARS, Reviews, Scale, checked_scale
 from lingstruct.errors import InputError
 from lingstruct.evaluate.sentiment import class_f1
 from lingstruct.features.index import FeatureIndex
@@ -21,7 +21,7 @@ from lingstruct.models.model import restore
 from lingstruct.models.sentiment import chains
 from lingstruct.models.sentiment.chains import BY_CLASS, BY_SENTIMENT, N_STATES, Shared
 from lingstruct.models.sentiment.features import ENGLISH_NEGATIONS, sentence_features, without_rare
-from lingstruct.models.storage import Stored
+from lingstruct.models.storage import Stored, check_strings
 from lingstruct.models.templated import TemplateModel
 from lingstruct.resources.polarity import PolarityLexicon
 from lingstruct.structures import Chain
@@ -257,3 +257,5 @@ class SentimentModel(TemplateModel):
         self._index, self.shares_ = FeatureIndex(stored.arrays["keys"]), stored.arrays["shares"].reshape(3, 3)
         self._first = restore(stored.parts["first"], self.n_threads) if stored.parts else None
         super()._restore(stored)
+        check_strings(self.negations, [self.language or ""])
+        self.scale = checked_scale(self.scale)

@@ -1,0 +1,53 @@
+"""Small models of every kind. Run this file to save those that the current format version lacks."""
+
+import json
+from pathlib import Path
+
+import toy
+
+import lingstruct as ls
+from lingstruct.models.storage import FORMAT_VERSION
+
+FOLDER = Path(__file__).parent / "saved"
+
+
+def build():
+    treebank, small = toy.treebank(12), {"epochs": 3, "hash_bits": 8}
+    clusters = ls.cluster(toy.treebank(50), n_classes=4)
+    dictionary = ls.TagDictionary({"dog": "NOUN"})
+    texts, ratings, labels = toy.reviews(20)
+    few = {"templates": ["lower", "cluster[1]", "shape"], "clusters": clusters}
+    tagger = ls.Tagger(dictionary=dictionary, **few).fit(treebank)
+    parser = ls.GraphParser(**small).fit(treebank).prune(0.3)
+    entities = ls.EntityRecognizer(**few).fit(*toy.with_names(12))
+    sentiment = ls.SentimentModel(method="cascaded", polarity=ls.PolarityLexicon({"great": 1}))
+    return {
+        "tagger": tagger,
+        "hmm-tagger": ls.HMMTagger().fit(treebank),
+        "graph-parser": parser,
+        "arc-eager-parser": ls.ArcEagerParser(**small).fit(treebank),
+        "entity-recognizer": entities,
+        "generative-parser": ls.GenerativeParser().fit({"aa": treebank}),
+        "universal-parser": ls.UniversalParser(epochs=1).fit({"aa": treebank}),
+        "sentiment-model": sentiment.fit(texts, ratings, labels=labels[:5] + [None] * 15),
+        "pipeline": ls.Pipeline(
+            tagger=tagger, parser=parser, entities=entities, contractions=ls.Contractions({"ab": "a b"})
+        ),
+    }
+
+
+def answers(model):
+    """What a model makes of a few sentences, as JSON values."""
+    if isinstance(model, ls.SentimentModel):
+        return model.predict([["The dog is great.", "The boat is awful.", "It is blue."]])
+    words = ["the", "old", "dog", "sees", "a", "bird", "in", "Kamo", "."]
+    tags = ["DET", "ADJ", "NOUN", "VERB", "DET", "NOUN", "ADP", "NOUN", "PUNCT"]
+    found = model.annotate(ls.Corpus.from_sentences([words], upos=[tags]))
+    return [found.heads.tolist(), *(it.strings().tolist() for it in (found.upos, found.deprels, found.entities))]
+
+
+if __name__ == "__main__":
+    for name, model in build().items():
+        if not (path := FOLDER / str(FORMAT_VERSION) / f"{name}.lstr").exists():
+            model.save(path, quantize=name == "pipeline")
+            path.with_suffix(".json").write_text(json.dumps(answers(ls.load(path))) + "\n")
