@@ -101,7 +101,7 @@ def _sentence_as_html(sentence: list[Word]) -> str:
             side = "start" if i == first else "end"
             parts.append(f'<div class="arc to-{side}{unsure}" style="grid-area:{area}">{label}</div>')
         elif word.head == 0:
-            parts.append(f'<div class="arc root{unsure}" style="grid-area:1/{2 * i + 2}/{top}">{label}</div>')
+            parts.append(f'<div class="arc root{unsure}" style="grid-area:1/{2 * i + 1}/{top}/span 2">{label}</div>')
         title = ", ".join(f"{_NAMES[name]} {chance:.0%}" for name, chance in word.confidence.items())
         entity = f"<mark>{escape(word.entity)}{word.doubt('entities')}</mark>" if word.entity else ""
         parts.append(

@@ -41,7 +41,7 @@ def load(model: PathLike, *, n_threads: int | None = None) -> Any:
     try:
         _import_classes(stored)
         return restore(stored, n_threads)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"cannot be used: {error}; upgrade lingstruct, or train the model again", model) from error
 
 
