@@ -102,7 +102,8 @@ def torch_struct_tree(query):
     """Its matrices leave the root out, and hold the root's arcs on the diagonal."""
 
     def decode(batch, sizes):
-        return getattr(torch_struct.DependencyCRF(batch, sizes, multiroot=False), query).detach().numpy()
+        scores = batch.requires_grad_().clone()  # it writes into its input
+        return getattr(torch_struct.DependencyCRF(scores, sizes, multiroot=False), query).detach().numpy()
 
     def finish(row, n):
         arcs = np.zeros((n + 1, n + 1))

@@ -6,6 +6,8 @@ Gold UPOS, sentences of up to 50 words, punctuation not scored. English is one m
 import resource
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 from common import beside, data_folder, mean_row, print_table, run_parts, treebank, words_of
@@ -87,7 +89,14 @@ def ambiguity(parser, language, mass):
     )
 
 
-def held_out(language, wals):
+def typologies():
+    """WALS's, but with Japanese in Turkish's family, as the dissertation groups them."""
+    wals = ls.Wals.read(data_folder() / "wals" / "word-order.tsv")
+    return {name: wals[name] for name in ["en", *TARGETS]} | {"ja": wals["ja"] | ls.Typology(family=wals["tr"].family)}
+
+
+def held_out(language):
+    wals = typologies()
     sources = {name: treebank(name) for name in SOURCES if name != language}
     known = {name: wals[name] for name in sources}
     text = tags_only(treebank(language, "test" if language == "ar" else "train"))
@@ -116,19 +125,19 @@ def held_out(language, wals):
 
 
 def transfer():
-    start, wals = time.perf_counter(), ls.Wals.read(data_folder() / "wals" / "word-order.tsv")
-    base, adapted, sets = {}, {}, {}
-    for language in TARGETS:
-        base[language], adapted[language], sets[language] = held_out(language, wals)
-        print(language, base[language], adapted[language], file=sys.stderr)
+    start, base, adapted, sets = time.perf_counter(), {}, {}, {}
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        for language, results in zip(TARGETS, pool.map(held_out, TARGETS), strict=True):
+            base[language], adapted[language], sets[language] = results
+            print(language, "is done", file=sys.stderr)
     print_scores(base)
     print_scores(adapted)
     labelled = ["Family", "Mixture", "Mixture, AAST", "Mixture, AAST, no WALS"]
     print_scores({it: {name: (base[it] | adapted[it])[name] for name in labelled} for it in TARGETS}, metric=1)
     means = np.mean(list(sets.values()), axis=0).tolist()
     print_table(["Mass", "Oracle accuracy", "Heads a word"], [["0.95", *means[:2]], ["0.6", *means[2:]]])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
-    print(f"{(time.perf_counter() - start) / 60:.0f} minutes, {peak:.0f} MB\n")
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**10
+    print(f"{(time.perf_counter() - start) / 60:.0f} minutes, {peak:.0f} MB in each of two processes\n")
 
 
 def built_in():

@@ -139,7 +139,7 @@ class UniversalParser(Model):
         return blank, tables
 
     def _fit_source(self, source: tuple[str, Corpus]) -> SharingParser:
-        parser = self._new_parser("delex", _SOURCE_BITS).set_params(min_risk=True, n_threads=1)
+        parser = self._new_parser("delex", _SOURCE_BITS).set_params(n_threads=1)
         return parser.fit(_unlabelled(source[1]))
 
     def _fit_jointly(self, features: str, samples: dict[str, Corpus], sources: dict[str, Typology]) -> SharingParser:
@@ -152,7 +152,12 @@ class UniversalParser(Model):
     def _new_parser(self, features: str, bits: int) -> SharingParser:
         templates = FEATURE_SETS[features]
         return SharingParser(
-            templates=templates, hash_bits=bits, epochs=self.epochs, seed=self.seed, n_threads=self.n_threads
+            templates=templates,
+            min_risk=True,
+            hash_bits=bits,
+            epochs=self.epochs,
+            seed=self.seed,
+            n_threads=self.n_threads,
         )
 
     def _fit_labeller(self, samples: dict[str, Corpus], sources: dict[str, Typology]) -> SharingLabeller | None:
