@@ -13,6 +13,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from common import figure_path, print_table, run_parts, timed, treebank
 from hmmlearn import _hmmc
+from hmmlearn.base import BaseHMM
 from threadpoolctl import threadpool_limits
 
 import lingstruct as ls
@@ -79,6 +80,11 @@ def cases():
     yield "Chu-Liu-Edmonds", trees(), spanning, {"ufal": peers.ufal}, None
 
 
+def in_turns(*functions, seconds=SECONDS):
+    """Each one's shortest time. They take turns, since a shared machine's speed drifts."""
+    return np.min([[timed(function, seconds / 4)[1] for function in functions] for _ in range(8)], axis=0).tolist()
+
+
 def check(ours, theirs, name):
     """Float32 sums in another order may break a near tie the other way."""
     agree = np.mean(ours == theirs) > 0.999 if ours.dtype.kind == "i" else np.abs(ours - theirs).max() < 1e-3
@@ -96,12 +102,13 @@ def peak_rate():
 def against_peers():
     rows, rates, peak = [], {}, peak_rate()
     for task, arrays, decoder, others, operations in cases():
-        answer, seconds = timed(decoder(*arrays), SECONDS)
-        times = {}
+        ours, decoders = decoder(*arrays), {}
         for name, prepare in others.items():
-            decode, unpack = prepare(*arrays)
-            check(answer, unpack(decode()), f"{task}: {name}")
-            times[name] = timed(decode, SECONDS)[1]
+            decoders[name], unpack = prepare(*arrays)
+            check(ours(), unpack(decoders[name]()), f"{task}: {name}")
+        baseline, *libraries = decoders
+        seconds, theirs = in_turns(ours, decoders[baseline])
+        times = {baseline: theirs} | {name: timed(decoders[name], SECONDS)[1] for name in libraries}
         rates[task] = {name: LENGTHS.sum() / it / 1e6 for name, it in ({"lingstruct": seconds} | times).items()}
         ratios = [
             f"{it / seconds:.{int(it < 100 * seconds)}f}x {name} ({rates[task][name]:.2g})"
@@ -188,15 +195,23 @@ def ignoring_impossible(decode):
 
 def threads():
     lengths, rows = np.tile(LENGTHS, 40), []
-    for kind, arrays in (ls.Chain, chains(17, lengths)), (ls.Tree, trees(lengths)):
+    for batch, kind, arrays in [
+        ("17 labels", ls.Chain, chains(17, lengths)),
+        ("50 labels", ls.Chain, chains(50, lengths)),
+        ("trees", ls.Tree, trees(lengths)),
+    ]:
         for name in "argmax", "marginals":
-            one, two = (timed(query(kind, name, *arrays, n_threads=n), 2 * SECONDS)[1] for n in (1, 2))
-            rows.append([f"{kind.__name__}.{name}", f"{one / two:.2f}x"])
+            one, two = in_turns(*(query(kind, name, *arrays, n_threads=n) for n in (1, 2)))
+            rows.append([f"{name}, {batch}", f"{one / two:.2f}x"])
     print_table([f"{lengths.sum():,} tokens", "Two threads against one"], rows)
 
 
+class GivenScores(BaseHMM):
+    def _compute_log_likelihood(self, scores):
+        return scores
+
+
 def one_sentence():
-    """hmmlearn's compiled routines are called directly, on float64 arrays made beforehand."""
     emissions, transitions, _ = chains(17, np.array([20]))
     start, weights, logs = np.ones(17), np.exp(transitions, dtype=float), emissions.astype(float)
 
@@ -206,12 +221,22 @@ def one_sentence():
         products = forward * _hmmc.backward_scaling(start, weights, chances, scales)
         return products / products.sum(1, keepdims=True)
 
-    pairs = {
-        "argmax": (lambda: ls.Chain(emissions, transitions).argmax(), lambda: _hmmc.viterbi(start, weights, logs)),
-        "marginals": (lambda: ls.Chain(emissions, transitions).marginals(), hmmlearn_marginals),
+    model = GivenScores(17, implementation="scaling")
+    model.startprob_, model.transmat_ = start / 17, weights / weights.sum(axis=1, keepdims=True)
+    calls = {
+        "argmax": (
+            lambda: ls.Chain(emissions, transitions).argmax(),
+            lambda: model.predict(logs),
+            lambda: _hmmc.viterbi(start, weights, logs),
+        ),
+        "marginals": (
+            lambda: ls.Chain(emissions, transitions).marginals(),
+            lambda: model.predict_proba(logs),
+            hmmlearn_marginals,
+        ),
     }
-    rows = [[name, *(1e6 * timed(call, 0.1)[1] for call in calls)] for name, calls in pairs.items()]
-    print_table(["20 words, microseconds a call", "lingstruct", "hmmlearn"], rows)
+    rows = [[name, *(1e6 * it for it in in_turns(*three, seconds=0.2))] for name, three in calls.items()]
+    print_table(["20 words, microseconds a call", "lingstruct", "hmmlearn", "Its private compiled routines"], rows)
 
 
 def growth():
@@ -231,7 +256,7 @@ def growth():
         for n, k in [(20, 17), (200, 17), (2000, 17), (20, 50), (20, 200)]
     ]
     rows += [[f"Tree, {n} words", *cost(ls.Tree, trees(lengths(n)))] for n in (10, 40, 160)]
-    print_table(["Batch", "argmax, ns a token", "marginals, ns a token", "Scratch MB"], rows)
+    print_table(["Batch", "argmax, ns a token", "marginals, ns a token", "MB beyond the few that are kept"], rows)
 
 
 if __name__ == "__main__":

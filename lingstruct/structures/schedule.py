@@ -26,9 +26,11 @@ def chart_size(problem: Problem, length: int) -> int:
 
 
 def _either(wide: Kernel, narrow: Kernel) -> Kernel:
-    """The two give the same answers, but every lane of the wide one takes the memory of the longest."""
+    """The two give the same answers, but every lane of the wide one takes the time and memory of the longest."""
 
     def kernel(problem: Problem, sentences: Ints, *outputs: Any) -> int:
+        if len(sentences) == 1:
+            return narrow(problem, sentences, *outputs)
         longest = problem.lengths.item(sentences.item(0))
         if chart_size(problem, longest) > SMALL_CHART and problem.lengths[sentences].sum() < 2 * longest:
             return narrow(problem, sentences, *outputs)
