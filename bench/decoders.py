@@ -3,15 +3,17 @@
 One thread unless stated. Every peer's answers are checked against ours before its time counts.
 """
 
-import tracemalloc
+import sys
+import tempfile
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 import decoders_peers as peers
 import matplotlib.pyplot as plt
 import numpy as np
-from common import figure_path, print_table, run_parts, timed, treebank
+from common import figure_path, print_table, run, run_parts, timed, treebank
 from hmmlearn import _hmmc
 from hmmlearn.base import BaseHMM
 from threadpoolctl import threadpool_limits
@@ -23,6 +25,14 @@ from lingstruct.models.parser import Treebank
 from lingstruct.structures import schedule
 
 SECONDS = 1.0
+# In a new process, since the kernels keep their memory for the next call.
+SCRATCH = """
+import sys, tracemalloc, numpy, lingstruct
+structure = getattr(lingstruct, sys.argv[1])(*numpy.load(sys.argv[2]).values(), n_threads=1)
+tracemalloc.start()
+answer = structure.marginals()
+print(tracemalloc.get_traced_memory()[1] - answer.nbytes)
+"""
 LENGTHS = treebank("en", "test").lengths
 rng = np.random.default_rng(0)
 
@@ -186,11 +196,11 @@ def trained_scores():
 def ignoring_impossible(decode):
     """A few gold trees are not projective, which `argmax` reports once it has decoded the whole batch."""
 
-    def run():
+    def call():
         with suppress(ls.NoStructureError):
             decode()
 
-    return run
+    return call
 
 
 def threads():
@@ -240,11 +250,11 @@ def one_sentence():
 
 
 def growth():
+    folder = tempfile.TemporaryDirectory()
+
     def cost(kind, arrays):
-        tracemalloc.start()
-        answer = query(kind, "marginals", *arrays)()
-        scratch = tracemalloc.get_traced_memory()[1] - answer.nbytes
-        tracemalloc.stop()
+        np.savez(Path(folder.name, "batch.npz"), *arrays)
+        scratch = int(run(sys.executable, "-c", SCRATCH, kind.__name__, Path(folder.name, "batch.npz")).output)
         times = (timed(query(kind, name, *arrays), 0.2)[1] for name in ("argmax", "marginals"))
         return [*(1e9 * seconds / int(arrays[-1].sum()) for seconds in times), scratch / 2**20]
 
@@ -256,7 +266,7 @@ def growth():
         for n, k in [(20, 17), (200, 17), (2000, 17), (20, 50), (20, 200)]
     ]
     rows += [[f"Tree, {n} words", *cost(ls.Tree, trees(lengths(n)))] for n in (10, 40, 160)]
-    print_table(["Batch", "argmax, ns a token", "marginals, ns a token", "MB beyond the few that are kept"], rows)
+    print_table(["Batch", "argmax, ns a token", "marginals, ns a token", "Scratch MB"], rows)
 
 
 if __name__ == "__main__":

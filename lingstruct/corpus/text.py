@@ -15,6 +15,7 @@ from lingstruct.corpus.tokenizer import tokenize
 
 _PARAGRAPH_END = re.compile(r"(\n\s*\n|\u2029)")
 _OPENING_MARKS = re.compile(r"(?<=\s)[\"'“”„‘’«»(\[]+\S\Z")
+_WINDOW = 1 << 12  # characters
 _LOOK_BACK = 1 << 14  # characters at the end of a block in which its last sentence is sought
 
 
@@ -59,13 +60,28 @@ def find_sentences(text: str, language: str | None, tokenized: bool) -> tuple[Sl
     for paragraph, gap in zip(parts[::2], [*parts[1::2], ""], strict=True):
         firsts.append(len(sizes))
         paragraph = paragraph.replace("\n", " ")
-        found = sentencex.get_sentence_boundaries(language or "en", paragraph)
-        cuts = sorted([0, *(_with_opening_marks(paragraph, it["start_index"]) for it in found[1:]), len(paragraph)])
+        cuts = [0, *_sentence_starts(paragraph, language or "en"), len(paragraph)]
         sizes += [len(paragraph[start:end].encode()) for start, end in pairwise(cuts)]
         sizes[-1] += len(gap.encode())
     words, cuts_at = tokenize(text.encode(), offsets_of(np.array(sizes)), language, tokenized)
     offsets = np.unique(cuts_at)
     return words, offsets, np.isin(offsets[:-1], cuts_at[firsts])
+
+
+def _sentence_starts(paragraph: str, language: str) -> list[int]:
+    """Of all but the first. The splitter's time grows with the square of its input, so it sees a window at a time."""
+    starts: list[int] = []
+    first = 0
+    while True:
+        window = paragraph[first : first + _WINDOW]
+        found = [first + it["start_index"] for it in sentencex.get_sentence_boundaries(language, window)[1:]]
+        if first + _WINDOW >= len(paragraph):
+            return sorted(_with_opening_marks(paragraph, start) for start in starts + found)
+        # Near the window's end, what follows might have changed the splitter's mind.
+        sure = first + _WINDOW - _WINDOW // 8
+        found = [start for start in found if first < start < sure]
+        starts += found
+        first = found[-1] if found else sure - _WINDOW // 8
 
 
 def _with_opening_marks(paragraph: str, start: int) -> int:

@@ -54,6 +54,12 @@ def test_an_opening_quotation_mark_opens_its_sentence():
     assert ls.Corpus.from_text("Hon ler. ”Vi går”, säger han.").sentences()[0] == ["Hon", "ler", "."]
 
 
+def test_a_paragraph_of_many_windows_keeps_its_sentences():
+    sentences = [f"Dr. Lee saw {'very ' * (number % 7 or 1000)}many of them." for number in range(50)]
+    found = ls.Corpus.from_text(" ".join(sentences), language="en")
+    assert found.lengths.tolist() == [len(sentence.split()) + 1 for sentence in sentences]
+
+
 def test_a_stream_never_cuts_a_sentence(monkeypatch):
     whole = ls.read(file("a.txt", "One goes\non here. Two ends\nthere.\n" * 50))
     monkeypatch.setattr(files, "BLOCK_BYTES", 64)
