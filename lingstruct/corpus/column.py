@@ -59,6 +59,8 @@ class Column(Generic[Value]):
     def compact(self) -> Self:
         """The same column without unused values."""
         used = self.counts() > 0
+        if used.all():
+            return self
         values = [self.values[value] for value in np.flatnonzero(used).tolist()]
         return type(self)((np.cumsum(used, dtype=np.int32) - 1)[self.ids], values)
 

@@ -56,8 +56,8 @@ def parse(table: Table) -> Corpus:
         raise table.error(f"expected word {expected[word]} but found {rows[ID][word]!r}; {remedy}", lines[word])
 
     forms = rows[FORM].column()
-    for word in np.flatnonzero(~forms.test(str.strip))[:1]:
-        raise table.error("the word is missing; fill in the second column", lines[word])
+    if not all(map(str.strip, forms.values)):
+        raise table.error("the word is missing; fill in the second column", lines[forms.test(str.strip).argmin()])
     heads = _numbers(rows[HEAD])
     if fault := _fault(heads, offsets):
         word, problem = fault

@@ -126,7 +126,8 @@ class Corpus:
     def normalized(self) -> Column[str]:
         """The words as models see them."""
         forms = self.forms.compact()
-        return Column.merged(forms.ids, map(normalize, forms.values))
+        values = list(map(normalize, forms.values))
+        return Column(forms.ids, values) if len(set(values)) == len(values) else Column.merged(forms.ids, values)
 
     def sentences(self) -> list[list[str]]:
         return self.split(self.forms.tolist())

@@ -28,6 +28,7 @@ _SPACE = r"\s\x1c-\x1f\u200b\ufeff"
 _MARK = r"[\p{M}\p{Cf}\p{Emoji_Modifier}--\u200b\ufeff]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}{_MARK}]--ʼ--[{_UNSPACED}--\p{{M}}]]"
+_REPEATS = "|".join(regex.escape(mark) + "{2,}" for mark in "-=*_~+<>/\\#$`'")
 _END = rf"(?!{_LETTER})"
 _ENGLISH_PREFIX = r"(?i:e|anti|co|counter|ex|inter|mid|mis|multi|neo|non|over|post|pre|pro|re|semi|sub|un|vice)"
 _FRENCH_PRONOUN = rf"(?:-t)?-(?:je|tu|ils?|elles?|on|[nv]ous|ce|moi|toi|lui|les?|la|en|y)(?!{_LETTER}|-)"
@@ -56,13 +57,14 @@ def _rules(language: str | None) -> "regex.Pattern[str]":
         else rf"{ELIDED}{APOSTROPHE}(?={VOWEL}|\d|[\n«\"“])",
         rf"(?=[\p{{L}}\p{{N}}]){_LETTER}(?:(?!{clitic})(?:{_LETTER}|(?:{joint})(?={_LETTER})))*+",
         rf"(?:{_UNSPACED}{_MARK}*)+",
-        rf"(?:[:;=]-?[()DP]+{_END}|[.!?]{{2,}}|([-=*_~+<>/\\#$`'])\1+){_MARK}*",
+        rf"(?:[:;=]-?[()DP]+{_END}|[.!?]{{2,}}|{_REPEATS}){_MARK}*",
         rf"{_MARK}*+(?=[^{_SPACE}])\X{_MARK}*(?<!\s)|[^{_SPACE}]{_MARK}*",
     ]
     return regex.compile("|".join(rules), regex.V1 | regex.DOTALL)
 
 
 _NOT_SPACE = regex.compile(rf"\n|[{_SPACE}--\n]+|[^{_SPACE}]+", regex.V1)
+_OTHER_SPACE = regex.compile(rf"[{_SPACE}--\n]", regex.V1).search
 _IS_SPACE = regex.compile(rf"[{_SPACE}]").match
 _UNSPACED_RUN = regex.compile(rf"{_UNSPACED}{{2}}", regex.V1).search
 _LONGEST_UNSPACED_WORD = 6
@@ -77,10 +79,13 @@ def tokenize(text: bytes, breaks: Ints, language: str | None, tokenized: bool) -
 
     # Cut the distinct chunks, as the lines of one string.
     rules = _NOT_SPACE if tokenized else _rules(language)
-    pieces = Column.of(match[0] for match in rules.finditer("\n".join([*chunks.values, ""])))
+    lines = "\n".join([*chunks.values, ""])
+    if tokenized and not _OTHER_SPACE(lines):
+        return Slices(text, chunk_starts, edges[1::2]), np.searchsorted(chunk_starts, breaks)
+    pieces = Column.of(rules.findall(lines, concurrent=False))  # taking the GIL back after each match costs more
     if not tokenized and _UNSPACED_RUN("\n".join(pieces.values)):
         pieces = Column.of(chain.from_iterable(pieces.map(_by_dictionary).tolist()))
-    sizes = np.array([len(piece.encode()) for piece in pieces.values], np.int64)[pieces.ids]
+    sizes = np.fromiter(map(len, map(str.encode, pieces.values)), np.int64)[pieces.ids]
     places = offsets_of(sizes)
     bounds = np.append(0, np.flatnonzero(pieces.test("\n".__eq__)) + 1)
     within = places[:-1] - np.repeat(places[bounds[:-1]], np.diff(bounds))
@@ -98,7 +103,7 @@ def tokenize(text: bytes, breaks: Ints, language: str | None, tokenized: bool) -
 
 def _by_dictionary(piece: str) -> tuple[str, ...]:
     """The words in a run of a script that has no spaces, which only ICU's dictionaries can find."""
-    if not _UNSPACED_RUN(piece, endpos=2):
+    if piece.isascii() or not _UNSPACED_RUN(piece, endpos=2):
         return (piece,)
     try:
         from icu4py.breakers import WordBreaker
