@@ -1,6 +1,5 @@
 """Feature matrices: each turns a weight table into scores, and a score gradient into a weight gradient."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple, Protocol, Self
@@ -111,16 +110,6 @@ class Precomputed:
 
     def select(self, sentences: Ints, dropout: Dropout) -> Matrix:
         return self.matrix.take(items_of(self.offsets, sentences), dropout)
-
-
-@dataclass(frozen=True)
-class Computed:
-    """Features computed when asked for, so that prediction never holds those of a whole corpus."""
-
-    compute: Callable[[Ints], SparseMatrix]
-
-    def select(self, sentences: Ints, dropout: Dropout) -> Matrix:
-        return self.compute(sentences).take_all(dropout)
 
 
 def items_of(offsets: Ints, sentences: Ints) -> Ints:

@@ -1,7 +1,6 @@
 """Fits a transferred parser to the words of one language, on text that has only tags (section 9.4)."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
@@ -20,10 +19,6 @@ from lingstruct.transfer.word_order import with_upos
 METHODS = ("ambiguous", "viterbi")
 LONGEST_SENTENCE = 80  # longer ones cost much, and their trees are mostly wrong
 _FROM_ZERO = {"epochs": 5, "learning_rate": 0.1}
-
-
-class ArcScorer(Protocol):
-    def arc_scores(self, corpus: Corpus) -> Floats: ...
 
 
 def adapt(
