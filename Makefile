@@ -28,7 +28,7 @@ test-wheel: .venv/.extra-dist
 lint: .venv/.extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint ext
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint ext
 	$(BIN)/mypy
 
 bench: .venv/.extra-bench
