@@ -20,6 +20,7 @@ import lingstruct as ls
 from lingstruct.corpus.reviews import NEU, SENTIMENTS
 from lingstruct.evaluate import Counts, compare
 from lingstruct.evaluate.sentiment import class_counts, sentence_counts
+from lingstruct.features.matrices import Dropout
 from lingstruct.models.sentiment.baselines import document_oracle, vote_flip
 
 FOLDER = data_folder() / "sentiment"
@@ -147,7 +148,7 @@ def speed():
     with patch.object(model, "_train", lambda objective, *_, **__: seen.append(objective)):
         model.fit(RATED)
     ours = timed(lambda: model._train(seen[0], None, False), 3)[1]
-    matrix = seen[0].scorer.factors[0].features.inner.matrix
+    matrix = seen[0].scorer.factors[0].features.inner.matrix.take_all(Dropout())
     rows = csr_array((np.ones(len(matrix.rows), np.float32), matrix.rows, matrix.offsets.astype(np.int32)))
     classes = np.repeat(RATED.classes, RATED.lengths)
     theirs = timed(lambda: SGDClassifier("log_loss", max_iter=1, tol=None).fit(rows, classes), 3)[1]
