@@ -89,6 +89,7 @@ translated = cythonize(
         "initializedcheck": CHECKED,
         "wraparound": False,
         "cdivision": True,
+        "show_performance_hints": not CHECKED,
     },
 )
 setup(

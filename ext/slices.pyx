@@ -9,6 +9,7 @@ import numpy as np
 
 cdef enum:
     MAX_WIDTH = 16
+    SHORT_COPY = 16  # bytes; copying a fixed number needs no call
 
 
 cdef Py_ssize_t total_length(bytes text, const int64_t[::1] starts, const int64_t[::1] ends) except -1:
@@ -30,6 +31,7 @@ def join(bytes text not None, const int64_t[::1] starts, const int64_t[::1] ends
 
 cdef struct Part:
     const char* text
+    Py_ssize_t size
     const int64_t* starts
     const int64_t* ends
     const int32_t* picks
@@ -37,7 +39,7 @@ cdef struct Part:
 
 def interleave(list parts not None, Py_ssize_t n_rows):
     """A slice of each part for each row. A part is (text, starts, ends, the slice of each row or None)."""
-    cdef Py_ssize_t n_parts = len(parts), size = 0, row, k, i
+    cdef Py_ssize_t n_parts = len(parts), size = 0, row, k, i, start
     cdef const int64_t[::1] starts, ends
     cdef const int32_t[::1] picks
     if n_rows == 0 or n_parts == 0:
@@ -55,17 +57,22 @@ def interleave(list parts not None, Py_ssize_t n_rows):
                 if not 0 <= picks[row] < starts.shape[0]:
                     raise IndexError(f"row {row} picks no slice")
                 size += ends[picks[row]] - starts[picks[row]]
-        table[k] = Part(<bytes>text, &starts[0], &ends[0], NULL)
+        table[k] = Part(<bytes>text, len(text), &starts[0], &ends[0], NULL)
         if picks is not None:
             table[k].picks = &picks[0]
     cdef bytes joined = PyBytes_FromStringAndSize(NULL, size)
     cdef char* target = PyBytes_AS_STRING(joined)
+    cdef char* end = target + size
     with nogil:
         for row in range(n_rows):
             for k in range(n_parts):
                 i = table[k].picks[row] if table[k].picks else row
-                size = table[k].ends[i] - table[k].starts[i]
-                memcpy(target, table[k].text + table[k].starts[i], size)
+                start = table[k].starts[i]
+                size = table[k].ends[i] - start
+                if size <= SHORT_COPY and min(end - target, table[k].size - start) >= SHORT_COPY:
+                    memcpy(target, table[k].text + start, SHORT_COPY)
+                elif size:
+                    memcpy(target, table[k].text + start, size)
                 target += size
     return joined
 
@@ -166,13 +173,19 @@ def first_on_cycle(const int32_t[::1] heads, const int64_t[::1] offsets):
     return -1
 
 
-cdef inline uint64_t hash_bytes(const char* first, Py_ssize_t length) noexcept nogil:
-    """FNV-1a, with the high half folded in because the table uses the low bits."""
-    cdef uint64_t state = 0xcbf29ce484222325ULL
+cdef struct Slot:
+    uint64_t key
+    int32_t length
+    int32_t id  # -1 in a free slot
+
+
+cdef inline uint64_t key_of(const char* first, Py_ssize_t length) noexcept nogil:
+    """Up to 8 bytes are their own key, so most words are found without a look at their first occurrence."""
+    cdef uint64_t key = 0
     cdef Py_ssize_t i
     for i in range(length):
-        state = (state ^ <unsigned char>first[i]) * 0x100000001b3ULL
-    return state ^ (state >> 32)
+        key = (key << 8 if i < 8 else (key ^ (key >> 32)) * 0x100000001b3ULL) ^ <unsigned char>first[i]
+    return key
 
 
 cdef class Vocabulary:
@@ -180,29 +193,41 @@ cdef class Vocabulary:
 
     cdef const char* text
     cdef const int64_t[::1] starts, ends
-    cdef int32_t[::1] slots  # an id, or -1
     cdef int64_t[::1] firsts  # the first slice with each id
+    cdef int64_t[:, ::1] memory
+    cdef Slot* slots
     cdef Py_ssize_t size
+    cdef int bits
 
-    cdef inline int32_t* find(self, Py_ssize_t i) noexcept nogil:
-        """The slot that holds the id of slice `i`, or the free one where it belongs."""
+    cdef inline int32_t add(self, Py_ssize_t i) noexcept nogil:
+        """The id of slice `i`, which is the next free one if the slice is new."""
         cdef const char* first = self.text + self.starts[i]
-        cdef Py_ssize_t other, length = self.ends[i] - self.starts[i]
-        cdef uint64_t mask = self.slots.shape[0] - 1, slot = hash_bytes(first, length) & mask
-        while self.slots[slot] >= 0:
-            other = self.firsts[self.slots[slot]]
-            if self.ends[other] - self.starts[other] == length:
+        cdef Py_ssize_t length = self.ends[i] - self.starts[i], other
+        cdef uint64_t key = key_of(first, length), place = (key * 0x9e3779b97f4a7c15ULL) >> (64 - self.bits)
+        cdef Slot* slot = &self.slots[place]
+        while slot.id >= 0:
+            if slot.key == key and slot.length == <int32_t>length:
+                if length <= 8:
+                    return slot.id
+                other = self.firsts[slot.id]
                 if memcmp(self.text + self.starts[other], first, length) == 0:
-                    break
-            slot = (slot + 1) & mask
-        return &self.slots[slot]
+                    return slot.id
+            place = (place + 1) & (self.memory.shape[0] - 1)
+            slot = &self.slots[place]
+        slot[0] = Slot(key, length, self.size)
+        self.firsts[self.size] = i
+        self.size += 1
+        return slot.id
 
-    cdef reserve(self, Py_ssize_t capacity):
-        cdef Py_ssize_t known
-        self.firsts = np.resize(self.firsts, capacity) if self.size else np.empty(capacity, np.int64)
-        self.slots = np.full(2 * capacity, -1, np.int32)
-        for known in range(self.size):
-            self.find(self.firsts[known])[0] = known
+    cdef reserve(self, int bits):
+        """Makes 2 ** bits slots, with room for half as many slices."""
+        cdef Py_ssize_t known, n_known = self.size, n_slots = <Py_ssize_t>1 << bits
+        self.firsts = np.resize(self.firsts, n_slots // 2) if n_known else np.empty(n_slots // 2, np.int64)
+        self.memory = np.full((n_slots, 2), -1, np.int64)
+        self.slots, self.size, self.bits = <Slot*>&self.memory[0, 0], 0, bits
+        with nogil:
+            for known in range(n_known):
+                self.add(self.firsts[known])
 
 
 def intern(bytes text not None, const int64_t[::1] starts, const int64_t[::1] ends):
@@ -210,22 +235,16 @@ def intern(bytes text not None, const int64_t[::1] starts, const int64_t[::1] en
     total_length(text, starts, ends)
     cdef Vocabulary seen = Vocabulary()
     seen.text, seen.starts, seen.ends = text, starts, ends
-    seen.reserve(256)
+    seen.reserve(9)
     result = np.empty(starts.shape[0], np.int32)
     cdef int32_t[::1] ids = result
-    cdef int32_t* slot
     cdef Py_ssize_t i, known
     with nogil:
         for i in range(starts.shape[0]):
             if seen.size == seen.firsts.shape[0]:
                 with gil:
-                    seen.reserve(4 * seen.size)
-            slot = seen.find(i)
-            if slot[0] < 0:
-                slot[0] = seen.size
-                seen.firsts[seen.size] = i
-                seen.size += 1
-            ids[i] = slot[0]
+                    seen.reserve(seen.bits + 2)
+            ids[i] = seen.add(i)
     values = []
     for known in range(seen.size):
         i = seen.firsts[known]

@@ -18,4 +18,5 @@ LINGSTRUCT_CHECKED=1 LINGSTRUCT_SIMD=$widest CFLAGS="-fsanitize=address" "$pytho
 export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)"
 export ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc
 "$python" -c "import os, lingstruct; assert lingstruct.__file__.startswith(os.getcwd())"
-"$python" -m pytest --quiet --numprocesses 2 tests/structures/test_{contract,arguments,exactness}.py
+"$python" -m pytest --quiet --numprocesses 2 tests/structures/test_{contract,arguments,exactness}.py \
+    tests/corpus/test_slices.py

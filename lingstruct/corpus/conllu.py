@@ -22,6 +22,8 @@ _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _NEWDOC = re.compile(rb"# ?newdoc\b")
 _MULTIWORD = re.compile(rb"^([0-9]+)-([0-9]+)\t([^\t]*)", re.MULTILINE)
 _NOT_A_NUMBER = -2
+_SENT_ID = "# sent_id = "
+_MARKS = ["", "# newpar\n", "# newdoc\n", "# newdoc\n# newpar\n"]
 _SPACING = ["_", "SpaceAfter=No"]
 
 
@@ -194,22 +196,18 @@ def compose(
         spelt[first:end], gaps[first : end - 1], glued[first:end] = [form] + [""] * (end - first - 1), 1, False
     if tokens:
         surface = Column.of(spelt)
-    texts = interleave([surface, Column(gaps, [" ", "", "\n"])]).decode().split("\n")
-    documents = np.isin(filled, corpus.document_starts)
-    marks = np.array(["", "# newpar\n", "# newdoc\n", "# newdoc\n# newpar\n"], object)[
-        2 * documents + paragraphs[filled]
-    ]
-    comments = [
-        f"{mark}# sent_id = {number}\n# text = {text}\n"
-        for mark, number, text in zip(marks, (first_id + filled).tolist(), texts, strict=False)
-    ]
-    openers = np.zeros(corpus.n_words, np.int32)
-    openers[firsts] = np.arange(1, len(filled) + 1)
+    texts = Slices.lines(interleave([surface, Column(gaps, [" ", "", "\n"])]))
+    marks = Column(2 * np.isin(filled, corpus.document_starts) + paragraphs[filled], _MARKS)
+    comments = interleave([marks, _SENT_ID, _spelt(first_id + filled), "\n# text = ", texts, "\n"])
+    n_comments = np.array([mark.count("\n") + 2 for mark in _MARKS])[marks.ids]
+    comment_ends = np.zeros(corpus.n_words + 1, np.int64)
+    comment_ends[firsts + 1] = Slices.lines(comments).ends[n_comments.cumsum() - 1] + 1
+    np.maximum.accumulate(comment_ends, out=comment_ends)  # only a sentence's first word has any before it
     numbers = [f"{number}\t" for number in range(corpus.lengths.max(initial=0) + 1)]
     misc = Column(glued.astype(np.int32), _SPACING)
     return interleave(
         [
-            Column(openers, ["", *comments]),
+            Slices(comments, comment_ends[:-1], comment_ends[1:]),
             Column(range_lines, ranges_written),
             Column(word_numbers, numbers),
             forms,
@@ -224,8 +222,13 @@ def compose(
 
 def renumbered(composed: bytes, first_id: int) -> bytes:
     """What `compose` would have given with this first id instead of 1."""
-    parts = (b"\n" + composed).split(b"\n# sent_id = ")
-    numbered = (part.partition(b"\n") for part in parts[1:])
-    return b"".join([parts[0], *(b"\n# sent_id = %d\n%b" % (int(n) + first_id - 1, rest) for n, _, rest in numbered)])[
-        1:
-    ]
+    lines = Slices.lines(composed)
+    comments = lines.take(np.flatnonzero(lines.first_bytes() == ord("#")))
+    id_lines = comments.take(np.flatnonzero(comments.first_bytes(2) == ord("s")))
+    ids = Slices(composed, id_lines.starts + len(_SENT_ID), id_lines.ends)
+    return splice([(ids, _spelt(ids.numbers().astype(np.int64) + first_id - 1))])
+
+
+def _spelt(numbers: Ints) -> Column[str]:
+    """Of distinct numbers."""
+    return Column(np.arange(len(numbers)), list(map(str, numbers.tolist())))

@@ -126,8 +126,8 @@ class Corpus:
     def normalized(self) -> Column[str]:
         """The words as models see them."""
         forms = self.forms.compact()
-        values = list(map(normalize, forms.values))
-        return Column(forms.ids, values) if len(set(values)) == len(values) else Column.merged(forms.ids, values)
+        values = [form if form.isascii() else normalize(form) for form in forms.values]
+        return forms if values == forms.values else Column.merged(forms.ids, values)
 
     def sentences(self) -> list[list[str]]:
         return self.split(self.forms.tolist())

@@ -84,7 +84,7 @@ def tokenize(text: bytes, breaks: Ints, language: str | None, tokenized: bool) -
         return Slices(text, chunk_starts, edges[1::2]), np.searchsorted(chunk_starts, breaks)
     pieces = Column.of(rules.findall(lines, concurrent=False))  # taking the GIL back after each match costs more
     if not tokenized and _UNSPACED_RUN("\n".join(pieces.values)):
-        pieces = Column.of(chain.from_iterable(pieces.map(_by_dictionary).tolist()))
+        pieces = _divided(pieces)
     sizes = np.fromiter(map(len, map(str.encode, pieces.values)), np.int64)[pieces.ids]
     places = offsets_of(sizes)
     bounds = np.append(0, np.flatnonzero(pieces.test("\n".__eq__)) + 1)
@@ -101,9 +101,18 @@ def tokenize(text: bytes, breaks: Ints, language: str | None, tokenized: bool) -
     return words, np.searchsorted(words.starts, breaks)
 
 
+def _divided(pieces: Column[str]) -> Column[str]:
+    """The pieces, with each run of a script that has no spaces cut into its words."""
+    parts = [(piece,) if piece.isascii() else _by_dictionary(piece) for piece in pieces.values]
+    counts = np.fromiter(map(len, parts), np.int64, len(parts))
+    if (counts == 1).all():
+        return pieces
+    return Column.of(chain.from_iterable(parts)).take(ranges(offsets_of(counts)[pieces.ids], counts[pieces.ids]))
+
+
 def _by_dictionary(piece: str) -> tuple[str, ...]:
     """The words in a run of a script that has no spaces, which only ICU's dictionaries can find."""
-    if piece.isascii() or not _UNSPACED_RUN(piece, endpos=2):
+    if not _UNSPACED_RUN(piece, endpos=2):
         return (piece,)
     try:
         from icu4py.breakers import WordBreaker

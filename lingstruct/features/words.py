@@ -17,6 +17,7 @@ from lingstruct.features.matrices import Dropout, Features, Matrix, Precomputed,
 from lingstruct.features.templates import KeyMaker, parse, word_keys, word_program
 
 _WORDS_AT_ONCE = 2048  # their keys fit in the cache
+_TYPES_AT_ONCE = 1 << 14
 _WORDS_PER_TYPE = 2  # with fewer, scoring by type saves nothing
 _MAX_TYPE_SCORES = 1 << 25
 
@@ -97,8 +98,8 @@ class TemplateFeatures:
         # The types are hashed as the words of sentences, with each atom reading the word itself.
         atoms, no_anchors = atoms * np.array([1, 1, 0], np.int32), np.zeros((0, n_types), np.int32)
         scores = np.empty((n_types, len(groups), as_table(weights).shape[1]), np.float32)
-        for start in range(0, n_types, _WORDS_AT_ONCE):
-            count = min(_WORDS_AT_ONCE, n_types - start)
+        for start in range(0, n_types, _TYPES_AT_ONCE):
+            count = min(_TYPES_AT_ONCE, n_types - start)
             starts = np.arange(start, start + count, 32)
             lengths = np.diff(starts, append=start + count)
             keys = hashing.template_keys(values, no_anchors, starts, lengths, atoms, atom_offsets, seeds, False)

@@ -30,6 +30,7 @@ OPTIMIZERS: dict[str, type[Optimizer]] = {"adagrad": AdaGrad, "sgd": SGD, "asgd"
 
 _LBFGS_ITERATIONS = 100
 _LBFGS_L2 = 0.1
+_SMALLEST_SHARD = 4096
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -57,7 +58,7 @@ class Learner(Model):
 
     _default_epochs: ClassVar[int] = 10
     _default_rates: ClassVar[Mapping[str, float]] = {"adagrad": 0.15, "sgd": 0.05, "asgd": 0.05}
-    _shard_size: ClassVar[int] = 4096  # words or arcs per call of a decoder in prediction
+    _shard_size: ClassVar[int] = _SMALLEST_SHARD  # words or arcs per call of a decoder in prediction
 
     loss: str = "log"
     latent: str | None = None
@@ -154,9 +155,8 @@ class Learner(Model):
 
     def _map_lattices(self, scorer: Scorer, query: Callable[[Lattice], Result]) -> list[Result]:
         """The query's answers for runs of sentences, in order."""
-        offsets = scorer.part_offsets
-        few = 0 < offsets[-1] <= self._shard_size
-        shards = [np.arange(len(offsets) - 1)] if few else shards_of(np.diff(offsets), self._shard_size)
+        offsets, size = scorer.part_offsets, max(self._shard_size // scorer.effort, _SMALLEST_SHARD)
+        shards = [np.arange(len(offsets) - 1)] if 0 < offsets[-1] <= size else shards_of(np.diff(offsets), size)
         lattice = scorer.predictor(self.weights_)
         return list(map_shards(lambda sentences: query(lattice(sentences)), shards, self.n_threads))
 

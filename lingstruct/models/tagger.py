@@ -44,6 +44,8 @@ class Tagger(ChainModel):
 
     kind = "tagger"
 
+    _shard_size: ClassVar[int] = 2**15  # with fewer words a call, threads mostly wait to take the GIL back
+
     TEMPLATES: ClassVar[tuple[str, ...]] = (
         *("bias", "form", "lower", "shape", "long_shape"),
         *("prefix1", "prefix2", "prefix3", "prefix4", "suffix1", "suffix2", "suffix3", "suffix4", "suffix5"),
