@@ -5,6 +5,8 @@ vocabulary grows by Heaps' law. It takes about 1 GB of temporary disk.
 """
 
 import tempfile
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ TAGGER = FOLDER / "tagger.lstr"
 LETTERS = str.maketrans("0123456789", "aeinorstul")
 NEW_WORDS = 0.06  # of the tokens
 ZIPF = 1.25  # of their endings, which makes the vocabulary grow as the 0.6th to 0.8th power of the text
+ROUNDS = 3  # of which the quickest counts, since a shared machine's speed drifts
 
 
 def write_text(corpus, n_words, path):
@@ -78,16 +81,21 @@ def files():
     text, rows = write_text(english(), 20 * 10**6, FOLDER / "text"), []
     corpus = words_of(ls.read(text, format="lines", tokenized=True))
     ls.write(corpus, FOLDER / "text.conllu")
-    in_memory = timed(lambda: tagger.annotate(words_of(corpus)), 10)[1]
-    for name, arguments in {
+    inputs = {
         "CoNLL-U": [FOLDER / "text.conllu"],
         "Tokenized lines": [text, "--format", "lines", "--tokenized"],
         "Raw lines": [text, "--format", "lines"],
         "Raw text": [text, "--format", "text"],
-    }.items():
-        one, two = (
-            lingstruct("annotate", TAGGER, *arguments, "--threads", n, "-o", FOLDER / "out").seconds for n in (1, 2)
-        )
+    }
+    times = defaultdict(list)
+    for _ in range(ROUNDS):
+        times["memory"].append(timed(lambda: tagger.annotate(words_of(corpus)))[1])
+        for name, n in product(inputs, (1, 2)):
+            command = "annotate", TAGGER, *inputs[name], "--threads", n, "-o", FOLDER / "out"
+            times[name, n].append(lingstruct(*command).seconds)
+    in_memory = min(times["memory"])
+    for name in inputs:
+        one, two = min(times[name, 1]), min(times[name, 2])
         rows.append([name, corpus.n_words / one / 1e6, f"{in_memory / one:.2f}", f"{one / two:.2f}x"])
     print(f"In memory: {corpus.n_words / in_memory / 1e6:.1f} million tokens a second\n")
     print_table(["Input", "Million tokens a second", "Share of the speed in memory", "Two threads"], rows)
