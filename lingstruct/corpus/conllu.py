@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from lingstruct._ext.slices import first_on_cycle
-from lingstruct.arrays import Bools, Ints, ranges
+from lingstruct.arrays import Bools, Ints, offsets_of, ranges
 from lingstruct.corpus import spans
 from lingstruct.corpus.column import Column, Labels
 from lingstruct.corpus.corpus import UNKNOWN_HEAD, Corpus
@@ -200,14 +200,14 @@ def compose(
     marks = Column(2 * np.isin(filled, corpus.document_starts) + paragraphs[filled], _MARKS)
     comments = interleave([marks, _SENT_ID, _spelt(first_id + filled), "\n# text = ", texts, "\n"])
     n_comments = np.array([mark.count("\n") + 2 for mark in _MARKS])[marks.ids]
-    comment_ends = np.zeros(corpus.n_words + 1, np.int64)
-    comment_ends[firsts + 1] = Slices.lines(comments).ends[n_comments.cumsum() - 1] + 1
-    np.maximum.accumulate(comment_ends, out=comment_ends)  # only a sentence's first word has any before it
+    comment_sizes = np.zeros(corpus.n_words, np.int64)  # the bytes before each word's line
+    comment_sizes[firsts] = np.diff(Slices.lines(comments).ends[n_comments.cumsum() - 1], prepend=-1)
+    comment_offsets = offsets_of(comment_sizes)
     numbers = [f"{number}\t" for number in range(corpus.lengths.max(initial=0) + 1)]
     misc = Column(glued.astype(np.int32), _SPACING)
     return interleave(
         [
-            Slices(comments, comment_ends[:-1], comment_ends[1:]),
+            Slices(comments, comment_offsets[:-1], comment_offsets[1:]),
             Column(range_lines, ranges_written),
             Column(word_numbers, numbers),
             forms,

@@ -126,7 +126,7 @@ class Corpus:
     def normalized(self) -> Column[str]:
         """The words as models see them."""
         forms = self.forms.compact()
-        values = [form if form.isascii() else normalize(form) for form in forms.values]
+        values = list(map(normalize, forms.values))
         return forms if values == forms.values else Column.merged(forms.ids, values)
 
     def sentences(self) -> list[list[str]]:

@@ -103,7 +103,7 @@ def tokenize(text: bytes, breaks: Ints, language: str | None, tokenized: bool) -
 
 def _divided(pieces: Column[str]) -> Column[str]:
     """The pieces, with each run of a script that has no spaces cut into its words."""
-    parts = [(piece,) if piece.isascii() else _by_dictionary(piece) for piece in pieces.values]
+    parts = list(map(_by_dictionary, pieces.values))
     counts = np.fromiter(map(len, parts), np.int64, len(parts))
     if (counts == 1).all():
         return pieces
@@ -112,7 +112,7 @@ def _divided(pieces: Column[str]) -> Column[str]:
 
 def _by_dictionary(piece: str) -> tuple[str, ...]:
     """The words in a run of a script that has no spaces, which only ICU's dictionaries can find."""
-    if not _UNSPACED_RUN(piece, endpos=2):
+    if piece.isascii() or not _UNSPACED_RUN(piece, endpos=2):
         return (piece,)
     try:
         from icu4py.breakers import WordBreaker

@@ -17,7 +17,7 @@ from lingstruct.features.matrices import Dropout, Features, Matrix, Precomputed,
 from lingstruct.features.templates import KeyMaker, parse, word_keys, word_program
 
 _WORDS_AT_ONCE = 2048  # their keys fit in the cache
-_TYPES_AT_ONCE = 1 << 14
+_TYPES_AT_ONCE = 1 << 14  # few calls, since each must take the GIL back
 _WORDS_PER_TYPE = 2  # with fewer, scoring by type saves nothing
 _MAX_TYPE_SCORES = 1 << 25
 
