@@ -23,6 +23,7 @@ _NEWDOC = re.compile(rb"# ?newdoc\b")
 _MULTIWORD = re.compile(rb"^([0-9]+)-([0-9]+)\t([^\t]*)", re.MULTILINE)
 _NOT_A_NUMBER = -2
 _SENT_ID = "# sent_id = "
+_TEXT = "# text = "
 _MARKS = ["", "# newpar\n", "# newdoc\n", "# newdoc\n# newpar\n"]
 _SPACING = ["_", "SpaceAfter=No"]
 
@@ -198,10 +199,9 @@ def compose(
         surface = Column.of(spelt)
     texts = Slices.lines(interleave([surface, Column(gaps, [" ", "", "\n"])]))
     marks = Column(2 * np.isin(filled, corpus.document_starts) + paragraphs[filled], _MARKS)
-    comments = interleave([marks, _SENT_ID, _spelt(first_id + filled), "\n# text = ", texts, "\n"])
-    n_comments = np.array([mark.count("\n") + 2 for mark in _MARKS])[marks.ids]
+    comments = interleave([marks, _SENT_ID, _numerals(first_id + filled), "\n" + _TEXT, texts, "\n"])
     comment_sizes = np.zeros(corpus.n_words, np.int64)  # the bytes before each word's line
-    comment_sizes[firsts] = np.diff(Slices.lines(comments).ends[n_comments.cumsum() - 1], prepend=-1)
+    comment_sizes[firsts] = np.diff(_comment_values(comments, _TEXT).ends, prepend=-1)
     comment_offsets = offsets_of(comment_sizes)
     numbers = [f"{number}\t" for number in range(corpus.lengths.max(initial=0) + 1)]
     misc = Column(glued.astype(np.int32), _SPACING)
@@ -222,13 +222,17 @@ def compose(
 
 def renumbered(composed: bytes, first_id: int) -> bytes:
     """What `compose` would have given with this first id instead of 1."""
+    ids = _comment_values(composed, _SENT_ID)
+    return splice([(ids, _numerals(ids.numbers().astype(np.int64) + first_id - 1))])
+
+
+def _comment_values(composed: bytes, key: str) -> Slices:
+    """What follows `_SENT_ID` or `_TEXT`. No other comment that `compose` writes starts with their letters."""
     lines = Slices.lines(composed)
     comments = lines.take(np.flatnonzero(lines.first_bytes() == ord("#")))
-    id_lines = comments.take(np.flatnonzero(comments.first_bytes(2) == ord("s")))
-    ids = Slices(composed, id_lines.starts + len(_SENT_ID), id_lines.ends)
-    return splice([(ids, _spelt(ids.numbers().astype(np.int64) + first_id - 1))])
+    found = comments.take(np.flatnonzero(comments.first_bytes(2) == ord(key[2])))
+    return Slices(composed, found.starts + len(key), found.ends)
 
 
-def _spelt(numbers: Ints) -> Column[str]:
-    """Of distinct numbers."""
-    return Column(np.arange(len(numbers)), list(map(str, numbers.tolist())))
+def _numerals(distinct_numbers: Ints) -> Column[str]:
+    return Column(np.arange(len(distinct_numbers)), list(map(str, distinct_numbers.tolist())))
