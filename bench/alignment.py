@@ -15,8 +15,9 @@ from pathlib import Path
 import numpy as np
 from common import data_folder, lingstruct, print_table, run
 
-from lingstruct.corpus import Links, read_bitext
+from lingstruct.corpus import Links
 from lingstruct.evaluate.alignment import alignment_scores
+from lingstruct.formats.bitext import read_bitext
 
 
 def write_text(language, gold_folder, folder):

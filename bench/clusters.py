@@ -14,7 +14,7 @@ import numpy as np
 from common import data_folder, lingstruct, print_table
 
 import lingstruct as ls
-from lingstruct.models.bigrams import Bigrams
+from lingstruct.clustering.bigrams import Bigrams
 
 N_CLASSES = 256
 TARGETS = [1.50, 1.58, 1.69]  # bits

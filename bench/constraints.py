@@ -18,11 +18,11 @@ import numpy as np
 from common import EIGHT, data_folder, difference, print_table, sample, whole_bitext
 
 import lingstruct as ls
+from lingstruct.bootstrapping.review import pruning_errors
 from lingstruct.corpus import Labels
 from lingstruct.corpus.tagsets import to_coarse
 from lingstruct.evaluate import Counts, compare
 from lingstruct.transfer.constraints import fit_constrained
-from lingstruct.transfer.review import pruning_errors
 
 Value = TypeVar("Value")
 

@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_limits
 
 import lingstruct as ls
 from lingstruct._ext import INSTRUCTION_SET
-from lingstruct.models.arcs import arc_mask
-from lingstruct.models.parser import Treebank
+from lingstruct.models.parsing.arcs import arc_mask
+from lingstruct.models.parsing.parser import Treebank
 from lingstruct.structures import schedule
 
 SECONDS = 1.0

@@ -15,7 +15,7 @@ from sources import refuse_seen
 
 import lingstruct as ls
 from lingstruct.evaluate import score
-from lingstruct.models.arcs import arc_places
+from lingstruct.models.parsing.arcs import arc_places
 from lingstruct.transfer.adaptation import likely_arcs
 
 TARGETS = ["ar", "bg", "ca", "cs", "de", "el", "es", "eu", "hu", "it", "ja", "nl", "pt", "sv", "tr", "zh"]

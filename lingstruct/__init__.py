@@ -6,35 +6,33 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from lingstruct.alignment.aligner import Aligner as Aligner
+    from lingstruct.bootstrapping.recipe import bootstrap as bootstrap
+    from lingstruct.clustering.classes import cluster as cluster
     from lingstruct.corpus import Bitext as Bitext
     from lingstruct.corpus import Corpus as Corpus
     from lingstruct.corpus import Links as Links
-    from lingstruct.corpus import read as read
-    from lingstruct.corpus import read_bitext as read_bitext
-    from lingstruct.corpus import read_stream as read_stream
-    from lingstruct.corpus import write as write
-    from lingstruct.corpus.review_reader import read_reviews as read_reviews
-    from lingstruct.corpus.review_writer import write_reviews as write_reviews
     from lingstruct.corpus.reviews import Reviews as Reviews
     from lingstruct.display import show as show
     from lingstruct.errors import InputError as InputError
     from lingstruct.errors import InputWarning as InputWarning
     from lingstruct.errors import NotFittedError as NotFittedError
-    from lingstruct.models.aligner import Aligner as Aligner
-    from lingstruct.models.arc_eager import ArcEagerParser as ArcEagerParser
-    from lingstruct.models.checkpoints import checkpoints as checkpoints
-    from lingstruct.models.clustering import cluster as cluster
-    from lingstruct.models.entities import EntityRecognizer as EntityRecognizer
-    from lingstruct.models.graph_parser import GraphParser as GraphParser
-    from lingstruct.models.hmm_tagger import HMMTagger as HMMTagger
+    from lingstruct.formats import read as read
+    from lingstruct.formats import read_stream as read_stream
+    from lingstruct.formats import write as write
+    from lingstruct.formats.bitext import read_bitext as read_bitext
+    from lingstruct.formats.review_reader import read_reviews as read_reviews
+    from lingstruct.formats.review_writer import write_reviews as write_reviews
+    from lingstruct.models.parsing.arc_eager import ArcEagerParser as ArcEagerParser
+    from lingstruct.models.parsing.graph_parser import GraphParser as GraphParser
     from lingstruct.models.sentiment import SentimentModel as SentimentModel
     from lingstruct.models.streaming import fit_stream as fit_stream
-    from lingstruct.models.tagger import Tagger as Tagger
+    from lingstruct.models.tagging.entities import EntityRecognizer as EntityRecognizer
+    from lingstruct.models.tagging.hmm_tagger import HMMTagger as HMMTagger
+    from lingstruct.models.tagging.tagger import Tagger as Tagger
     from lingstruct.pipeline import Pipeline as Pipeline
     from lingstruct.pipeline import load as load
-    from lingstruct.pipeline.bootstrapping import bootstrap as bootstrap
     from lingstruct.pipeline.files import annotate_file as annotate_file
-    from lingstruct.progress import show_progress as show_progress
     from lingstruct.resources import Clusters as Clusters
     from lingstruct.resources import Contractions as Contractions
     from lingstruct.resources import TagDictionary as TagDictionary
@@ -42,28 +40,30 @@ if TYPE_CHECKING:
     from lingstruct.resources.polarity import PolarityLexicon as PolarityLexicon
     from lingstruct.resources.typology import Typology as Typology
     from lingstruct.resources.wals import Wals as Wals
+    from lingstruct.runtime.checkpoints import checkpoints as checkpoints
+    from lingstruct.runtime.progress import show_progress as show_progress
+    from lingstruct.runtime.workers import use_workers as use_workers
     from lingstruct.structures import Chain as Chain
     from lingstruct.structures import NoStructureError as NoStructureError
     from lingstruct.structures import Tree as Tree
     from lingstruct.transfer.adaptation import adapt as adapt
     from lingstruct.transfer.generative import GenerativeParser as GenerativeParser
     from lingstruct.transfer.universal import UniversalParser as UniversalParser
-    from lingstruct.workers import use_workers as use_workers
 
 # Names load on first use, so that the command line starts quickly and the decoders need only NumPy.
 _HOMES = {
-    "Aligner": "models.aligner",
-    "ArcEagerParser": "models.arc_eager",
+    "Aligner": "alignment.aligner",
+    "ArcEagerParser": "models.parsing.arc_eager",
     "Bitext": "corpus",
     "Chain": "structures",
     "Clusters": "resources",
     "Contractions": "resources",
     "Corpus": "corpus",
-    "EntityRecognizer": "models.entities",
+    "EntityRecognizer": "models.tagging.entities",
     "Gazetteer": "resources.gazetteer",
     "GenerativeParser": "transfer.generative",
-    "GraphParser": "models.graph_parser",
-    "HMMTagger": "models.hmm_tagger",
+    "GraphParser": "models.parsing.graph_parser",
+    "HMMTagger": "models.tagging.hmm_tagger",
     "InputError": "errors",
     "InputWarning": "errors",
     "Links": "corpus",
@@ -74,27 +74,27 @@ _HOMES = {
     "Reviews": "corpus.reviews",
     "SentimentModel": "models.sentiment",
     "TagDictionary": "resources",
-    "Tagger": "models.tagger",
+    "Tagger": "models.tagging.tagger",
     "Tree": "structures",
     "Typology": "resources.typology",
     "UniversalParser": "transfer.universal",
     "Wals": "resources.wals",
     "adapt": "transfer.adaptation",
     "annotate_file": "pipeline.files",
-    "bootstrap": "pipeline.bootstrapping",
-    "checkpoints": "models.checkpoints",
-    "cluster": "models.clustering",
+    "bootstrap": "bootstrapping.recipe",
+    "checkpoints": "runtime.checkpoints",
+    "cluster": "clustering.classes",
     "fit_stream": "models.streaming",
     "load": "pipeline",
-    "read": "corpus",
-    "read_bitext": "corpus",
-    "read_reviews": "corpus.review_reader",
-    "read_stream": "corpus",
+    "read": "formats",
+    "read_bitext": "formats.bitext",
+    "read_reviews": "formats.review_reader",
+    "read_stream": "formats",
     "show": "display",
-    "show_progress": "progress",
-    "use_workers": "workers",
-    "write": "corpus",
-    "write_reviews": "corpus.review_writer",
+    "show_progress": "runtime.progress",
+    "use_workers": "runtime.workers",
+    "write": "formats",
+    "write_reviews": "formats.review_writer",
 }
 __all__ = list(_HOMES)
 

@@ -16,10 +16,12 @@ import atheris
 
 with atheris.instrument_imports(include=["lingstruct"]):
     import lingstruct as ls
-    from lingstruct.corpus import Corpus, Links, read, read_bitext, write
-    from lingstruct.corpus.review_reader import read_reviews
-    from lingstruct.models.storage import read_model, write_model
+    from lingstruct.corpus import Corpus, Links
+    from lingstruct.formats import read, write
+    from lingstruct.formats.bitext import read_bitext
+    from lingstruct.formats.review_reader import read_reviews
     from lingstruct.resources import Clusters, Contractions, TagDictionary, gazetteer, polarity, wals
+    from lingstruct.runtime.storage import read_model, write_model
 
 SCRATCH = tempfile.TemporaryDirectory()
 INPUT = Path(SCRATCH.name, "input")

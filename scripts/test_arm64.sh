@@ -18,4 +18,4 @@ _PYTHON_HOST_PLATFORM=linux-aarch64 SETUPTOOLS_EXT_SUFFIX=.so CFLAGS="-I$work/ar
     CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" python setup.py --quiet build_ext --inplace
 
 qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu arm/bin/python3.11 -m pytest --quiet \
-    tests/structures/test_contract.py tests/models/test_{alignment_kernels,saved_models}.py "$@"
+    tests/structures/test_contract.py tests/alignment/test_alignment_kernels.py tests/models/test_saved_models.py "$@"

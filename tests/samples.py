@@ -6,7 +6,7 @@ from pathlib import Path
 import toy
 
 import lingstruct as ls
-from lingstruct.models.storage import FORMAT_VERSION
+from lingstruct.runtime.storage import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent / "saved"
 

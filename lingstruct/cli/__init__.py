@@ -8,7 +8,7 @@ import click
 
 from lingstruct import __version__
 from lingstruct.cli.groups import LazyGroup
-from lingstruct.progress import show_progress
+from lingstruct.runtime.progress import show_progress
 
 # A command's module imports the library only when the command runs, so that --help is quick.
 COMMANDS = ["bootstrap", "annotate", "show", "review", "train", "transfer", "evaluate", "align", "cluster", "info"]

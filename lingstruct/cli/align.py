@@ -43,9 +43,10 @@ def align(
     if words == output:
         raise click.UsageError("--words and --output name the same file; give each its own")
 
-    from lingstruct.corpus.bitext import Bitext, stream_bitext
-    from lingstruct.corpus.files import writing
-    from lingstruct.models.aligner import MAX_WORDS, Aligner
+    from lingstruct.alignment.aligner import MAX_WORDS, Aligner
+    from lingstruct.corpus.bitext import Bitext
+    from lingstruct.formats.bitext import stream_bitext
+    from lingstruct.runtime.files import writing
 
     counts = Counter[str]()
 

@@ -38,7 +38,7 @@ def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], outpu
 
     Give --bitext, or else --text with --dictionary. Whatever else you have makes the models better.
     """
-    from lingstruct.pipeline.bootstrapping import bootstrap
+    from lingstruct.bootstrapping.recipe import bootstrap
 
     pipeline = bootstrap([*bitext, *((path,) for path in pairs)], **inputs)  # type: ignore[list-item]
     pipeline.save(output)

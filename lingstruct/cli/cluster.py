@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lingstruct.cli import jobs, options
-from lingstruct.progress import task
+from lingstruct.runtime.progress import task
 
 if TYPE_CHECKING:
-    from lingstruct.corpus.formats import Piece
+    from lingstruct.formats.registry import Piece
 
 _CONFIDENT_LINK = 0.95
 
@@ -66,8 +66,8 @@ def cluster(
         raise click.UsageError("--bitext needs either --source-clusters, or --source-output and any --source-text")
 
     import lingstruct as ls
-    from lingstruct.corpus.formats import read_pieces
     from lingstruct.display.terminal import printable
+    from lingstruct.formats.registry import read_pieces
     from lingstruct.transfer.clusters import cluster_jointly
 
     def stream(paths: tuple[str, ...], language: str | None) -> Iterator["Piece"]:

@@ -17,7 +17,7 @@ def scheduler(command: Command) -> Command:
     @click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
     @wraps(command)
     def run(scheduler: str | None, **options: Any) -> None:
-        from lingstruct.workers import use_workers
+        from lingstruct.runtime.workers import use_workers
 
         with ExitStack() as stack:
             if scheduler:
@@ -40,7 +40,7 @@ def resumable(command: Command) -> Command:
     )
     @wraps(command)
     def run(resume: bool, checkpoint_every: float, **options: Any) -> None:
-        from lingstruct.models.checkpoints import checkpoints
+        from lingstruct.runtime.checkpoints import checkpoints
 
         output = Path(options["output"])
         inputs = {name: value for name, value in options.items() if name not in ("output", "n_threads")}

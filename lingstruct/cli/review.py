@@ -48,7 +48,7 @@ def review() -> None:
 @_inputs("TEXT")
 def words(dictionary: str | None, top: int, as_json: bool, **inputs: Any) -> None:
     """List the frequent words of TEXT on which dictionary, projection and MODEL disagree."""
-    from lingstruct.transfer.review import disagreements
+    from lingstruct.bootstrapping.review import disagreements
 
     pipeline, corpus = _open(**inputs)
     entries = _entries(dictionary, pipeline, inputs)
@@ -68,8 +68,8 @@ def words(dictionary: str | None, top: int, as_json: bool, **inputs: Any) -> Non
 @_inputs("TEXT")
 def sentences(top: int, output: str, **inputs: Any) -> None:
     """Write the sentences of TEXT that MODEL is least sure of, as CoNLL-U to correct."""
-    from lingstruct.corpus import write
-    from lingstruct.transfer.review import most_uncertain
+    from lingstruct.bootstrapping.review import most_uncertain
+    from lingstruct.formats import write
 
     pipeline, corpus = _open(**inputs)
     chosen = most_uncertain(corpus, pipeline.tagger, pipeline.parser)[:top]
@@ -83,7 +83,7 @@ def sentences(top: int, output: str, **inputs: Any) -> None:
 @_inputs("GOLD")
 def pruning(dictionary: str | None, coarse: bool, as_json: bool, **inputs: Any) -> None:
     """Report the tags in GOLD that the dictionary rules out, and where MODEL errs."""
-    from lingstruct.transfer import review
+    from lingstruct.bootstrapping import review
 
     pipeline, gold = _open(**inputs)
     if (entries := _entries(dictionary, pipeline, inputs)) is None:
@@ -123,9 +123,9 @@ def pruning(dictionary: str | None, coarse: bool, as_json: bool, **inputs: Any) 
 
 def _open(model: str, path: str, n_threads: int | None, **reading: Any) -> "tuple[Pipeline, Corpus]":
     """The model as a pipeline, and the text in the words that it would annotate."""
-    from lingstruct.corpus import read
-    from lingstruct.models.parser import Parser
-    from lingstruct.models.tagger import Tagger
+    from lingstruct.formats import read
+    from lingstruct.models.parsing.parser import Parser
+    from lingstruct.models.tagging.tagger import Tagger
     from lingstruct.pipeline import Pipeline, load
 
     loaded = load(model, n_threads=n_threads)

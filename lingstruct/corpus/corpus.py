@@ -11,8 +11,8 @@ import numpy as np
 
 from lingstruct.arrays import Ints, offsets_of, ranges
 from lingstruct.corpus.column import Column, Label, Labels
-from lingstruct.corpus.normalize import normalize
 from lingstruct.corpus.source import Origin, Source
+from lingstruct.text.normalize import normalize
 
 Item = TypeVar("Item")
 
@@ -79,7 +79,7 @@ class Corpus:
     @staticmethod
     def from_text(text: str, *, language: str | None = None) -> "Corpus":
         """Finds the sentences and words of raw text. `language` is a hint such as `en`."""
-        from lingstruct.corpus.text import parse_text
+        from lingstruct.formats.text import parse_text
 
         return parse_text(text, language=language)
 

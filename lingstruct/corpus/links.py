@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from lingstruct.arrays import Bools, Floats, Ints, offsets_of, ranges
-from lingstruct.atomic import PathLike
-from lingstruct.corpus.files import name_of, read_lines, writing
 from lingstruct.errors import InputError
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import name_of, read_lines, writing
 
 _LINK = re.compile(r"([0-9]{1,9})([-?])([0-9]{1,9})")
 _POSSIBLE = 0.5

@@ -15,8 +15,8 @@ import sentencex
 
 from lingstruct.arrays import Bools, Floats, Ints, any_per_piece, offsets_of, ranges
 from lingstruct.corpus.column import Column, Label, Labels
-from lingstruct.corpus.text import parse_lines
 from lingstruct.errors import InputError
+from lingstruct.formats.text import parse_lines
 
 Scale = tuple[float, float]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from lingstruct.arrays import Floats
 from lingstruct.corpus import Corpus
-from lingstruct.models.arcs import arc_places
-from lingstruct.models.parser import MAX_WORDS
+from lingstruct.models.parsing.arcs import arc_places
+from lingstruct.models.parsing.parser import MAX_WORDS
 from lingstruct.pipeline import Pipeline
 from lingstruct.structures import Tree
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from lingstruct.atomic import PathLike
 from lingstruct.corpus import Corpus
-from lingstruct.corpus.files import writing
 from lingstruct.corpus.reviews import Reviews
 from lingstruct.display import reviews, trees
 from lingstruct.display.confidence import confidences
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import writing
 
 _HEAD = """<!DOCTYPE html>
 <meta charset="utf-8">

@@ -10,9 +10,10 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from lingstruct.arrays import Ints, offsets_of
-from lingstruct.corpus import Corpus, normalize
-from lingstruct.corpus.conllu import multiword_tokens
+from lingstruct.corpus import Corpus
 from lingstruct.errors import InputError
+from lingstruct.formats.conllu import multiword_tokens
+from lingstruct.text.normalize import normalize
 
 
 @dataclass(frozen=True)

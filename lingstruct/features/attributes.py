@@ -8,7 +8,8 @@ from typing import Any
 
 from lingstruct._ext import hashing
 from lingstruct.arrays import Ints
-from lingstruct.corpus import Column, Corpus, normalize
+from lingstruct.corpus import Column, Corpus
+from lingstruct.text.normalize import normalize
 
 # A look-up table from words to values, such as word classes or a gazetteer.
 Lexicon = Mapping[str, str | int]

@@ -16,7 +16,7 @@ from lingstruct.learn.lattice import Lattice, Scorer, Side, Weights
 from lingstruct.learn.lbfgs import LBFGS
 from lingstruct.learn.objective import Gradients
 from lingstruct.learn.optimizer import Optimizer, Settings
-from lingstruct.parallel import map_shards
+from lingstruct.runtime.threads import map_shards
 
 # Log probabilities or counts: "emissions" [word type, tag], "start", "transitions" and, in order 2,
 # "edge_scores" [0, first tag, second tag].

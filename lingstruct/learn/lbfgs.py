@@ -11,7 +11,7 @@ from lingstruct.features.matrices import as_table
 from lingstruct.learn.lattice import Weights
 from lingstruct.learn.objective import Objective
 from lingstruct.learn.optimizer import Optimizer, Settings, split_for_threads
-from lingstruct.workers import keep, map_tasks, worker_threads
+from lingstruct.runtime.workers import keep, map_tasks, worker_threads
 
 _MEMORY = 6  # pairs of a step and the change of gradient along it
 _TOLERANCE = 1e-5  # relative gain over `_MEMORY` iterations below which training has converged

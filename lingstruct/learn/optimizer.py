@@ -12,7 +12,7 @@ from lingstruct.features.gradient import SparseGradient
 from lingstruct.features.matrices import Dropout, as_table
 from lingstruct.learn.lattice import Weights
 from lingstruct.learn.objective import Gradients, Objective
-from lingstruct.parallel import map_shards
+from lingstruct.runtime.threads import map_shards
 
 Shapes = Mapping[str, tuple[int, ...]]
 

@@ -22,8 +22,8 @@ from lingstruct.learn.optimizer import Shapes
 from lingstruct.learn.targets import Constraints, Known, Target
 from lingstruct.models.learner import need_labels
 from lingstruct.models.model import origins
-from lingstruct.models.storage import Stored
 from lingstruct.models.templated import TemplateModel
+from lingstruct.runtime.storage import Stored
 from lingstruct.structures import Chain
 
 Result = TypeVar("Result")

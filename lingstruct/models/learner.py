@@ -9,7 +9,6 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from lingstruct import progress
 from lingstruct.arrays import Bools, Floats, offsets_of, shards_of
 from lingstruct.errors import InputError
 from lingstruct.learn.lattice import Lattice, Scorer
@@ -19,10 +18,11 @@ from lingstruct.learn.objective import Objective, StructuredObjective
 from lingstruct.learn.online import SGD, AdaGrad, AveragedSGD
 from lingstruct.learn.optimizer import Optimizer, Settings, Shapes
 from lingstruct.learn.targets import Target
-from lingstruct.models.checkpoints import Stage
 from lingstruct.models.model import Model
-from lingstruct.models.storage import Stored
-from lingstruct.parallel import map_shards
+from lingstruct.runtime import progress
+from lingstruct.runtime.checkpoints import Stage
+from lingstruct.runtime.storage import Stored
+from lingstruct.runtime.threads import map_shards
 
 Result = TypeVar("Result")
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
-from lingstruct.atomic import PathLike
 from lingstruct.corpus import Corpus
 from lingstruct.errors import NotFittedError
-from lingstruct.models.storage import Stored, write_model
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.storage import Stored, write_model
 
 KEEPABLE = ("upos", "heads", "deprels", "entities")
 

@@ -5,14 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lingstruct import progress
-from lingstruct.atomic import PathLike
-from lingstruct.corpus import Corpus, read_stream
+from lingstruct.corpus import Corpus
 from lingstruct.errors import InputError
-from lingstruct.models.checkpoints import Stage
+from lingstruct.formats import read_stream
 from lingstruct.models.learner import Learner
 from lingstruct.models.model import restore
-from lingstruct.models.storage import Stored
+from lingstruct.runtime import progress
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.checkpoints import Stage
+from lingstruct.runtime.storage import Stored
 
 AnyLearner = TypeVar("AnyLearner", bound=Learner)
 

@@ -11,8 +11,8 @@ from lingstruct.errors import InputError
 from lingstruct.features.attributes import Attributes, Lexicon, normalized_lexicon
 from lingstruct.features.templates import checked
 from lingstruct.models.learner import Learner
-from lingstruct.models.storage import Stored, check_strings
 from lingstruct.resources.clusters import Clusters
+from lingstruct.runtime.storage import Stored, check_strings
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

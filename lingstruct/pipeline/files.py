@@ -5,18 +5,19 @@ from contextlib import nullcontext
 from itertools import chain
 from typing import Any
 
-from lingstruct import progress
-from lingstruct.atomic import PathLike
-from lingstruct.corpus import Corpus, read
-from lingstruct.corpus.conllu import renumbered
-from lingstruct.corpus.files import writing
-from lingstruct.corpus.formats import Piece, is_rewritten, read_pieces, render
-from lingstruct.corpus.review_reader import holds_reviews, read_reviews, stream_reviews
-from lingstruct.corpus.review_writer import render_reviews
+from lingstruct.corpus import Corpus
 from lingstruct.corpus.reviews import Reviews
 from lingstruct.errors import InputError
+from lingstruct.formats import read
+from lingstruct.formats.conllu import renumbered
+from lingstruct.formats.registry import Piece, is_rewritten, read_pieces, render
+from lingstruct.formats.review_reader import holds_reviews, read_reviews, stream_reviews
+from lingstruct.formats.review_writer import render_reviews
 from lingstruct.models.model import Model
-from lingstruct.workers import map_tasks
+from lingstruct.runtime import progress
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import writing
+from lingstruct.runtime.workers import map_tasks
 
 _REVIEW_OPTIONS = {"text_column", "rating_column", "scale", "ratings"}
 

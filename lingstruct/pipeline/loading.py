@@ -5,22 +5,22 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from lingstruct.atomic import PathLike
 from lingstruct.errors import InputError
 from lingstruct.models.model import restore
-from lingstruct.models.storage import Stored, read_model
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.storage import Stored, read_model
 
 _BUILT_IN = Path(__file__).parent / "pretrained"
 
 # Importing a model's class lets files name it. A module declares the classes of its model's parts too.
 _MODULES = {
-    "arc-eager parser": "models.arc_eager",
-    "entity recognizer": "models.entities",
+    "arc-eager parser": "models.parsing.arc_eager",
+    "entity recognizer": "models.tagging.entities",
     "generative parser": "transfer.generative",
-    "graph parser": "models.graph_parser",
-    "hmm tagger": "models.hmm_tagger",
+    "graph parser": "models.parsing.graph_parser",
+    "hmm tagger": "models.tagging.hmm_tagger",
     "sentiment model": "models.sentiment",
-    "tagger": "models.tagger",
+    "tagger": "models.tagging.tagger",
     "universal parser": "transfer.universal",
 }
 

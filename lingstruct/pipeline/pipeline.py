@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from lingstruct import progress
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.models.model import Model, restore
-from lingstruct.models.parser import Parser
-from lingstruct.models.storage import Stored
-from lingstruct.models.tagger import Tagger
+from lingstruct.models.parsing.parser import Parser
+from lingstruct.models.tagging.tagger import Tagger
 from lingstruct.resources import Contractions
+from lingstruct.runtime import progress
+from lingstruct.runtime.storage import Stored
 
 _STAGES = ("tagger", "parser", "entities")
 _FOLDS = 5

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lingstruct.atomic import PathLike
-from lingstruct.models.storage import Stored, read_model
 from lingstruct.pipeline.loading import model_path
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.storage import Stored, read_model
 
 
 def summarize(model: PathLike) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Self
 
-from lingstruct.atomic import PathLike
-from lingstruct.corpus import normalize
-from lingstruct.corpus.files import name_of, read_lines, writing
 from lingstruct.errors import InputError
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import name_of, read_lines, writing
+from lingstruct.text.normalize import normalize
 
 _WORD_AND_CLASS = re.compile(r"(?P<word>[^\t]+)\t *(?P<label>[0-9]+)")
 _BROWN_PATH = re.compile(r"(?P<label>[01]+)\t(?P<word>[^\t]+)\t *[0-9]+")

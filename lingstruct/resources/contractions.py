@@ -9,11 +9,12 @@ from typing import Self
 import numpy as np
 
 from lingstruct.arrays import Ints, offsets_of, ranges
-from lingstruct.atomic import PathLike
-from lingstruct.corpus import Column, Corpus, normalize
-from lingstruct.corpus.conllu import multiword_tokens
-from lingstruct.corpus.files import name_of, read_lines, writing
+from lingstruct.corpus import Column, Corpus
 from lingstruct.errors import InputError
+from lingstruct.formats.conllu import multiword_tokens
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import name_of, read_lines, writing
+from lingstruct.text.normalize import normalize
 
 _RAW_FORMATS = ("text", "lines")
 _HEADER = re.compile(r"(token|form|contraction)s?\s+(words|parts|expansion)", re.IGNORECASE)

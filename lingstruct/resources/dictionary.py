@@ -10,12 +10,13 @@ import numpy as np
 import regex
 
 from lingstruct.arrays import Bools
-from lingstruct.atomic import PathLike
-from lingstruct.corpus import Column, Corpus, Labels, normalize
-from lingstruct.corpus.files import name_of, writing
+from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.corpus.tagsets import COARSE, COARSE_TO_UPOS, UPOS, is_coarse, to_coarse
 from lingstruct.errors import InputError, InputWarning
 from lingstruct.resources.word_lists import Listing, read_listing, split_tags
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import name_of, writing
+from lingstruct.text.normalize import normalize
 
 _NO_TAGS = frozenset[str]()
 _SYMBOLS = [

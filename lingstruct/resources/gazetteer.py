@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from lingstruct.atomic import PathLike
-from lingstruct.corpus import Corpus, Labels, normalize, read_lines
-from lingstruct.corpus.files import name_of
+from lingstruct.corpus import Corpus, Labels
 from lingstruct.errors import InputError
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import name_of, read_lines
+from lingstruct.text.normalize import normalize
 
 
 class Gazetteer:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
-from lingstruct.atomic import PathLike
-from lingstruct.corpus import normalize
-from lingstruct.corpus.files import name_of, read_lines
 from lingstruct.errors import InputError
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import name_of, read_lines
+from lingstruct.text.normalize import normalize
 
 _NAMED = {"positive": 1.0, "pos": 1.0, "negative": -1.0, "neg": -1.0, "neutral": 0.0, "neu": 0.0, "both": 0.0}
 _MPQA = re.compile(r"(?=.*\bword1=(?P<word>\S+))(?=.*\bpriorpolarity=(?:weak|strong)?(?P<score>\w+))")

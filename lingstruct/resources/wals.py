@@ -9,11 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from lingstruct.atomic import PathLike
-from lingstruct.corpus import read_lines
 from lingstruct.errors import InputError
 from lingstruct.resources.language_codes import ISO_639_3
 from lingstruct.resources.typology import FEATURES, Typology
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import read_lines
 
 # The headers of each kind of code: in a table with a row for each language, and in CLDF's languages.csv.
 _CODE_COLUMNS = {

@@ -12,10 +12,10 @@ from typing import Any
 
 import regex
 
-from lingstruct.atomic import PathLike
-from lingstruct.corpus.files import name_of, read_lines
 from lingstruct.corpus.tagsets import COARSE, UPOS
 from lingstruct.errors import InputError, InputWarning
+from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.files import name_of, read_lines
 
 # The forms that are listed with each group of tags. A tag that a reader cannot translate stays as it is.
 Listing = dict[tuple[str, ...], list[str]]

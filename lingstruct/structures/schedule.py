@@ -8,7 +8,7 @@ import numpy as np
 
 from lingstruct._ext import batch, forest, narrow32, narrow64, wide32, wide64
 from lingstruct.arrays import Floats, Ints
-from lingstruct.parallel import map_shards
+from lingstruct.runtime.threads import map_shards
 from lingstruct.structures.problem import ZERO, Problem
 
 # kernel(problem, sentences, values, *outputs) returns how many of those values it left NaN or -inf.

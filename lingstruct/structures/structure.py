@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from lingstruct._ext import batch, forest
 from lingstruct.arrays import Floats, Ints
-from lingstruct.parallel import thread_count
+from lingstruct.runtime.threads import thread_count
 from lingstruct.structures import schedule
 from lingstruct.structures.problem import Problem, as_count, as_integers, as_scores
 from lingstruct.structures.schedule import Kernel

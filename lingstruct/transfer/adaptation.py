@@ -8,10 +8,10 @@ from lingstruct.arrays import Bools, Floats, Ints, ranges
 from lingstruct.corpus import Corpus
 from lingstruct.errors import InputError
 from lingstruct.learn.targets import Constraints, Teacher
-from lingstruct.models.arcs import arc_offsets, arc_places
-from lingstruct.models.graph_parser import GraphParser
 from lingstruct.models.model import Model
-from lingstruct.models.parser import Treebank
+from lingstruct.models.parsing.arcs import arc_offsets, arc_places
+from lingstruct.models.parsing.graph_parser import GraphParser
+from lingstruct.models.parsing.parser import Treebank
 from lingstruct.resources import Clusters
 from lingstruct.structures import Tree
 from lingstruct.transfer.word_order import with_upos

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from lingstruct.clustering.bigrams import Bigrams
+from lingstruct.clustering.classes import Objective, cluster
 from lingstruct.corpus import Bitext, Corpus, Links
-from lingstruct.corpus.formats import Piece
 from lingstruct.errors import InputError
-from lingstruct.models.bigrams import Bigrams
-from lingstruct.models.clustering import Objective, cluster
+from lingstruct.formats.registry import Piece
 from lingstruct.resources import Clusters
 from lingstruct.transfer.projection import linked_words
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.tagsets import to_coarse
-from lingstruct.models.hmm_tagger import HMMTagger
-from lingstruct.models.tagger import Tagger
+from lingstruct.models.tagging.hmm_tagger import HMMTagger
+from lingstruct.models.tagging.tagger import Tagger
 from lingstruct.resources import TagDictionary
 
 AnyTagger = TypeVar("AnyTagger", bound=Tagger)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from lingstruct.arrays import Bools, any_per_piece, ranges
+from lingstruct.bootstrapping.tag_evidence import is_common_word
 from lingstruct.corpus import Column, Corpus
 from lingstruct.corpus.spans import Spans
 from lingstruct.transfer.projection import Projection
-from lingstruct.transfer.tag_evidence import is_common_word
 
 _LINK = 0.3
 _SELDOM = 0.1

@@ -7,16 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from lingstruct import progress
 from lingstruct.arrays import Floats, Ints, ranges
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.tagsets import UPOS
 from lingstruct.errors import InputError
-from lingstruct.models.arcs import arc_places, complete_trees
 from lingstruct.models.model import Model
-from lingstruct.models.parser import MAX_WORDS, with_one_root
-from lingstruct.models.storage import Stored
+from lingstruct.models.parsing.arcs import arc_places, complete_trees
+from lingstruct.models.parsing.parser import MAX_WORDS, with_one_root
 from lingstruct.resources.typology import Typology
+from lingstruct.runtime import progress
+from lingstruct.runtime.storage import Stored
 from lingstruct.structures import Tree
 from lingstruct.transfer.adaptation import sample
 from lingstruct.transfer.sharing import ORDERED_ARCS

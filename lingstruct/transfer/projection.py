@@ -10,7 +10,7 @@ import numpy as np
 from lingstruct.arrays import Floats, Ints, ranges
 from lingstruct.corpus import Bitext, Column, Corpus, Labels, Links
 from lingstruct.errors import InputError
-from lingstruct.models.arcs import arc_offsets, arc_places
+from lingstruct.models.parsing.arcs import arc_offsets, arc_places
 
 _SHORTNESS = 3  # imagined unlinked words a side: a short pair aligns well by chance, and teaches little
 

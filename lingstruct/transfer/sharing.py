@@ -9,8 +9,8 @@ import numpy as np
 
 from lingstruct.corpus import Column, Corpus
 from lingstruct.features.arc_templates import DELEXICALIZED, TAG_PAIRS, with_and_without
-from lingstruct.models.graph_parser import GraphParser
-from lingstruct.models.relations import RelationLabeller
+from lingstruct.models.parsing.graph_parser import GraphParser
+from lingstruct.models.parsing.relations import RelationLabeller
 from lingstruct.resources.typology import Typology
 
 NOUNS = ("NOUN", "PROPN")

@@ -8,15 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from lingstruct import progress
 from lingstruct.arrays import Floats, any_per_piece
 from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.errors import InputError
 from lingstruct.models.model import Model, origins, restore
-from lingstruct.models.parser import MAX_WORDS
-from lingstruct.models.storage import Stored
-from lingstruct.parallel import map_shards
+from lingstruct.models.parsing.parser import MAX_WORDS
 from lingstruct.resources.typology import Typology
+from lingstruct.runtime import progress
+from lingstruct.runtime.storage import Stored
+from lingstruct.runtime.threads import map_shards
 from lingstruct.transfer.sharing import FEATURE_SETS, GROUPS, SharingLabeller, SharingParser
 from lingstruct.transfer.word_order import estimate_typology, with_upos
 

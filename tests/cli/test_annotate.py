@@ -8,7 +8,7 @@ from commands import EXAMPLES, conllu, file, refusal, run, text_of
 from toy import is_tree, tags_of
 
 import lingstruct as ls
-from lingstruct.corpus import files
+from lingstruct.runtime import files
 
 TEXT = "Zoë can’t visit the café (in Paris).\nShe’s  busy!\n\nSee https://example.org, مرحبا 🙂."
 

@@ -12,7 +12,7 @@ from commands import BITEXT, EXAMPLES, file, refusal, run, text_of
 from toy import treebank
 
 import lingstruct as ls
-from lingstruct.models import checkpoints
+from lingstruct.runtime import checkpoints
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 COMMANDS = {

@@ -10,11 +10,10 @@ from distributed import Client, LocalCluster
 from toy import treebank
 
 import lingstruct as ls
-from lingstruct import workers
-from lingstruct.corpus import files
-from lingstruct.corpus.formats import read_pieces
-from lingstruct.models import alignment_grid
-from lingstruct.models.bigrams import Bigrams
+from lingstruct.alignment import grid
+from lingstruct.clustering.bigrams import Bigrams
+from lingstruct.formats.registry import read_pieces
+from lingstruct.runtime import files, workers
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +33,7 @@ def client():
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     monkeypatch.setattr(files, "BLOCK_BYTES", 1000)
-    monkeypatch.setattr(alignment_grid, "_SHARD_CELLS", 2000)
+    monkeypatch.setattr(grid, "_SHARD_CELLS", 2000)
 
 
 @pytest.fixture(params=[False, True], ids=["steady", "a worker dies"])

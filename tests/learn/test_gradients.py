@@ -13,7 +13,7 @@ from lingstruct.features.matrices import Dropout, as_table
 from lingstruct.learn.losses import LOSSES, Loss
 from lingstruct.learn.objective import StructuredObjective
 from lingstruct.learn.targets import Evidence, Teacher
-from lingstruct.models.parser import Treebank
+from lingstruct.models.parsing.parser import Treebank
 
 CORPUS = toy.treebank(5)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import lingstruct as ls
 from lingstruct.errors import InputWarning
-from lingstruct.models.parser import MAX_WORDS
+from lingstruct.models.parsing.parser import MAX_WORDS
 
 TRAIN, TEST = toy.treebank(200), toy.treebank(60, seed=1)
 TAGGED = [(word, tag) for tag, words in toy.WORDS.items() for word in words]

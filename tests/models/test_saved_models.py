@@ -6,8 +6,8 @@ import pytest
 from samples import FOLDER, answers
 
 import lingstruct as ls
-from lingstruct.models.storage import FORMAT_VERSION, read_model, write_model
 from lingstruct.pipeline.loading import _MODULES
+from lingstruct.runtime.storage import FORMAT_VERSION, read_model, write_model
 
 CURRENT = FOLDER / str(FORMAT_VERSION)
 

@@ -8,7 +8,7 @@ import safetensors.numpy
 import toy
 
 import lingstruct as ls
-from lingstruct.models import storage
+from lingstruct.runtime import storage
 
 TRAIN = toy.treebank(50)
 

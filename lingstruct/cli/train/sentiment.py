@@ -29,7 +29,7 @@ def sentiment(
 ) -> None:
     """Learn to label sentences from the rated reviews in DATA: CSV, TSV or JSON Lines."""
     import lingstruct as ls
-    from lingstruct.corpus import read_lines
+    from lingstruct.runtime.files import read_lines
 
     given = {name: settings.pop(name) for name in ("format", "encoding", "text_column", "rating_column", "language")}
     encoding, scale = given["encoding"], settings.pop("scale")

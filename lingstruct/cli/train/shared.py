@@ -70,18 +70,19 @@ def fit(model: Any, data: Sequence[str], dev: str | None, stream: bool, **readin
 
 
 def read_data(paths: Sequence[str], **reading: Any) -> "Corpus":
-    from lingstruct.corpus import Corpus, read
+    from lingstruct.corpus import Corpus
+    from lingstruct.formats import read
 
     return Corpus.concatenate([read(path, **reading) for path in paths])
 
 
 def configured(model_class: type[AnyLearner], stage: str, settings: dict[str, Any], encoding: str | None) -> AnyLearner:
     """A model with the settings that were given. A warm start from a pipeline takes its `stage`."""
-    from lingstruct.corpus import read_lines
     from lingstruct.errors import InputError
     from lingstruct.pipeline import load
     from lingstruct.resources.clusters import Clusters
-    from lingstruct.workers import worker_threads
+    from lingstruct.runtime.files import read_lines
+    from lingstruct.runtime.workers import worker_threads
 
     if worker_threads() and settings.get("optimizer") != "lbfgs":
         raise click.UsageError("only batch gradients gain from a scheduler; add --optimizer lbfgs")

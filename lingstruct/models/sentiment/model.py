@@ -8,7 +8,7 @@ from typing import ClassVar, Self, TypeAlias
 import numpy as np
 
 from lingstruct.arrays import Floats, Ints
-from lingstruct.corpus import Label, Labels, normalize
+from lingstruct.corpus import Label, Labels
 from lingstruct.corpus.reviews import NEG, POS, SENTIMENTS, STARS, Reviews, Scale, checked_scale
 from lingstruct.errors import InputError
 from lingstruct.evaluate.sentiment import class_f1
@@ -21,10 +21,11 @@ from lingstruct.models.model import restore
 from lingstruct.models.sentiment import chains
 from lingstruct.models.sentiment.chains import BY_CLASS, BY_SENTIMENT, N_STATES, Shared
 from lingstruct.models.sentiment.features import ENGLISH_NEGATIONS, sentence_features, without_rare
-from lingstruct.models.storage import Stored, check_strings
 from lingstruct.models.templated import TemplateModel
 from lingstruct.resources.polarity import PolarityLexicon
+from lingstruct.runtime.storage import Stored, check_strings
 from lingstruct.structures import Chain
+from lingstruct.text.normalize import normalize
 
 # Reviews, or for each review a string or a list of sentences.
 Texts: TypeAlias = Reviews | Iterable[str | Sequence[str]]

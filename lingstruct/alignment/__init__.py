@@ -1,0 +1,1 @@
+"""Links between sentences and their translations."""

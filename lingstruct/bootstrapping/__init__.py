@@ -1,0 +1,1 @@
+"""From translations, word lists and teachers to models for a new language."""

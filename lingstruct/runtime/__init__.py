@@ -1,0 +1,1 @@
+"""What any long job needs: threads, workers, progress, checkpoints, and files that are never half written."""
