@@ -114,7 +114,7 @@ def bootstrap(
     teachers = [*sources, *([universal] if universal else [])]
     read_texts = [*(parallel.bitext.source for parallel in parallels), *texts]
     records = [record for corpus in read_texts for record in origins(corpus)]
-    pipeline._record([*records, *(record for teacher in teachers for record in teacher.trained_on_)], add=True)
+    pipeline.record([*records, *(record for teacher in teachers for record in teacher.trained_on_)], add=True)
     return pipeline
 
 

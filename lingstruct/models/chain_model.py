@@ -50,7 +50,7 @@ class ChainModel(TemplateModel):
 
     def prune(self, threshold: float) -> Self:
         """Forgets the features whose weights are all within `threshold` of zero, for a smaller model."""
-        self._check_fitted()
+        self.check_fitted()
         vars(self).pop("_optimizer", None)
         for name in self._sparse_tables():
             keys, self.weights_[name] = self._weighty_rows(name, threshold)
@@ -87,7 +87,7 @@ class ChainModel(TemplateModel):
             self._check_size()
             goal = self._target(labels, corpus.offsets) if target is None else target(scorer)
             self._train(self._objective(scorer, goal, observed, sample_weight), dev_score, partial)
-            self._record(origins(corpus), add=resume)
+            self.record(origins(corpus), add=resume)
         return self
 
     def _choose_features(self) -> None:
@@ -194,7 +194,7 @@ class ChainModel(TemplateModel):
 
     def _explain(self, sentence: Corpus, position: int, label: str | None) -> list[tuple[str, float]]:
         """The features that score a label at one word of the best labelling, the weightiest first."""
-        self._check_fitted()
+        self.check_fitted()
         if not 0 <= position < sentence.n_words:
             raise IndexError(f"position {position} is outside a sentence of {sentence.n_words} words")
         if label is not None and label not in self.labels_:

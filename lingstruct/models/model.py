@@ -34,12 +34,29 @@ class Model:
         changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r:.60}' for name in changed)})"
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """The layers that the model's features use, besides the words."""
+        return ()
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        """The layers that `annotate` fills in."""
+        return ()
+
+    def stage_for(self, layer: str, corpus: Corpus) -> "tuple[Model, Corpus]":
+        """The part of this model that predicts `layer`, and the corpus as that part needs it."""
+        self.check_fitted()
+        if layer not in self.writes:
+            raise ValueError(f"this {self.kind} predicts {' and '.join(self.writes) or 'no layer'}, not {layer}")
+        return self, corpus
+
     def annotate(self, corpus: Corpus, *, keep: Collection[str] = ()) -> Corpus:
         """The corpus with the columns that this model predicts filled in.
 
         In the columns named in `keep` ("upos", "heads", "deprels", "entities"), what is given is held fixed.
         """
-        self._check_fitted()
+        self.check_fitted()
         if not isinstance(corpus, Corpus):
             raise TypeError("annotate takes a Corpus: see ls.read, Corpus.from_text and Corpus.from_sentences")
         kept = {keep} if isinstance(keep, str) else set(keep)
@@ -52,12 +69,26 @@ class Model:
         write_model(self.stored(), path, quantize)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        """The settings. With `deep`, also those of the models among them, as in `tagger__order`."""
+        settings = {field.name: getattr(self, field.name) for field in fields(self)}
+        for name, part in list(settings.items()):
+            if deep and isinstance(part, Model):
+                settings |= {f"{name}__{inner}": value for inner, value in part.get_params().items()}
+        return settings
 
     def set_params(self, **settings: Any) -> Self:
-        if unknown := settings.keys() - self.get_params().keys():
+        """Changes settings, nested ones too. Those that shape the weights take effect at the next `fit`."""
+        own = {name: value for name, value in settings.items() if "__" not in name}
+        current = self.get_params(deep=False)
+        if unknown := {name.partition("__")[0] for name in settings} - current.keys():
             raise ValueError(f"{type(self).__name__} has no setting {', '.join(sorted(unknown))}")
-        vars(self).update(settings)
+        for name in settings.keys() - own.keys():
+            outer, _, inner = name.partition("__")
+            if not isinstance(part := own.get(outer, current[outer]), Model):
+                raise ValueError(f"cannot set {name}, since {outer} is {part!r:.60}")
+            part.set_params(**{inner: settings[name]})
+        for name, value in own.items():
+            setattr(self, name, value)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -70,10 +101,20 @@ class Model:
 
     def stored(self) -> Stored:
         """The model as plain data, from which `restore` makes it again."""
-        self._check_fitted()
+        self.check_fitted()
         stored = Stored(self.kind, {"trained_on": self.trained_on_})
         self._store(stored)
         return stored
+
+    def record(self, records: Iterable[dict[str, Any]], add: bool = False) -> None:
+        """Notes what the model was trained on, which marks it as fitted. With `add`, earlier records stay."""
+        earlier: list[dict[str, Any]] = getattr(self, "trained_on_", []) if add else []
+        self.trained_on_ = list({repr(record): record for record in [*earlier, *records]}.values())
+
+    def check_fitted(self) -> None:
+        """Raises NotFittedError unless the model is trained."""
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not trained yet; call fit first")
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         raise NotImplementedError
@@ -84,15 +125,6 @@ class Model:
     def _restore(self, stored: Stored) -> None:
         raise NotImplementedError
 
-    def _record(self, records: Iterable[dict[str, Any]], add: bool = False) -> None:
-        """Notes what the model was trained on, which marks it as fitted."""
-        earlier: list[dict[str, Any]] = getattr(self, "trained_on_", []) if add else []
-        self.trained_on_ = list({repr(record): record for record in [*earlier, *records]}.values())
-
-    def _check_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} is not trained yet; call fit first")
-
 
 def restore(stored: Stored, n_threads: int | None = None) -> Any:
     """The model that `stored` describes. Only classes that have declared their `kind` can be named."""
@@ -100,7 +132,7 @@ def restore(stored: Stored, n_threads: int | None = None) -> Any:
         raise ValueError(f"it holds a model of the unknown kind {stored.kind!r}")
     model = _KINDS[stored.kind](n_threads=n_threads)
     model._restore(stored)
-    model._record(stored.facts["trained_on"])
+    model.record(stored.facts["trained_on"])
     return model
 
 

@@ -53,7 +53,7 @@ def fit_stream(model: AnyLearner, paths: Sequence[PathLike], **reading: Any) -> 
         raise InputError("the training data has no sentences to learn from")
     for learner in _learners(model).values():
         del learner._optimizer
-    model._record(earlier + records)
+    model.record(earlier + records)
     return model
 
 

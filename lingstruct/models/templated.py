@@ -36,7 +36,7 @@ class TemplateModel(Learner):
 
     def with_clusters(self, clusters: Clusters) -> Self:
         """A copy that looks words up in these clusters, such as another language's half of cross-lingual ones."""
-        self._check_fitted()
+        self.check_fitted()
         if "cluster" not in self.lexicons_:
             raise InputError(f"this {self.kind} was trained without clusters; train it with the source language's")
         model = copy(self).set_params(clusters=clusters)

@@ -55,7 +55,7 @@ class Pipeline(Model):
         return self
 
     def _record_stages(self) -> None:
-        self._record(record for stage in self.stages().values() for record in stage.trained_on_)
+        self.record(record for stage in self.stages().values() for record in stage.trained_on_)
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         if self.contractions:

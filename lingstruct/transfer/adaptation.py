@@ -64,7 +64,7 @@ def adapt(
     student.set_params(warm_start=True, **({} if from_base else _FROM_ZERO))
     student._fit(Treebank.of(parsed), None, None, False, Constraints(allowed))
     teachers = [base, *(voice for voice in voices if isinstance(voice, Model))]
-    student._record((record for teacher in teachers for record in teacher.trained_on_), add=True)
+    student.record((record for teacher in teachers for record in teacher.trained_on_), add=True)
     return student.set_params(warm_start=False)
 
 

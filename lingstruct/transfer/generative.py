@@ -46,6 +46,14 @@ class GenerativeParser(Model):
 
     em_passes: int = 0
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return ("upos",)
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return ("heads", "deprels")
+
     def fit(self, treebanks: Mapping[str, Corpus], typologies: Mapping[str, Typology] | None = None) -> Self:
         """Counts the arcs of a treebank for each language. What `typologies` leaves unknown is estimated."""
         samples, self.sources_ = sample_sources(treebanks, typologies, _SOURCE_WORDS, 0)
@@ -55,12 +63,12 @@ class GenerativeParser(Model):
             counts.append(_shares(_arc_classes(corpus)[arc_places(corpus, words, corpus.heads[words])], None))
         self._counts = np.stack(counts)
         self._scores: Floats | None = None
-        self._record(source_records(treebanks))
+        self.record(source_records(treebanks))
         return self
 
     def for_text(self, corpus: Corpus, typology: Typology | None = None) -> Self:
         """This parser, settled on the word order of `corpus`, or on what `typology` says of it."""
-        self._check_fitted()
+        self.check_fitted()
         if self.em_passes not in range(MAX_PASSES + 1):
             raise ValueError(f"em_passes must be from 0 to {MAX_PASSES}; got {self.em_passes!r}")
         corpus, settled = with_upos(corpus), copy(self)

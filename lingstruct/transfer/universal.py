@@ -54,6 +54,14 @@ class UniversalParser(Model):
     seed: int = 0
     notes: dict[str, Any] | None = None
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return ("upos",)
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return ("heads", "deprels")
+
     def fit(self, treebanks: Mapping[str, Corpus], typologies: Mapping[str, Typology] | None = None) -> Self:
         """Trains on a treebank for each language. What `typologies` leaves unknown is estimated."""
         if self.features not in (MIXTURE, *FEATURE_SETS):
@@ -68,7 +76,7 @@ class UniversalParser(Model):
         self._parser, self._tables, self._labeller, self._fallback = parser, tables, labeller, fallback
         self.sources_ = sources
         self.typology_: Typology | None = None
-        self._record(source_records(treebanks))
+        self.record(source_records(treebanks))
         return self
 
     def for_text(self, corpus: Corpus, typology: Typology | None = None) -> Self:
@@ -76,7 +84,7 @@ class UniversalParser(Model):
 
         A parser that is settled already stays as it is, unless `typology` is given.
         """
-        self._check_fitted()
+        self.check_fitted()
         settled = copy(self)
         if typology is not None or self.typology_ is None:
             settled.typology_ = estimate_typology(with_upos(corpus), typology or Typology())
@@ -87,7 +95,7 @@ class UniversalParser(Model):
 
     def describe(self) -> str:
         """What is assumed of the language, and which sources count most."""
-        self._check_fitted()
+        self.check_fitted()
         if self.typology_ is None:
             return "the word order of each text is estimated from its tags"
         assumed = str(self.typology_) if self.typology_ else "unknown"

@@ -141,7 +141,7 @@ class ArcEagerParser(Parser):
             self._compile()
             self._check_tags(corpus)
             self._train(self._beam_objective(treebank, sample_weight), dev_score, partial)
-            self._record(origins(corpus), add=resume)
+            self.record(origins(corpus), add=resume)
         return self
 
     def _beam_objective(self, treebank: Treebank, sample_weight: Sequence[float] | None) -> BeamObjective:

@@ -116,7 +116,7 @@ class GraphParser(Parser):
             goal = self._target(treebank) if target is None else target
             self._train(self._objective(self._scorer(corpus), goal, observed, sample_weight), dev_score, partial)
             self._fit_relations(corpus, sample_weight, partial)
-            self._record(origins(corpus), add=resume)
+            self.record(origins(corpus), add=resume)
         return self
 
     def _target(self, treebank: Treebank) -> Target:

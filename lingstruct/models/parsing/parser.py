@@ -87,6 +87,14 @@ class Parser(TemplateModel):
 
     delexicalized: bool = False
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return ("upos",)
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return ("heads", "deprels")
+
     def fit(
         self,
         sentences: Sentences,
@@ -115,18 +123,18 @@ class Parser(TemplateModel):
 
     def predict(self, sentences: Sentences, *, known: KnownHeads | None = None) -> list[list[int]]:
         """Each word's head. Those in `known` are held fixed. `annotate` gives the relations too."""
-        self._check_fitted()
+        self.check_fitted()
         corpus = as_corpus(sentences) if known is None else Treebank.of(sentences, known).corpus
         return corpus.split(self._parse_in_pieces(corpus, {"heads"} if known is not None else set()).heads.tolist())
 
     def score(self, sentences: Sentences, heads: Heads | None = None) -> float:
         """The share of the words with a given head, or set of heads, that get it or one of them."""
-        self._check_fitted()
+        self.check_fitted()
         return self._attachment(Treebank.of(sentences, heads))
 
     def prune(self, threshold: float) -> Self:
         """Forgets the weights within `threshold` of zero, to make the model's file smaller."""
-        self._check_fitted()
+        self.check_fitted()
         vars(self).pop("_optimizer", None)
         self.weights_ = {name: np.where(abs(w) > threshold, w, 0) for name, w in self.weights_.items()}
         return self
@@ -177,7 +185,7 @@ class Parser(TemplateModel):
 
     def _whole(self, sentences: Sentences, known: KnownHeads | None) -> Treebank:
         """The input of a query that cannot be answered in pieces."""
-        self._check_fitted()
+        self.check_fitted()
         treebank = Treebank.of(sentences, known)
         self._check_tags(treebank.corpus)
         if (longest := treebank.corpus.lengths.max(initial=0)) > MAX_WORDS:

@@ -109,12 +109,12 @@ class SentimentModel(TemplateModel):
             objective = self._objective(scorer, target, repeats > 0, weights.tolist())
             objective = replace(objective, examples=np.repeat(np.arange(len(repeats)), repeats))
             self._train(objective, None if dev is None else partial(self._rating_f1, dev), partial=False)
-            self._record([*map(dict, reviews.origins)] or [{"reviews": len(reviews)}], add=resume)
+            self.record([*map(dict, reviews.origins)] or [{"reviews": len(reviews)}], add=resume)
         return self
 
     def annotate(self, reviews: Reviews, *, keep: Collection[str] = ()) -> Reviews:  # type: ignore[override]
         """The reviews with labels and probabilities. Their ratings are used; with `keep="labels"`, their labels."""
-        self._check_fitted()
+        self.check_fitted()
         if not isinstance(reviews, Reviews):
             raise TypeError("a sentiment model annotates Reviews: see ls.read_reviews and Reviews.from_texts")
         if unknown := ({keep} if isinstance(keep, str) else set(keep)) - {"labels"}:
@@ -133,7 +133,7 @@ class SentimentModel(TemplateModel):
 
     def score(self, texts: Texts, ratings: Ratings = None) -> float:
         """How well the reviews' classes are predicted from their text: the macro F1, between 0 and 1."""
-        self._check_fitted()
+        self.check_fitted()
         return self._rating_f1(self._reviews(texts, ratings))
 
     def _reviews(

@@ -83,6 +83,10 @@ class EntityRecognizer(ChainModel):
     unmarked: str | None = None
     entity_rate: float = 0.12
 
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return ("entities",)
+
     def fit(
         self,
         sentences: Sentences | Sequence[Corpus],
@@ -146,7 +150,7 @@ class EntityRecognizer(ChainModel):
     def score(self, sentences: Sentences, tags: Tags | None = None) -> float:
         """Entity F1, between 0 and 1."""
         gold = _tagged(sentences, tags)
-        self._check_fitted()
+        self.check_fitted()
         return self._f1(gold)
 
     def explain(self, sentence: Sequence[str], position: int, tag: str | None = None) -> list[tuple[str, float]]:
@@ -165,7 +169,7 @@ class EntityRecognizer(ChainModel):
         return score(gold, self._annotate(gold, set()))["entities"].f1 / 100
 
     def _with_known(self, sentences: Sentences, known: Tags | None) -> Corpus:
-        self._check_fitted()
+        self.check_fitted()
         corpus = _as_corpus(sentences)
         return corpus.replace(entities=Labels.unknown(corpus.n_words)) if known is None else _tagged(corpus, known)
 

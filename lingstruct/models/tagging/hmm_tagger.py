@@ -102,7 +102,7 @@ class HMMTagger(Tagger):
 
             self._train(likelihood, dev_score and normalized_score, partial=False)
             self.weights_ = likelihood.normalized(self.weights_)
-            self._record(origins(corpus), add=resume)
+            self.record(origins(corpus), add=resume)
         return self
 
     def _state_names(self, corpus: Corpus, labels: Labels, resume: bool) -> list[str]:

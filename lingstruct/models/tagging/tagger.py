@@ -69,6 +69,10 @@ class Tagger(ChainModel):
     dropout: float = 0.2
     dictionary: TagDictionary | None = None
 
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return ("upos",)
+
     def fit(
         self,
         sentences: Sentences,
@@ -93,14 +97,14 @@ class Tagger(ChainModel):
 
     def predict(self, sentences: Sentences, *, known: Tags | None = None) -> list[list[str]]:
         """The best tags. Those in `known` are held fixed and inform their neighbours."""
-        self._check_fitted()
+        self.check_fitted()
         corpus = _as_corpus(sentences)
         tags, names = self._best_indices(corpus, _labels(known, corpus))
         return lists.nest(names, tags, corpus.offsets)
 
     def predict_marginals(self, sentences: Sentences, *, known: Tags | None = None) -> list[list[dict[str, float]]]:
         """The probability of each tag at each word."""
-        self._check_fitted()
+        self.check_fitted()
         corpus = _as_corpus(sentences)
         rows = self._marginals(corpus, _labels(known, corpus)).tolist()
         return corpus.split([dict(zip(self.labels_, row, strict=True)) for row in rows])
@@ -109,14 +113,14 @@ class Tagger(ChainModel):
         self, sentences: Sentences, k: int, *, known: Tags | None = None
     ) -> list[list[tuple[list[str], float]]]:
         """For each sentence, its k best taggings (or all that it has) and their probabilities, best first."""
-        self._check_fitted()
+        self.check_fitted()
         corpus = _as_corpus(sentences)
         ranked = self._top_k(self._scorer(corpus, _labels(known, corpus)), k)
         return [[([self.labels_[tag] for tag in path], chance) for path, chance in best] for best in ranked]
 
     def score(self, sentences: Sentences, tags: Tags | None = None) -> float:
         """The share of the words with a given tag, or set of tags, that get it or one of them."""
-        self._check_fitted()
+        self.check_fitted()
         return self._accuracy(_tagged(sentences, tags))
 
     def explain(self, sentence: Sequence[Any], position: int, tag: str | None = None) -> list[tuple[str, float]]:
