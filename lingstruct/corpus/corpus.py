@@ -1,33 +1,45 @@
 """Sentences and what is known about their words."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar, cast
 
 import numpy as np
 
-from lingstruct.arrays import Ints, offsets_of, ranges
-from lingstruct.corpus.column import Column, Label, Labels
+from lingstruct.arrays import Bools, Floats, Ints, offsets_of, ranges
+from lingstruct.corpus.column import Column, Labels
+from lingstruct.corpus.layers import UNKNOWN_HEAD as UNKNOWN_HEAD
+from lingstruct.corpus.layers import Vectors, named
 from lingstruct.corpus.source import Origin, Source
 from lingstruct.text.normalize import normalize
 
 Item = TypeVar("Item")
 
-UNKNOWN_HEAD = -1
+
+class _Shortcut(Generic[Item]):
+    """`corpus.upos` for `corpus.layer("upos")`, with a type."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, corpus: "Corpus | None", owner: type) -> Item:
+        return cast(Item, self if corpus is None else corpus.layer(self.name))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Columns with one entry per word, the sentences end to end. A corpus is never changed in place.
+    """Words and named layers of annotation, the sentences end to end. A corpus is never changed in place.
 
     Attributes:
         forms: the words as the user wrote them.
         offsets: (sentences + 1,) the first word of each sentence, then the number of words.
-        upos, deprels, entities: each word's possible tags, relations and IOB2 entity tags.
+        layers: the layers that were given, each with an entry for each word. The others are unknown throughout.
+        lemmas, upos, xpos, feats, deprels, entities: each word's possible labels. Entities are IOB2 tags.
         heads: as in CoNLL-U, counted from 1 within the sentence with 0 for the root; -1 is unknown.
+        vectors: (words, dimensions)
         document_starts: the sentences that the file marks as opening a document.
         origins: the files that the sentences were read from.
         source: the text that was read, for writing it back.
@@ -35,46 +47,40 @@ class Corpus:
 
     forms: Column[str]
     offsets: Ints
-    upos: Labels
-    heads: Ints
-    deprels: Labels
-    entities: Labels
+    layers: Mapping[str, Any] = field(default_factory=dict)
     document_starts: Ints = field(default_factory=lambda: np.zeros(0, np.int64), kw_only=True)
     origins: tuple[Origin, ...] = field(default=(), kw_only=True)
     source: Source | None = field(default=None, kw_only=True)
 
+    lemmas = _Shortcut[Labels]()
+    upos = _Shortcut[Labels]()
+    xpos = _Shortcut[Labels]()
+    feats = _Shortcut[Labels]()
+    heads = _Shortcut[Ints]()
+    deprels = _Shortcut[Labels]()
+    entities = _Shortcut[Labels]()
+    vectors = _Shortcut[Floats]()
+
     @classmethod
     def from_forms(cls, forms: Column[str], offsets: Ints) -> Self:
         """A corpus of which only the words are known."""
-        unknown = Labels.unknown(len(forms))
-        return cls(forms, offsets, unknown, np.full(len(forms), UNKNOWN_HEAD, np.int32), unknown, unknown)
+        return cls(forms, offsets)
 
     @classmethod
-    def from_sentences(
-        cls,
-        sentences: Iterable[Sequence[str]],
-        *,
-        upos: Iterable[Sequence[Label]] | None = None,
-        heads: Iterable[Sequence[int | None]] | None = None,
-        deprels: Iterable[Sequence[Label]] | None = None,
-        entities: Iterable[Sequence[Label]] | None = None,
-    ) -> Self:
-        """A corpus from a list of words for each sentence, and lists of the same shape for the columns."""
+    def from_sentences(cls, sentences: Iterable[Sequence[str]], **layers: Iterable[Sequence[Any]] | None) -> Self:
+        """A corpus from a list of words for each sentence, and lists of the same shape for `upos` or other layers."""
         sentences = list(sentences)
         lengths = sentence_lengths(sentences, "sentences")
         forms = Column.of(chain.from_iterable(sentences))
         for form in forms.values:
             if not isinstance(form, str):
                 raise TypeError(f"a word must be a string; got {form!r}")
-        columns: dict[str, Any] = {
-            name: Labels.from_labels(flatten(column, lengths, name))
-            for name, column in [("upos", upos), ("deprels", deprels), ("entities", entities)]
-            if column is not None
+        columns = {
+            name: named(name).syntax.column(list(flatten(nested, lengths, name)))
+            for name, nested in layers.items()
+            if nested is not None
         }
-        if heads is not None:
-            given = (UNKNOWN_HEAD if head is None else head for head in flatten(heads, lengths, "heads"))
-            columns["heads"] = np.fromiter(given, np.int32)
-        return cls.from_forms(forms, offsets_of(lengths)).replace(**columns)
+        return cls(forms, offsets_of(lengths), columns)
 
     @staticmethod
     def from_text(text: str, *, language: str | None = None) -> "Corpus":
@@ -89,13 +95,11 @@ class Corpus:
             return corpora[0]
         firsts = np.cumsum([0, *map(len, corpora)])[:-1]
         origins = {tuple(origin.values()): origin for corpus in corpora for origin in corpus.origins}
+        names = dict.fromkeys(name for corpus in corpora for name in corpus.layers)
         return cls(
             Column.concatenate([corpus.forms for corpus in corpora]),
             offsets_of(np.concatenate([corpus.lengths for corpus in corpora])),
-            Labels.concatenate([corpus.upos for corpus in corpora]),
-            np.concatenate([corpus.heads for corpus in corpora]),
-            Labels.concatenate([corpus.deprels for corpus in corpora]),
-            Labels.concatenate([corpus.entities for corpus in corpora]),
+            {name: named(name).syntax.concatenate([corpus.layer(name) for corpus in corpora]) for name in names},
             document_starts=np.concatenate(
                 [first + corpus.document_starts for first, corpus in zip(firsts, corpora, strict=True)]
             ),
@@ -118,6 +122,10 @@ class Corpus:
         return np.diff(self.offsets)
 
     @cached_property
+    def sentence_of_word(self) -> Ints:
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @cached_property
     def documents(self) -> Ints:
         """(documents + 1,) the first sentence of each document, then the number of sentences."""
         return np.union1d(self.document_starts, [0, len(self)])
@@ -129,6 +137,17 @@ class Corpus:
         values = list(map(normalize, forms.values))
         return forms if values == forms.values else Column.merged(forms.ids, values)
 
+    def layer(self, name: str) -> Any:
+        return self.layers[name] if name in self.layers else named(name).syntax.unknown(self.n_words)
+
+    def known(self, name: str) -> Bools:
+        """Whether the layer says anything of each word."""
+        return cast(Bools, named(name).syntax.known(self.layer(name)))
+
+    def has(self, name: str) -> bool:
+        """Whether the layer says anything of any word."""
+        return bool(self.known(name).any())
+
     def sentences(self) -> list[list[str]]:
         return self.split(self.forms.tolist())
 
@@ -136,12 +155,37 @@ class Corpus:
         """Cuts a list with an item for each word into a list for each sentence."""
         return [per_word[start:end] for start, end in pairwise(self.offsets.tolist())]
 
-    def replace(self, **columns: Any) -> Self:
-        """The same text with other annotation, such as `replace(upos=labels)`."""
+    def replace(self, **changes: Any) -> Self:
+        """The same text with other annotation, such as `replace(upos=tags)`.
+
+        A layer is a column, a list with an item for each word, a list of such lists for each sentence, or None
+        to forget it.
+        """
+        attributes = {it.name: changes.pop(it.name) for it in dataclasses.fields(self) if it.name in changes}
+        layers = dict(attributes.pop("layers", self.layers))
+        n_words = len(attributes.get("forms", self.forms))
+        for name, values in changes.items():
+            syntax = named(name).syntax
+            layers[name] = syntax.unknown(n_words) if values is None else syntax.column(self._per_word(name, values))
+        for name, column in layers.items():
+            if len(column) != n_words:
+                raise ValueError(f"there are {n_words:,} words but {len(column):,} {name}")
         source = None
-        if self.source and columns.keys().isdisjoint(["forms", "offsets"]):
-            source = dataclasses.replace(self.source, replaced=self.source.replaced.union(columns))
-        return dataclasses.replace(self, **{"source": source, **columns})
+        if self.source and attributes.keys().isdisjoint(["forms", "offsets"]):
+            source = dataclasses.replace(self.source, replaced=self.source.replaced.union(changes))
+        return dataclasses.replace(self, **{"layers": layers, "source": source, **attributes})
+
+    def _per_word(self, name: str, values: Any) -> Any:
+        if isinstance(values, str):
+            raise TypeError(f"{name} must have an item for each word; got a plain string")
+        if isinstance(values, Column | np.ndarray):
+            return values
+        values = list(values)
+        if isinstance(named(name).syntax, Vectors):
+            return np.concatenate(values) if values and np.ndim(values[0]) == 2 else values
+        if values and all(isinstance(item, list | tuple | np.ndarray) for item in values):
+            return list(flatten(values, self.lengths, name))
+        return values
 
     def select(self, sentences: Ints) -> Self:
         """A corpus of these sentences, in this order."""
@@ -151,10 +195,7 @@ class Corpus:
         return type(self)(
             self.forms.take(words),
             offsets_of(lengths),
-            self.upos.take(words),
-            self.heads[words],
-            self.deprels.take(words),
-            self.entities.take(words),
+            {name: named(name).syntax.take(column, words) for name, column in self.layers.items()},
             document_starts=np.flatnonzero(np.diff(documents, prepend=0)),
             origins=self.origins,
             source=self.source and self.source.select(sentences, words),
@@ -176,6 +217,7 @@ def flatten(nested: Iterable[Sequence[Item]], lengths: Ints, name: str) -> Itera
     nested = list(nested)
     if len(nested) != len(lengths):
         raise ValueError(f"there are {len(lengths)} sentences but {len(nested)} lists of {name}")
-    for index in np.flatnonzero(sentence_lengths(nested, name) != lengths)[:1]:
+    if len(wrong := np.flatnonzero(sentence_lengths(nested, name) != lengths)):
+        index = wrong[0]
         raise ValueError(f"sentence {index} has {lengths[index]} words but {len(nested[index])} {name}")
     return chain.from_iterable(nested)

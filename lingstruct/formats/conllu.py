@@ -1,21 +1,23 @@
 """CoNLL-U, as specified at universaldependencies.org/format.html."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from lingstruct._ext.slices import first_on_cycle
 from lingstruct.arrays import Bools, Ints, offsets_of, ranges
 from lingstruct.corpus import spans
-from lingstruct.corpus.column import Column, Labels
+from lingstruct.corpus.column import Column
 from lingstruct.corpus.corpus import UNKNOWN_HEAD, Corpus
+from lingstruct.corpus.layers import LAYERS, Bundles, Layer, Tags
 from lingstruct.corpus.slices import Slices, interleave, splice
 from lingstruct.corpus.source import Source
 from lingstruct.errors import InputError
 from lingstruct.formats.table import Table, parse_labels, writable
 
-ID, FORM, UPOS, HEAD, DEPREL, MISC = 0, 1, 3, 6, 7, 9
-FIELDS = {"upos": UPOS, "heads": HEAD, "deprels": DEPREL, "entities": MISC}
+FIELDS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
@@ -49,9 +51,7 @@ def parse(table: Table) -> Corpus:
     )
     if len(words) < len(lines):
         lines = lines[words]
-        rows = [
-            cells.take(words) if field in (ID, FORM, *FIELDS.values()) else cells for field, cells in enumerate(rows)
-        ]
+        rows = [cells.take(words) for cells in rows]
     offsets, sentences = table.sentences(lines, table.blank)
     numbers, expected = _numbers(rows[ID]), _word_numbers(offsets)
     for word in np.flatnonzero(numbers != expected)[:1]:
@@ -66,10 +66,20 @@ def parse(table: Table) -> Corpus:
         word, problem = fault
         raise table.error(f"the head {rows[HEAD][word]!r} {problem}; correct it, or write _", lines[word])
 
-    entities = Labels.unknown(len(forms))
-    if (cells := _entity_cells(rows[MISC].column())).test(bool).any():
-        tags = parse_labels(cells.map(lambda cell: cell.replace(",", "|") or "O"))
-        entities = spans.convert(table.entity_tags(tags, lines), offsets)
+    layers = {
+        layer.name: layer.syntax.parse(rows[field].column())
+        for field, layer in _own_fields(LAYERS).items()
+        if field != HEAD
+    }
+    layers["feats"] = Bundles.with_featureless(layers["feats"], layers["upos"].known(), offsets)
+    others_in_misc = rows[MISC].column()
+    for layer in _in_misc(LAYERS):
+        cells = _misc_values(others_in_misc, layer)
+        if layer.name != "entities":
+            layers[layer.name] = layer.syntax.parse(cells)
+        elif cells.test(bool).any():
+            tags = parse_labels(cells.map(lambda cell: cell or "O"))
+            layers["entities"] = spans.convert(table.entity_tags(tags, lines), offsets)
     comments = table.lines.take(np.flatnonzero(is_comment))
     maybe = comments.starts[(comments.first_bytes(1) == ord("n")) | (comments.first_bytes(2) == ord("n"))]
     marks = [start for start in maybe.tolist() if _NEWDOC.match(comments.text, start)]
@@ -77,10 +87,7 @@ def parse(table: Table) -> Corpus:
     return Corpus(
         forms,
         offsets,
-        parse_labels(rows[UPOS].column()),
-        heads,
-        parse_labels(rows[DEPREL].column()),
-        entities,
+        layers | {"heads": heads},
         document_starts=documents[documents < len(sentences)],
         source=Source.of("conllu", sentences, table.lines.take(lines), offsets, table.first_line + lines[offsets[:-1]]),
     )
@@ -122,31 +129,48 @@ def _fault(heads: Ints, offsets: Ints) -> tuple[int, str] | None:
     return None if word < 0 else (word, "is part of a cycle")
 
 
-def _entity_cells(misc: Column[str]) -> Column[str]:
-    """The value of NE in each MISC field, or an empty string."""
-    return misc.map(lambda cell: next((item[3:] for item in cell.split("|") if item.startswith("NE=")), ""))
+def _own_fields(names: Collection[str]) -> dict[int, Layer]:
+    """Those of these layers that have a field to themselves, in the order of the fields."""
+    layers = {LAYERS[name].field: LAYERS[name] for name in names}
+    return {index: layers[field] for index, field in enumerate(FIELDS[:MISC]) if field in layers}
 
 
-def _with_entities(misc: Column[str], entities: Labels) -> Column[str]:
-    """MISC with NE set. It is left out for O, and everywhere if no tag is known."""
+def _in_misc(names: Collection[str]) -> list[Layer]:
+    return [layer for layer in LAYERS.values() if layer.name in names and layer.field == "MISC"]
 
-    def cell(old: str, tags: str) -> str:
-        items = [item for item in old.rstrip().split("|") if item not in ("_", "") and item[:3] != "NE="]
-        if tags not in ("O", unmarked):
-            before = sum(item.lower() < "ne=" for item in items) if items == sorted(items) else len(items)
-            items.insert(before, f"NE={tags.replace('|', ',')}")
+
+def _misc_values(misc: Column[str], layer: Layer) -> Column[str]:
+    """The layer's cell in each MISC field, or an empty string. As `|` divides the field, tags have commas for it."""
+    key = f"{layer.key}="
+    cells = misc.map(lambda cell: next((item[len(key) :] for item in cell.split("|") if item.startswith(key)), ""))
+    return cells.map(lambda cell: cell.replace(",", "|")) if type(layer.syntax) is Tags else cells
+
+
+def _with_layers(misc: Column[str], corpus: Corpus, names: Collection[str]) -> Column[str]:
+    """MISC with the keys of these layers set. What is left out is unknown, or among entity tags O."""
+    for layer in _in_misc(names):
+        unsaid = {"O"} if layer.name == "entities" and corpus.has("entities") else {"O", "_"}
+        cells = _cells(corpus, layer.name)
+        misc = _with_key(misc, f"{layer.key}=", cells, unsaid if layer.name == "entities" else {"_"})
+    return misc
+
+
+def _with_key(misc: Column[str], key: str, values: Column[str], unsaid: Collection[str]) -> Column[str]:
+    def cell(old: str, value: str) -> str:
+        items = [item for item in old.rstrip().split("|") if item not in ("_", "") and not item.startswith(key)]
+        if value not in unsaid:
+            before = sum(item.lower() < key.lower() for item in items) if items == sorted(items) else len(items)
+            items.insert(before, key + value.replace("|", ","))
         return "|".join(items) or "_"
 
-    unmarked = "O" if entities.known().any() else "_"
-    tags = writable(entities.strings(), "entity tag")
-    pairs, ids = np.unique(misc.ids.astype(np.int64) * len(tags.values) + tags.ids, return_inverse=True)
-    indices = (divmod(pair, len(tags.values)) for pair in pairs.tolist())
-    return Column.merged(ids, (cell(misc.values[old], tags.values[new]) for old, new in indices))
+    pairs, ids = np.unique(misc.ids.astype(np.int64) * len(values.values) + values.ids, return_inverse=True)
+    indices = (divmod(pair, len(values.values)) for pair in pairs.tolist())
+    return Column.merged(ids, (cell(misc.values[old], values.values[new]) for old, new in indices))
 
 
-def _cells(corpus: Corpus, column: str) -> Column[str]:
-    if column != "heads":
-        return writable(getattr(corpus, column).strings(), "label")
+def _cells(corpus: Corpus, name: str) -> Column[str]:
+    if name != "heads":
+        return writable(LAYERS[name].syntax.cells(corpus.layer(name)), "label")
     if fault := _fault(corpus.heads, corpus.offsets):
         sentence = np.searchsorted(corpus.offsets, fault[0], "right")
         raise InputError(f"cannot write sentence {sentence}: the head {corpus.heads[fault[0]]} {fault[1]}")
@@ -156,15 +180,11 @@ def _cells(corpus: Corpus, column: str) -> Column[str]:
 def rewrite(corpus: Corpus, source: Source) -> bytes:
     """The file that the corpus was read from, with the replaced columns filled in."""
     lines = source.joined(corpus.lengths)
-    rows = lines.cells(1 + max(FIELDS.get(column, 0) for column in ["", *source.replaced]))
-    edits = [
-        (
-            rows[field],
-            _with_entities(rows[MISC].column(), corpus.entities) if field == MISC else _cells(corpus, column),
-        )
-        for column, field in FIELDS.items()
-        if column in source.replaced
-    ]
+    fields, in_misc = _own_fields(source.replaced), _in_misc(source.replaced)
+    rows = lines.cells(1 + (MISC if in_misc else max(fields, default=0)))
+    edits = [(rows[field], _cells(corpus, layer.name)) for field, layer in fields.items()]
+    if in_misc:
+        edits.append((rows[MISC], _with_layers(rows[MISC].column(), corpus, source.replaced)))
     return splice(edits) if edits else lines.text
 
 
@@ -211,13 +231,26 @@ def compose(
             Column(range_lines, ranges_written),
             Column(word_numbers, numbers),
             forms,
-            _cells(corpus, "upos").map("\t_\t{}\t_\t_\t".format),
-            _cells(corpus, "heads"),
-            _cells(corpus, "deprels").map("\t{}\t_\t".format),
-            _with_entities(misc, corpus.entities) if corpus.entities.known().any() else misc,
+            *_annotation(corpus),
+            _with_layers(misc, corpus, [name for name in corpus.layers if corpus.has(name)]),
             Column(gaps // 2, ["\n", "\n\n"]),
         ]
     )
+
+
+def _annotation(corpus: Corpus) -> list[Column[str] | str]:
+    """All that stands between FORM and MISC, in as few parts as may be."""
+    fields = _own_fields(corpus.layers)
+    parts: list[Column[str] | str] = []
+    before = "\t"
+    for field in range(LEMMA, MISC):
+        if field in fields:
+            cells = _cells(corpus, fields[field].name)
+            parts.append(Column(cells.ids, [before + cell for cell in cells.values]))
+            before = "\t"
+        else:
+            before += "_\t"
+    return [*parts, before]
 
 
 def renumbered(composed: bytes, first_id: int) -> bytes:
