@@ -1,7 +1,7 @@
 """One value per word, stored as ids into a vocabulary."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Generic, Self, TypeVar
@@ -79,7 +79,7 @@ class Labels(Column[frozenset[str]]):
     @classmethod
     def from_labels(cls, labels: Iterable[Label]) -> Self:
         given = Column.of(
-            label if isinstance(label, str) or not isinstance(label, Collection) else frozenset(label)
+            label if isinstance(label, str) or not isinstance(label, Collection) else _possible(label)
             for label in labels
         )
         return cls.merged(given.ids, map(_label_set, given.values))
@@ -124,6 +124,15 @@ class Labels(Column[frozenset[str]]):
     def strings(self) -> Column[str]:
         """The labels as CoNLL-U writes them: `NOUN`, `NOUN|VERB` or `_`."""
         return Column.merged(self.ids, ("|".join(sorted(labels)) or "_" for labels in self.values))
+
+
+def _possible(labels: Collection[str]) -> frozenset[str]:
+    if not isinstance(labels, Mapping):
+        return frozenset(labels)
+    possible = frozenset(label for label, probability in labels.items() if probability)
+    if len(possible) > 1:
+        raise TypeError(f"a layer holds labels, not probabilities such as {labels!r}; give those to fit as its target")
+    return possible
 
 
 def _label_set(label: object) -> frozenset[str]:

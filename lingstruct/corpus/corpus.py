@@ -11,8 +11,8 @@ import numpy as np
 
 from lingstruct.arrays import Bools, Floats, Ints, offsets_of, ranges
 from lingstruct.corpus.column import Column, Labels
+from lingstruct.corpus.layers import LAYERS, Vectors, named, syntax_of
 from lingstruct.corpus.layers import UNKNOWN_HEAD as UNKNOWN_HEAD
-from lingstruct.corpus.layers import Vectors, named
 from lingstruct.corpus.source import Origin, Source
 from lingstruct.text.normalize import normalize
 
@@ -95,11 +95,15 @@ class Corpus:
             return corpora[0]
         firsts = np.cumsum([0, *map(len, corpora)])[:-1]
         origins = {tuple(origin.values()): origin for corpus in corpora for origin in corpus.origins}
-        names = dict.fromkeys(name for corpus in corpora for name in corpus.layers)
+        syntaxes = {name: syntax_of(name, column) for corpus in corpora for name, column in corpus.layers.items()}
+        layers = {
+            name: syntax.concatenate([it.layers.get(name, syntax.unknown(it.n_words)) for it in corpora])
+            for name, syntax in syntaxes.items()
+        }
         return cls(
             Column.concatenate([corpus.forms for corpus in corpora]),
             offsets_of(np.concatenate([corpus.lengths for corpus in corpora])),
-            {name: named(name).syntax.concatenate([corpus.layer(name) for corpus in corpora]) for name in names},
+            layers,
             document_starts=np.concatenate(
                 [first + corpus.document_starts for first, corpus in zip(firsts, corpora, strict=True)]
             ),
@@ -138,11 +142,13 @@ class Corpus:
         return forms if values == forms.values else Column.merged(forms.ids, values)
 
     def layer(self, name: str) -> Any:
-        return self.layers[name] if name in self.layers else named(name).syntax.unknown(self.n_words)
+        """The layer of this name. One that was not given is unknown throughout."""
+        return self.layers[name] if name in self.layers else syntax_of(name, None).unknown(self.n_words)
 
     def known(self, name: str) -> Bools:
         """Whether the layer says anything of each word."""
-        return cast(Bools, named(name).syntax.known(self.layer(name)))
+        column = self.layer(name)
+        return cast(Bools, syntax_of(name, column).known(column))
 
     def has(self, name: str) -> bool:
         """Whether the layer says anything of any word."""
@@ -159,20 +165,23 @@ class Corpus:
         """The same text with other annotation, such as `replace(upos=tags)`.
 
         A layer is a column, a list with an item for each word, a list of such lists for each sentence, or None
-        to forget it.
+        to forget it. `Labels` or an array of vectors may have a name of your own; files do not hold such a layer.
         """
         attributes = {it.name: changes.pop(it.name) for it in dataclasses.fields(self) if it.name in changes}
         layers = dict(attributes.pop("layers", self.layers))
         n_words = len(attributes.get("forms", self.forms))
         for name, values in changes.items():
-            syntax = named(name).syntax
-            layers[name] = syntax.unknown(n_words) if values is None else syntax.column(self._per_word(name, values))
+            if values is None:
+                layers[name] = syntax_of(name, layers.get(name)).unknown(n_words)
+            else:
+                per_word = self._per_word(name, values)
+                layers[name] = syntax_of(name, per_word).column(per_word)
         for name, column in layers.items():
             if len(column) != n_words:
                 raise ValueError(f"there are {n_words:,} words but {len(column):,} {name}")
         source = None
         if self.source and attributes.keys().isdisjoint(["forms", "offsets"]):
-            source = dataclasses.replace(self.source, replaced=self.source.replaced.union(changes))
+            source = dataclasses.replace(self.source, replaced=self.source.replaced | (changes.keys() & LAYERS.keys()))
         return dataclasses.replace(self, **{"layers": layers, "source": source, **attributes})
 
     def _per_word(self, name: str, values: Any) -> Any:
@@ -195,7 +204,7 @@ class Corpus:
         return type(self)(
             self.forms.take(words),
             offsets_of(lengths),
-            {name: named(name).syntax.take(column, words) for name, column in self.layers.items()},
+            {name: syntax_of(name, column).take(column, words) for name, column in self.layers.items()},
             document_starts=np.flatnonzero(np.diff(documents, prepend=0)),
             origins=self.origins,
             source=self.source and self.source.select(sentences, words),

@@ -171,6 +171,13 @@ def named(name: str) -> Layer:
     return LAYERS[name]
 
 
+def syntax_of(name: str, column: object) -> Any:
+    """Also of a layer that is not registered, which holds vectors or else tags."""
+    if name in LAYERS:
+        return LAYERS[name].syntax
+    return Vectors() if isinstance(column, np.ndarray) and column.dtype.kind == "f" else Tags()
+
+
 register(Layer("lemmas", Strings(), "LEMMA", metric="lemmas"))
 register(Layer("upos", Tags(), "UPOS", metric="upos"))
 register(Layer("xpos", Strings(), "XPOS", metric="xpos"))

@@ -131,7 +131,7 @@ def _fault(heads: Ints, offsets: Ints) -> tuple[int, str] | None:
 
 def _own_fields(names: Collection[str]) -> dict[int, Layer]:
     """Those of these layers that have a field to themselves, in the order of the fields."""
-    layers = {LAYERS[name].field: LAYERS[name] for name in names}
+    layers = {layer.field: layer for layer in LAYERS.values() if layer.name in names}
     return {index: layers[field] for index, field in enumerate(FIELDS[:MISC]) if field in layers}
 
 

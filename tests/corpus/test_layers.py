@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lingstruct as ls
-from lingstruct.corpus import layers
+from lingstruct.corpus import Labels, layers
 from lingstruct.corpus.features import feature_column
 
 WORDS = [["Dogs", "bark", "."], ["Yes"]]
@@ -77,3 +77,18 @@ def test_a_new_layer_is_one_registration(treebank, tmp_path):
         assert (tmp_path / "out.conllu").read_text() == ROWS.replace("root\t_\t_", "root\t_\tGloss=a,b", 1)
     finally:
         del layers.LAYERS["gloss"]
+
+
+def test_a_layer_of_ones_own_is_carried_along_but_not_written(tmp_path):
+    corpus = ls.Corpus.from_sentences(WORDS).replace(mine=Labels.from_labels("abcd"), embedded=np.eye(4))
+    joined = ls.Corpus.concatenate([corpus.select(np.array([1])), corpus.replace(mine=None)])
+    assert joined.layer("mine").strings().tolist() == ["d", *"____"]
+    assert joined.layer("embedded").argmax(axis=1).tolist() == [3, 0, 1, 2, 3]
+    ls.write(joined, tmp_path / "out.conllu")
+    assert "1\tYes" + "\t_" * 8 in (tmp_path / "out.conllu").read_text()
+
+
+def test_probabilities_are_not_read_as_a_set():
+    assert Labels.from_labels([{"A": 1.0, "B": 0.0}]).tolist() == [{"A"}]
+    with pytest.raises(TypeError, match="not probabilities"):
+        Labels.from_labels([{"A": 0.8, "B": 0.2}])
