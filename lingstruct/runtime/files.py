@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 
 from xopen import xopen
@@ -13,6 +14,7 @@ from xopen import xopen
 from lingstruct._ext.slices import count_lines
 from lingstruct.errors import InputError
 from lingstruct.runtime.atomic import PathLike, replacing
+from lingstruct.runtime.signatures import binary_kind
 
 BLOCK_BYTES = 1 << 21
 MAX_LINE_LENGTH = 1 << 27
@@ -45,13 +47,21 @@ def read_blocks(path: PathLike, encoding: str | None = None) -> Iterator[str]:
 
 def read_utf8(path: PathLike, encoding: str | None = None) -> Iterator[bytes]:
     """The blocks of `read_blocks`, in UTF-8."""
+    return as_utf8(read_bytes(path), path, encoding)
+
+
+def as_utf8(blocks: Iterator[bytes], path: PathLike, encoding: str | None = None) -> Iterator[bytes]:
+    """What `read_utf8` makes of the blocks of `read_bytes`."""
     try:
         "".encode(encoding or "utf-8")
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}; give --encoding a name such as cp1252") from None
     decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
     line, rest, marked = 1, b"", False
-    for data in _read_bytes(path):
+    first = next(blocks)
+    if kind := binary_kind(first):
+        raise InputError(f"is {kind.name}, not text; {kind.remedy}", name_of(path))
+    for data in chain([first], blocks):
         try:
             text = decoder.decode(data, final=not data)
             block = text.encode() if encoding else data
@@ -75,7 +85,7 @@ def read_utf8(path: PathLike, encoding: str | None = None) -> Iterator[bytes]:
         yield _cleaned(rest.removesuffix(b"\n") + b"\n", marked)
 
 
-def _read_bytes(path: PathLike) -> Iterator[bytes]:
+def read_bytes(path: PathLike) -> Iterator[bytes]:
     """The decompressed bytes in blocks, and then an empty block."""
     with ExitStack() as stack:
         raw = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
