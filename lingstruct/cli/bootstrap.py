@@ -54,4 +54,4 @@ def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], outpu
         )
     if "dictionary_coverage" in report:
         click.echo(f"Dictionary coverage: {report['dictionary_coverage']:.1%} of the tokens", err=True)
-    click.echo(f"Saved {output}: {', '.join(pipeline.stages())}", err=True)
+    click.echo(f"Saved {output}: {', '.join(pipeline)}", err=True)

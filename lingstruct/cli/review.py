@@ -141,7 +141,8 @@ def _open(model: str, path: str, n_threads: int | None, **reading: Any) -> "tupl
 def _tagged(pipeline: "Pipeline", corpus: "Corpus") -> "Corpus":
     if pipeline.tagger is None:
         raise click.ClickException("the model has no tagger; give one that has")
-    return pipeline.tagger.annotate(corpus)
+    tagged: Corpus = pipeline.tagger.annotate(corpus)
+    return tagged
 
 
 def _entries(path: str | None, pipeline: "Pipeline", inputs: Mapping[str, Any]) -> "TagDictionary | None":

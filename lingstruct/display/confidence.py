@@ -18,7 +18,7 @@ _TREES_IN_THE_BEAM = 8
 def confidences(model: Any, corpus: Corpus) -> dict[str, Floats]:
     """For each column that has any, a probability for each word; NaN in a sentence that was parsed in pieces."""
     found: dict[str, Floats] = {}
-    stages: list[Any] = [*model.stages().values()] if isinstance(model, Pipeline) else [model]
+    stages: list[Any] = [*model.values()] if isinstance(model, Pipeline) else [model]
     for stage in stages:
         if column := _LABEL_COLUMNS.get(stage.kind):
             words = (word for sentence in stage.predict_marginals(corpus) for word in sentence)

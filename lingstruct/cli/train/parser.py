@@ -1,10 +1,13 @@
 """lingstruct train parser"""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from lingstruct.cli.train import shared
+
+if TYPE_CHECKING:
+    from lingstruct.pipeline import Pipeline
 
 
 @click.command()
@@ -34,14 +37,32 @@ def parser(
     **settings: Any,
 ) -> None:
     """Train a dependency parser on the HEAD and DEPREL columns of DATA, where _ is unknown."""
-    from lingstruct import ArcEagerParser, GraphParser, Pipeline, Tagger
+    from lingstruct import ArcEagerParser, GraphParser
 
     if stream and with_tagger:
         raise click.UsageError("--with-tagger needs the data in memory; leave out --stream")
     model: Any = shared.configured(
         GraphParser if algorithm == "graph" else ArcEagerParser, "parser", settings, encoding
     )
-    if with_tagger:
-        tagger = Tagger(clusters=model.clusters, seed=model.seed, n_threads=model.n_threads)
-        model = Pipeline(tagger=tagger, parser=model)
-    shared.fit(model, data, dev, stream, format=format, encoding=encoding).save(output)
+    reading = {"format": format, "encoding": encoding}
+    if not with_tagger:
+        shared.fit(model, data, dev, stream, **reading).save(output)
+        return
+    pipeline = _with_tagger(model, settings["warm_start"])
+    held_out = None if dev is None else shared.read_data([dev], **reading)
+    others = pipeline.keys() - {"tagger", "parser"}
+    pipeline.fit(shared.read_data(data, **reading), dev=held_out, frozen=others).save(output)
+
+
+def _with_tagger(parser: Any, warm_start: str | None) -> "Pipeline":
+    """In a warm start from a pipeline, its tagger goes on learning too, and its other stages stay."""
+    from lingstruct import Pipeline, Tagger, load
+
+    pipeline = None if warm_start is None else load(warm_start)
+    if not isinstance(pipeline, Pipeline):
+        pipeline = Pipeline()
+    if pipeline.tagger is None:
+        pipeline.tagger = Tagger(clusters=parser.clusters, seed=parser.seed)
+    else:
+        pipeline.tagger.set_params(warm_start=True)
+    return pipeline.set_params(parser=parser, n_threads=parser.n_threads)

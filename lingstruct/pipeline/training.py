@@ -1,0 +1,95 @@
+"""Trains a pipeline's stages in order, each on layers as faulty as those that it will meet."""
+
+from collections.abc import Collection, Mapping
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from lingstruct.arrays import Bools, Ints, any_per_piece
+from lingstruct.corpus import Corpus
+from lingstruct.corpus.layers import LAYERS
+from lingstruct.errors import InputError
+from lingstruct.models.model import Model
+from lingstruct.runtime import progress
+
+_FOLDS = 5
+
+
+def fit_stages(stages: Mapping[str, Any], corpus: Corpus, dev: Corpus | None, frozen: Collection[str]) -> None:
+    learners = _learners(stages, corpus, frozen)
+    # The corpora as the next stage will meet them.
+    met, met_dev = _inputs(stages, corpus), dev and _inputs(stages, dev)
+    for place, (name, stage) in enumerate(stages.items()):
+        later = list(stages.values())[place + 1 :]
+        is_read = any(set(stage.writes).intersection(other.reads) for other in later)
+        if name in learners:
+            untrained, examples = copy(stage), _with_gold(met, corpus, stage)
+            held_out = _with_gold(met_dev, dev, stage) if dev and met_dev and _teaches(dev, stage) else None
+            stage.fit(examples, dev=held_out)
+        if is_read:
+            predicted = jackknifed(name, untrained, stage, examples) if name in learners else stage.annotate(met)
+            met = _with_gold(met, predicted, stage)
+            met_dev = met_dev and stage.annotate(met_dev)
+
+
+def jackknifed(name: str, untrained: Any, trained: Model, corpus: Corpus) -> Corpus:
+    """Each fifth of the corpus as annotated by a copy of the stage that was trained on the rest."""
+    labelled = any_per_piece(_known(corpus, trained), corpus.offsets)
+    if np.count_nonzero(labelled) < 2:
+        return trained.annotate(corpus)
+    folds, pieces = _folds(labelled), []
+    with progress.task(f"Cross-validating the {name} stage", len(folds)) as advance:
+        for fold in folds:
+            rest = corpus.select(np.setdiff1d(np.arange(len(corpus)), fold))
+            try:
+                outsider = copy(untrained).fit(rest)
+            except InputError:  # all that there is to learn from lies in this fold
+                outsider = trained
+            pieces.append(outsider.annotate(corpus.select(fold)).replace(source=None))
+            advance(1)
+    return Corpus.concatenate(pieces)
+
+
+def _folds(labelled: Bools) -> list[Ints]:
+    """Runs of sentences, not a random choice: a document's own words would make it too easy."""
+    shares = np.array_split(np.flatnonzero(labelled), min(_FOLDS, int(labelled.sum())))
+    return np.split(np.arange(len(labelled)), [share[0] for share in shares[1:]])
+
+
+def _learners(stages: Mapping[str, Model], corpus: Corpus, frozen: Collection[str]) -> set[str]:
+    """The stages to train. One that can neither learn nor run is refused before any work."""
+    learners = set()
+    for name, stage in stages.items():
+        is_trained = stage.__sklearn_is_fitted__()
+        if name in frozen:
+            stage.check_fitted()
+        elif _teaches(corpus, stage) or not (is_trained or getattr(stage, "needs_labels", True)):
+            learners.add(name)
+        elif not is_trained:
+            raise InputError(f"the training data has no {' or '.join(stage.writes)} for the {name} stage to learn from")
+    if not learners:
+        raise InputError("the training data has no annotation that a stage could learn from")
+    return learners
+
+
+def _teaches(corpus: Corpus, stage: Model) -> bool:
+    """A segmenter writes no layer: it learns from the words themselves."""
+    return not stage.writes or any(map(corpus.has, stage.writes))
+
+
+def _known(corpus: Corpus, stage: Model) -> Bools:
+    known: Bools = np.any([corpus.known(layer) for layer in stage.writes], axis=0)
+    return known
+
+
+def _inputs(stages: Mapping[str, Model], corpus: Corpus) -> Corpus:
+    """The corpus without the annotation that new text will lack: all but what the first stage reads."""
+    given = next((stage.reads for stage in stages.values() if stage.writes), ())
+    hidden = [name for name in corpus.layers if name in LAYERS and LAYERS[name].field and name not in given]
+    return corpus.replace(**dict.fromkeys(hidden))
+
+
+def _with_gold(corpus: Corpus, gold: Corpus, stage: Model) -> Corpus:
+    """The corpus with the layers that the stage writes taken from another."""
+    return corpus.replace(**{layer: gold.layer(layer) for layer in stage.writes})
