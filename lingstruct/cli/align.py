@@ -20,7 +20,12 @@ from lingstruct.cli import jobs, options
     default=0.5,
     help="The posterior that a link must exceed in both directions.",
 )
-@click.option("--words", metavar="FILE", help="Also write the words that the links count, as SOURCE<TAB>TARGET.")
+@click.option(
+    "--words",
+    type=options.OUTPUT,
+    metavar="FILE",
+    help="Also write the words that the links count, as SOURCE<TAB>TARGET.",
+)
 @options.encoding
 @options.threads
 @jobs.scheduler
@@ -40,9 +45,6 @@ def align(
     SOURCE and TARGET have a sentence on each line; or SOURCE alone has both, with ||| or a tab between them.
     Writes a line of i-j links for each pair, counting words from 0, the source's first.
     """
-    if words == output:
-        raise click.UsageError("--words and --output name the same file; give each its own")
-
     from lingstruct.alignment.aligner import MAX_WORDS, Aligner
     from lingstruct.corpus.bitext import Bitext
     from lingstruct.formats.bitext import stream_bitext

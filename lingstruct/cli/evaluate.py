@@ -33,7 +33,10 @@ def evaluate(
     baseline: str | None,
     **reading: Any,
 ) -> None:
-    """Score the tags, trees, entities or sentiments of PREDICTED against GOLD, in percent."""
+    """Score the tags, trees, entities or sentiments of PREDICTED against GOLD, in percent.
+
+    Entity tags are read leniently, as by conlleval: an I- tag that continues no entity opens one.
+    """
     from lingstruct.corpus.reviews import Reviews
     from lingstruct.errors import InputError
     from lingstruct.evaluate import Scores, compare, score
@@ -84,6 +87,8 @@ def evaluate(
         _title(name): [c.precision, c.recall, c.f1, c.exact().f1] for name, c in scores.items()
     }
     _print_table(["", "Precision", "Recall", "F1", "Exact match"], rows)
+    if "entities" in scores:
+        click.echo("Entities are read leniently, as by conlleval: an I- tag that continues no entity opens one.")
     for metric, table in report.get("labels", {}).items():
         click.echo()
         rows = {label: list(row.values()) for label, row in table.items()}
@@ -102,6 +107,9 @@ def _title(metric: str) -> str:
 
 
 def _print_table(header: list[str], rows: dict[str, list[Any]]) -> None:
+    from lingstruct.errors import printable
+
+    rows = {printable(name): cells for name, cells in rows.items()}
     width = max(map(len, [header[0], *rows]))
     for name, cells in [(header[0], header[1:]), *rows.items()]:
         click.echo(

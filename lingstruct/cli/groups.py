@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from lingstruct.cli.checks import checked
+
 
 class LazyGroup(click.Group):
     """Each of `names` is a function in the module of that name in `package`."""
@@ -19,5 +21,4 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.names:
             return None
-        command: click.Command = getattr(import_module(f"{self.package}.{cmd_name}"), cmd_name)
-        return command
+        return checked(getattr(import_module(f"{self.package}.{cmd_name}"), cmd_name))

@@ -1,14 +1,14 @@
 """The options of long jobs: where they run, and how they survive being killed."""
 
-import errno
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
+
+from lingstruct.cli.outputs import named_inputs
 
 Command = Callable[..., None]
 
@@ -41,40 +41,19 @@ def resumable(command: Command) -> Command:
     @wraps(command)
     def run(resume: bool, checkpoint_every: float, **options: Any) -> None:
         from lingstruct.runtime.checkpoints import checkpoints
+        from lingstruct.runtime.digests import file_digest
+        from lingstruct.runtime.paths import is_stream
 
-        output = Path(options["output"])
-        inputs = {name: value for name, value in options.items() if name not in ("output", "n_threads")}
-        is_file = options["output"] != "-" and (output.is_file() or output.is_dir() or not output.exists())
-        if is_file:
-            _check_writable(output)
-        if is_file and "-" not in _strings(tuple(inputs.values())):
-            job = repr([click.get_current_context().command.name, sorted(inputs.items()), _stamps(inputs)])
-            with checkpoints(f"{output}.checkpoints", resume=resume, every=checkpoint_every, job=job):
+        ctx = click.get_current_context()
+        inputs = sorted({path for _, path in named_inputs(ctx)})
+        if not any(map(is_stream, [options["output"], *inputs])):
+            settings = sorted((name, value) for name, value in options.items() if name not in ("output", "n_threads"))
+            job = repr([ctx.command.name, settings, [file_digest(path) for path in inputs if Path(path).is_file()]])
+            with checkpoints(f"{options['output']}.checkpoints", resume=resume, every=checkpoint_every, job=job):
                 command(**options)
         elif resume:
-            raise click.UsageError("--resume needs files for the input and for --output")
+            raise click.UsageError("--resume needs files, not pipes, for the input and for --output")
         else:
             command(**options)
 
     return run
-
-
-def _check_writable(output: Path) -> None:
-    """Before the work, not after it."""
-    checks = (errno.ENOENT, output.parent.is_dir()), (errno.EISDIR, not output.is_dir())
-    for code, passed in (*checks, (errno.EACCES, os.access(output.parent, os.W_OK))):
-        if not passed:
-            raise OSError(code, os.strerror(code), str(output))
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    for item in value if isinstance(value, tuple) else ():
-        yield from _strings(item)
-
-
-def _stamps(inputs: dict[str, Any]) -> list[tuple[int, int]]:
-    """The size and the time of each file that an option names."""
-    files = (Path(name).stat() for name in sorted(_strings(tuple(inputs.values()))) if os.path.isfile(name))  # noqa: PTH113
-    return [(file.st_size, file.st_mtime_ns) for file in files]

@@ -4,6 +4,24 @@ from collections.abc import Callable
 
 import click
 
+
+class _Output(click.types.StringParamType):
+    """The type of an option that names a file to write, unless it is called `output` or `..._output`."""
+
+
+OUTPUT = _Output()
+
+
+def _announce_language(ctx: click.Context, param: click.Parameter, tag: str | None) -> str | None:
+    from lingstruct.errors import printable
+    from lingstruct.languages import find_language
+
+    if tag:
+        unknown = f"Warning: --language {printable(tag)} is no ISO 639 code or name, so no language's rules apply."
+        click.echo(f"Language: {found}" if (found := find_language(tag)) else unknown, err=True)
+    return tag
+
+
 threads = click.option(
     "--threads", "n_threads", type=click.IntRange(min=1), help="Threads to use.  [default: all cores]"
 )
@@ -24,7 +42,12 @@ tag_column = click.option(
     help="The column that holds the tags, counted from 1.",
 )
 tokenized = click.option("--tokenized", is_flag=True, help="Split raw text at whitespace only.")
-language = click.option("--language", metavar="CODE", help="A hint, such as en, for cutting raw text into words.")
+language = click.option(
+    "--language",
+    metavar="CODE",
+    callback=_announce_language,
+    help="A hint for cutting raw text into words, such as sv, swe, sv-FI or Swedish.",
+)
 
 
 def review_columns(command: Callable[..., None]) -> Callable[..., None]:

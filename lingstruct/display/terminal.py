@@ -1,16 +1,22 @@
 """Users' text in a terminal."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
 
-import regex
 from rich.cells import cell_len
 
-# Joiners are needed by many scripts; these others could move the cursor or reorder the line.
-_CONTROL = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]")
+from lingstruct.errors import printable as printable
 
 
-def printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+def json_text(value: object) -> str:
+    """Indented JSON in which letters stay readable and control characters are escaped."""
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    return re.sub(r"[^\n -~]", lambda match: match[0] if printable(match[0]) == match[0] else _escaped(match[0]), text)
+
+
+def _escaped(character: str) -> str:
+    return f"\\u{ord(character):04x}"
 
 
 def aligned(rows: Sequence[Sequence[object]], widest: int = 40) -> Iterator[str]:

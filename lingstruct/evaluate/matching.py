@@ -1,19 +1,23 @@
 """Which predicted word is which gold word, where the two corpora cut the same text differently.
 
-As in the CoNLL 2018 shared task, words match if they cover the same characters, spaces aside. Within a
-multiword token, such as French "du" for "de le", they match by their forms.
+As in the CoNLL 2018 shared task, words match if they cover the same characters, spaces and invisible marks
+aside. Within a multiword token, such as French "du" for "de le", they match by their forms.
 """
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 import numpy as np
+import regex
 
 from lingstruct.arrays import Ints, offsets_of
 from lingstruct.corpus import Corpus
 from lingstruct.errors import InputError
 from lingstruct.formats.conllu import multiword_tokens
 from lingstruct.text.normalize import normalize
+
+# Tokenizers differ in whether they keep these in a word, or drop them as they do spaces.
+_INVISIBLE = regex.compile(r"[\s\p{Cc}\p{Cf}]+")
 
 
 @dataclass(frozen=True)
@@ -53,17 +57,21 @@ def match_words(gold: Corpus, predicted: Corpus) -> Matching:
     return Matching(words, sentences[nearest])
 
 
+def _visible(form: str) -> str:
+    return _INVISIBLE.sub("", normalize(form))
+
+
 class _Characters:
     """The text without spaces, and the part of it that each word's token covers."""
 
     def __init__(self, corpus: Corpus):
         self.corpus = corpus
-        self.forms = corpus.normalized.map(lambda form: "".join(form.split())).tolist()
+        self.forms = corpus.forms.map(_visible).tolist()
         surface = self.forms.copy()
         firsts = np.arange(corpus.n_words)
         tokens = multiword_tokens(corpus)
         for first, end, form in tokens:
-            surface[first:end] = ["".join(normalize(form).split())] + [""] * (end - first - 1)
+            surface[first:end] = [_visible(form)] + [""] * (end - first - 1)
             firsts[first:end] = first
         offsets = offsets_of(np.fromiter(map(len, surface), np.int64, len(surface)))
         self.text, self.starts, self.ends = "".join(surface), offsets[firsts], offsets[firsts + 1]

@@ -87,6 +87,7 @@ def score(gold: Corpus, predicted: Corpus, *, punctuation: bool = True, subtypes
     """Compares two annotations of one text, which may be cut into words and sentences differently.
 
     A word whose gold label is unknown is not scored; where it is ambiguous, any of its labels is right.
+    Entities are read leniently, as by conlleval: an I- tag that continues no entity opens one.
 
     Args:
         punctuation: whether UAS and LAS count the words whose gold tag is PUNCT.

@@ -11,6 +11,7 @@ from lingstruct.arrays import Bools, Ints, offsets_of
 from lingstruct.corpus.corpus import Corpus
 from lingstruct.corpus.slices import Slices
 from lingstruct.corpus.source import Source
+from lingstruct.languages import language_code
 from lingstruct.text.tokenizer import tokenize
 
 _PARAGRAPH_END = re.compile(r"(\n\s*\n|\u2029)")
@@ -115,4 +116,4 @@ def multiword_tokens(corpus: Corpus, source: Source) -> list[tuple[int, int, str
 
 def _primary(language: str | None) -> str | None:
     """`en` for `en-GB` or `EN_us`."""
-    return re.split("[-_]", language)[0].lower() if language else None
+    return language_code(language)

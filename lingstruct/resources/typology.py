@@ -61,18 +61,19 @@ class Typology:
 
     def __str__(self) -> str:
         shown = [
-            value if _features_with(value) == [name] else f"{name}={value}" for name, value in self._known().items()
+            value if _features_with(value) == [name] else f"{name}={value}" for name, value in self.known().items()
         ]
         return ", ".join(shown) or "nothing"
 
     def __bool__(self) -> bool:
-        return bool(self._known())
+        return bool(self.known())
 
     def __or__(self, other: Self) -> Self:
         """As for dictionaries: where both know a value, the right one's stands."""
-        return type(self)(**self._known() | other._known())
+        return type(self)(**self.known() | other.known())
 
-    def _known(self) -> dict[str, str]:
+    def known(self) -> dict[str, str]:
+        """The values that are not None, by name."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
 

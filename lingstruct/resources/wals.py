@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Self
 
 from lingstruct.errors import InputError
-from lingstruct.resources.language_codes import ISO_639_3
+from lingstruct.languages import find_language
 from lingstruct.resources.typology import FEATURES, Typology
+from lingstruct.runtime import progress
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import read_lines
 
@@ -40,15 +41,16 @@ class _Language:
 class Wals:
     """`wals[code]` is the Typology of a language, by WALS, ISO 639 or Glottolog code, or by name.
 
-    Many three-letter codes mean one language in WALS and another in ISO 639-3; write `wals:cat` or `iso:cat`
-    for those. Of several varieties with one code, the best described is taken.
+    Many three-letter codes mean one language in WALS and another in ISO 639. If the ISO language has a two-letter
+    code too, as `fas` and `cat` do, it is the one meant; otherwise write `wals:bsq` or `iso:bsq`. Of several varieties
+    with one code, the best described is taken.
     """
 
     def __init__(self, languages: Sequence[_Language], path: PathLike):
         self._path = path
         self._by_code: dict[str, dict[str, _Language]] = defaultdict(dict)
         # On a tie, the standard language is the one without a variety in parentheses.
-        for language in sorted(languages, key=lambda x: (-len(x.typology._known()), "(" in x.codes["name"])):
+        for language in sorted(languages, key=lambda x: (-len(x.typology.known()), "(" in x.codes["name"])):
             for kind, code in language.codes.items():
                 if code:
                     self._by_code[code.casefold()].setdefault(kind, language)
@@ -68,19 +70,31 @@ class Wals:
         return cls(languages, path)
 
     def __getitem__(self, code: str) -> Typology:
+        language = self._find(code)
+        progress.note(f"{code} is {language.codes['name'] or language} in WALS: {language.typology}")
+        return language.typology
+
+    def _find(self, code: str) -> _Language:
         kind, _, key = code.strip().casefold().rpartition(":")
-        keys = [key]
-        if kind in ("", "iso") and key in ISO_639_3:
-            kind, keys = "iso", ISO_639_3[key]
-        for key in keys:
-            found = {k: x for k, x in self._by_code.get(key, {}).items() if kind in ("", k)}
-            if len({language.typology for language in found.values()}) > 1:
-                choices = " or ".join(f"{k}:{key} for {x.codes['name'] or x}" for k, x in found.items())
-                raise InputError(f"{code!r} names several languages; write {choices}", self._path)
-            if found:
-                return next(iter(found.values())).typology
+        found = {k: x for k, x in self._by_code.get(key, {}).items() if kind in ("", k)}
+        standard = find_language(key) if kind in ("", "iso") else None
+        is_major = standard is not None and len(standard.code) == 2
+        if standard and "name" not in found and (is_major or not found):
+            for iso in standard.iso639_3:
+                if language := self._by_code.get(iso, {}).get("iso"):
+                    return language
+            # A table may have no ISO codes, and WALS's own often are the same.
+            namesakes = {k: x for k, x in found.items() if standard.name in (x.codes["name"] or standard.name)}
+            if found and not namesakes:
+                other = next(iter(found.values()))
+                raise InputError(f"has no {standard.name}; write {other} if that is meant by {code!r}", self._path)
+        if len({language.typology for language in found.values()}) > 1:
+            choices = " or ".join(f"{k}:{key} for {x.codes['name'] or x}" for k, x in found.items())
+            raise InputError(f"{code!r} names several languages; write {choices}", self._path)
+        if found:
+            return next(iter(found.values()))
         remedy = "give a WALS, ISO or Glottolog code"
-        if near := self._suggestions(keys[0]):
+        if near := self._suggestions(standard.name.casefold() if standard else key):
             remedy = f"did you mean {', '.join(near)}?"
         raise InputError(f"has no language {code!r}; {remedy}", self._path)
 

@@ -3,7 +3,6 @@
 A resumed job runs again from its first line, but each long loop in it starts from the state that it last saved.
 """
 
-import hashlib
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,12 +11,11 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from lingstruct import __version__
 from lingstruct.errors import InputError
 from lingstruct.runtime import progress
-from lingstruct.runtime.atomic import PathLike
+from lingstruct.runtime.digests import digest
+from lingstruct.runtime.paths import PathLike
 from lingstruct.runtime.storage import Stored, read_model, write_model
 
 
@@ -41,12 +39,13 @@ def checkpoints(folder: PathLike, *, resume: bool = False, every: float = 60, jo
     Args:
         resume: go on from the states there. The result is the one that an unbroken run gives.
         every: the least number of seconds between two saves.
-        job: any text that changes when the inputs do. The states of another job are refused.
+        job: any text that changes when the inputs do. The states of another job are refused. With or without it,
+            a loop resumes only from a state that it saved for the same data and settings.
     """
     current = _Job(Path(folder), _digest(__version__, job), resume, every)
-    found = list(current.folder.glob("*.checkpoint"))
+    found = list(current.folder.glob("[!.]*.checkpoint"))  # not the hidden draft of a save that was killed
     if resume and found and not any(path.name.startswith(current.name) for path in found):
-        raise InputError("the checkpoints are of other inputs or options; restore those, or drop --resume", folder)
+        raise InputError("the checkpoints are of other inputs or options; restore those, or leave out `resume`", folder)
     if resume and not found:
         progress.note("There is no checkpoint, so the job starts from its beginning.")
     token = _job.set(current)
@@ -61,7 +60,7 @@ def checkpoints(folder: PathLike, *, resume: bool = False, every: float = 60, jo
 
 
 class Stage:
-    """One loop of the job, known by what it works on. Outside `checkpoints` it does nothing."""
+    """One loop of the job, known by a digest of its settings and data. Outside `checkpoints` it does nothing."""
 
     def __init__(self, *identity: object):
         self._job = job = _job.get() if identity else None
@@ -76,13 +75,10 @@ class Stage:
     def save(self, state: Callable[[], Stored]) -> None:
         """Writes the state if a checkpoint is due."""
         if (job := self._job) and time.monotonic() - job.saved_at >= job.every:
-            job.folder.mkdir(exist_ok=True)
+            job.folder.mkdir(parents=True, exist_ok=True)
             write_model(state(), self._path)
             job.saved_at = time.monotonic()
 
 
 def _digest(*values: object) -> str:
-    digest = hashlib.sha256()
-    for value in values:
-        digest.update(value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode())
-    return digest.hexdigest()[:12]
+    return digest(*values)[:12]

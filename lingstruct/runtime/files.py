@@ -12,8 +12,10 @@ from pathlib import Path
 from xopen import xopen
 
 from lingstruct._ext.slices import count_lines
-from lingstruct.errors import InputError
-from lingstruct.runtime.atomic import PathLike, replacing
+from lingstruct.errors import InputError, printable
+from lingstruct.runtime.atomic import open_stream, replacing
+from lingstruct.runtime.paths import PathLike, check_not_output, is_stream
+from lingstruct.runtime.paths import same_file as same_file
 from lingstruct.runtime.signatures import binary_kind
 
 BLOCK_BYTES = 1 << 21
@@ -55,7 +57,7 @@ def as_utf8(blocks: Iterator[bytes], path: PathLike, encoding: str | None = None
     try:
         "".encode(encoding or "utf-8")
     except LookupError:
-        raise InputError(f"unknown encoding {encoding!r}; give --encoding a name such as cp1252") from None
+        raise InputError(f"unknown encoding {encoding!r}; give `encoding` a name such as cp1252") from None
     decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
     line, rest, marked = 1, b"", False
     first = next(blocks)
@@ -87,6 +89,7 @@ def as_utf8(blocks: Iterator[bytes], path: PathLike, encoding: str | None = None
 
 def read_bytes(path: PathLike) -> Iterator[bytes]:
     """The decompressed bytes in blocks, and then an empty block."""
+    check_not_output(path)
     with ExitStack() as stack:
         raw = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
         try:
@@ -110,20 +113,29 @@ def _cleaned(block: bytes, marked: bool) -> bytes:
 
 
 def _wrong_encoding(encoding: str | None, path: PathLike, line: int) -> InputError:
-    remedy = "name the file's encoding with --encoding, such as cp1252 or utf-16"
+    remedy = "name the file's encoding with `encoding`, such as cp1252 or utf-16"
     return InputError(f"this is not {encoding or 'UTF-8'} text; {remedy}", name_of(path), line)
 
 
 @contextmanager
 def writing(path: PathLike) -> Iterator[Callable[[bytes], object]]:
     """Yields a function that writes bytes. A file is compressed by its suffix and replaced atomically."""
-    if path == "-":
-        sys.stdout.flush()
-        if hasattr(sys.stdout, "buffer"):
-            yield sys.stdout.buffer.write
-        else:  # a notebook
-            yield lambda data: sys.stdout.write(data.decode())
-        sys.stdout.flush()
-    else:
+    if path == "-" and not hasattr(sys.stdout, "buffer"):  # a notebook
+        yield lambda data: sys.stdout.write(data.decode())
+    elif not is_stream(path):
         with replacing(path) as draft, xopen(draft, "wb", threads=0) as file:
             yield file.write
+    else:
+        with open_stream(path) as stream:
+            if stream.isatty():
+                yield lambda data: stream.write(printable(data.decode(), keep="\t\n").encode())
+            elif (suffix := Path(path).suffix.lower()) in COMPRESSION_SUFFIXES:
+                with xopen(stream, "wb", threads=0, format=suffix[1:]) as file:
+                    yield file.write
+            else:
+                yield stream.write
+
+
+def is_rereadable(path: PathLike) -> bool:
+    """Whether opening it again starts from its beginning, which for `-` and pipes it does not."""
+    return not is_stream(path)

@@ -5,15 +5,22 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+from lingstruct.errors import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _display: "ContextVar[Progress | None]" = ContextVar("display", default=None)
+_notes: ContextVar[Callable[[str], None] | None] = ContextVar("notes", default=None)
 
 
 @contextmanager
-def show_progress() -> Iterator[None]:
-    """Draws bars on standard error or, where that is no terminal, prints a line as each task starts."""
+def show_progress(reword: Callable[[str], str] = str) -> Iterator[None]:
+    """Draws bars on standard error or, where that is no terminal, prints a line as each task starts.
+
+    Args:
+        reword: applied to each note before it is printed.
+    """
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
@@ -28,9 +35,11 @@ def show_progress() -> Iterator[None]:
         disable=not console.is_terminal,
     )
     token = _display.set(display)
+    notes = _notes.set(lambda text: console.out(printable(reword(text), keep="\n"), highlight=False))
     try:
         yield
     finally:
+        _notes.reset(notes)
         _display.reset(token)
 
 
@@ -41,6 +50,7 @@ def task(description: str, total: float | None = None) -> Iterator[Callable[[flo
     if display is None:
         yield lambda amount: None
         return
+    description = printable(description)
     if display.disable:
         display.console.out(f"{description}...", highlight=False)
     else:
@@ -58,5 +68,5 @@ def task(description: str, total: float | None = None) -> Iterator[Callable[[flo
 
 def note(text: str) -> None:
     """Tells the user one line, if progress is being shown."""
-    if (display := _display.get()) is not None:
-        display.console.out(text, highlight=False)
+    if (tell := _notes.get()) is not None:
+        tell(text)

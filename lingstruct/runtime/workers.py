@@ -6,6 +6,7 @@ Whatever is sent is part of a task and is never scattered, so Dask can redo all 
 import pickle
 import tempfile
 import threading
+import time
 import warnings
 import weakref
 from collections import deque
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
+POLL_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def use_workers(client: Any) -> Iterator[None]:
             raise ConnectionError("one task killed several workers; give each more memory or fewer threads") from error
         except Exception as error:
             if isinstance(error, CancelledError) or client.status != "running":
-                raise ConnectionError(f"lost the scheduler at {address}; restart it, and add --resume") from error
+                raise ConnectionError(f"lost the scheduler at {address}; restart it, and add `resume=True`") from error
             raise
 
 
@@ -114,9 +116,29 @@ def map_tasks(
     for shard in shards:
         pending.append(_submit(cluster, function, shard, *futures))
         if len(pending) >= 2 * cluster.n_threads:
-            yield pending.popleft().result()
+            yield _result(cluster, pending.popleft())
     while pending:
-        yield pending.popleft().result()
+        yield _result(cluster, pending.popleft())
+
+
+def _result(cluster: _Cluster, future: Any) -> Any:
+    """Dask would wait for ever for a new worker once the last has died."""
+    deadline = None
+    while True:
+        try:
+            return future.result(timeout=POLL_SECONDS)
+        except TimeoutError:
+            if future.status == "error":  # the task's own
+                raise
+        remedy = f"start some with `dask worker {cluster.client.scheduler.address}`"
+        if cluster.client.nthreads():
+            deadline = None
+        elif deadline is None:
+            deadline = time.monotonic() + WORKER_SECONDS
+            message = f"the last worker is gone, so the job waits {WORKER_SECONDS} seconds for others; {remedy}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        elif time.monotonic() > deadline:
+            raise ConnectionError(f"the scheduler has no workers left; {remedy}, and run the job again")
 
 
 def _fetched(value: Any) -> Any:
