@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from lingstruct.cli.outputs import check_outputs
+from lingstruct.cli.outputs import check_outputs, may_name_input
 from lingstruct.cli.reporting import reporting
 from lingstruct.runtime.paths import declared_outputs
 
@@ -14,7 +14,7 @@ class _CheckedCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Of two values for an option that takes one, click would keep the last and drop a file unread."""
         for param, count in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
-            if count > 1 and not param.multiple and isinstance(param.type, click.types.StringParamType):
+            if count > 1 and not param.multiple and may_name_input(param):
                 raise click.UsageError(f"{param.opts[-1]} is given {count} times, but takes one value", ctx)
         return super().parse_args(ctx, args)
 

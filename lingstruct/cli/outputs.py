@@ -47,12 +47,16 @@ def check_outputs(ctx: click.Context) -> list[str]:
 
 def named_inputs(ctx: click.Context) -> Iterator[Named]:
     """The existing files, folders and pipes that the arguments name."""
-    for param in ctx.command.params:
-        if isinstance(param.type, click.Path | click.types.StringParamType) and not _is_output(param):
-            for value in _values(ctx, param) if param.metavar not in _NOT_FILES else ():
-                paths = value, value.partition("=")[2]  # as in de=train.conllu
-                if path := next((it for it in paths if it == "-" or os.path.exists(it)), None):  # noqa: PTH110
-                    yield param, path
+    for param in filter(may_name_input, ctx.command.params):
+        for value in _values(ctx, param):
+            paths = value, value.partition("=")[2]  # as in de=train.conllu
+            if path := next((it for it in paths if it == "-" or os.path.exists(it)), None):  # noqa: PTH110
+                yield param, path
+
+
+def may_name_input(param: click.Parameter) -> bool:
+    is_text = isinstance(param.type, click.Path | click.types.StringParamType)
+    return is_text and param.metavar not in _NOT_FILES and not _is_output(param)
 
 
 def _is_output(param: click.Parameter) -> bool:
