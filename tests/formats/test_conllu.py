@@ -80,7 +80,7 @@ def test_a_broken_tree_names_its_line(rows, line, cause):
 @pytest.mark.parametrize(("encoding", "line"), [("latin-1", 2), ("utf-16", 1)])
 def test_another_encoding_names_the_line_and_the_option(encoding, line):
     path = file("a.conllu", conllu("1 en DET 2 det\n2 häst NOUN 0 root"), encoding)
-    with pytest.raises(ls.InputError, match=f"line {line}: .*--encoding"):
+    with pytest.raises(ls.InputError, match=f"line {line}: .*`encoding`"):
         ls.read(path)
     assert ls.read(path, encoding=encoding).sentences() == [["en", "häst"]]
 
