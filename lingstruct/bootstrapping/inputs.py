@@ -1,20 +1,19 @@
-"""Reads and checks what a user brings to `bootstrap`."""
+"""Reads what a user brings to `bootstrap`."""
 
 import os
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from lingstruct.arrays import offsets_of, ranges
+from lingstruct.bootstrapping import checks
 from lingstruct.corpus import Bitext, Corpus, Links
-from lingstruct.corpus.tagsets import UPOS
-from lingstruct.errors import InputError, InputWarning
+from lingstruct.errors import InputError
 from lingstruct.formats import read
 from lingstruct.formats.bitext import read_bitext
-from lingstruct.models.model import Model
+from lingstruct.models.model import Model, origins
 from lingstruct.pipeline.loading import load
 from lingstruct.resources import Contractions, TagDictionary
 from lingstruct.runtime.atomic import PathLike
@@ -25,11 +24,7 @@ Item = TypeVar("Item")
 
 # A Bitext, the paths of its two sides, or the path of one file that holds both.
 GivenBitext: TypeAlias = Bitext | tuple[PathLike, PathLike] | PathLike
-
-_LEAST_COVERAGE = 0.2  # of the words with letters; an unrelated language's dictionary reaches about half of that
-_STRETCH = 100  # pairs
-_LEAST_CORRELATION = 0.4  # of log lengths; translations have 0.7 or more, and shifted lines up to about 0.3
-_LEAST_SPREAD = 0.15  # in text that is sorted by length, no correlation can show
+Texts: TypeAlias = Corpus | PathLike | Sequence[Corpus | PathLike] | None
 
 
 @dataclass(frozen=True)
@@ -42,32 +37,132 @@ class Parallel:
     links: Links | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """The arguments of `bootstrap`, read and checked.
+
+    Attributes:
+        texts: raw text in the new language, besides that of the bitexts.
+        annotated: all the corrected sentences. It is empty if there are none.
+    """
+
+    parallels: list[Parallel]
+    texts: list[Corpus]
+    annotated: Corpus
+    dictionary: TagDictionary | None
+    universal: UniversalParser | None
+    contractions: Contractions
+    language: str | None
+    n_threads: int | None
+
+    def records(self) -> list[dict[str, Any]]:
+        """The files and the models that the new one will rest on."""
+        corpora = [*(parallel.bitext.source for parallel in self.parallels), *self.texts]
+        models = [parallel.source for parallel in self.parallels]
+        if self.universal:
+            models.append(self.universal)
+        return [
+            *(record for corpus in corpora for record in origins(corpus)),
+            *(record for model in models for record in model.trained_on_),
+        ]
+
+
+def read_inputs(
+    bitext: Any,
+    *,
+    dictionary: TagDictionary | PathLike | None,
+    text: Texts,
+    annotated: Texts,
+    links: Any,
+    source: Any,
+    contractions: Contractions | PathLike | None,
+    language: str | None,
+    tokenized: bool,
+    encoding: str | None,
+    n_threads: int | None,
+) -> Inputs:
+    bitexts = listed(bitext)
+    if len(bitexts) == 2 and all(map(is_path, bitexts)):
+        bitexts = [tuple(bitexts)]
+    if not bitexts and not (listed(text) and (dictionary is not None or listed(annotated))):
+        raise InputError("give `bitext`, or else `text` with `dictionary` or `annotated`")
+    if len(listed(links)) not in (0, len(bitexts)):
+        raise InputError("give `links` once for each `bitext`, or not at all")
+    reading: dict[str, Any] = {"encoding": encoding, "tokenized": tokenized}
+    sources, universal = _source_models(source, len(bitexts), n_threads)
+    parallels = [
+        _read_parallel(*given, target_language=language, **reading)
+        for given in zip(bitexts, listed(links) or [None] * len(bitexts), sources, strict=True)
+    ]
+    texts = [opened(item, read, language=language, **reading) for item in listed(text)]
+    corrected = [opened(item, read, encoding=encoding) for item in listed(annotated)]
+    if dictionary is not None:
+        dictionary = opened(dictionary, TagDictionary.read, encoding=encoding, language=language)
+    table = Contractions({})
+    for corpus in corrected:
+        table |= Contractions.learn(corpus)
+    if contractions is not None:
+        table |= opened(contractions, Contractions.read, encoding=encoding)
+
+    own_relations = set[str]()
+    for parallel in parallels:
+        checks.check_alignment(parallel.name, parallel.bitext)
+        checks.check_sides(parallel.name, parallel.bitext, parallel.source)
+        if corrected:
+            own_relations |= checks.relations_given_by(parallel.source, parallel.bitext.source)
+    for item, corpus in zip(listed(annotated), corrected, strict=True):
+        checks.check_annotated(item if is_path(item) else None, corpus, own_relations)
+    known = [corpus.replace(source=None) for corpus in corrected]
+    return Inputs(
+        parallels=parallels,
+        texts=texts,
+        annotated=Corpus.concatenate(known) if known else Corpus.from_sentences([]),
+        dictionary=dictionary,
+        universal=universal,
+        contractions=table,
+        language=language,
+        n_threads=n_threads,
+    )
+
+
+def cut_into_words(given: Inputs) -> Inputs:
+    """The inputs with the new language's text cut as the model will cut it."""
+    parallels, texts = given.parallels, given.texts
+    if given.contractions:
+        parallels = [_with_contractions(parallel, given.contractions) for parallel in parallels]
+        texts = list(map(given.contractions.split, texts))
+    texts = [Corpus.from_forms(corpus.forms, corpus.offsets).replace(origins=corpus.origins) for corpus in texts]
+    return replace(given, parallels=parallels, texts=texts)
+
+
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
 def listed(value: Any) -> list[Any]:
     """One thing, several or None, as a list."""
-    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def opened(value: Item | PathLike, reader: Callable[..., Item], **options: Any) -> Item:
     return reader(value, **options) if isinstance(value, str | os.PathLike) else value
 
 
-def source_models(given: Any, n_bitexts: int, n_threads: int | None) -> tuple[list[Model], UniversalParser | None]:
+def _source_models(given: Any, n_bitexts: int, n_threads: int | None) -> tuple[list[Model], UniversalParser | None]:
     """The model for each bitext's source side, and the universal parser."""
     models = [opened(model, load, n_threads=n_threads) for model in listed(given) or ["universal"]]
     universal = [model for model in models if isinstance(model, UniversalParser)]
     others = [model for model in models if not isinstance(model, UniversalParser)]
     if len(universal) > 1 or len(others) not in (0, 1, n_bitexts):
-        raise InputError("give --source one model for all bitexts or one for each, and at most one universal parser")
+        raise InputError("give `source` one model for all bitexts or one for each, and at most one universal parser")
     if n_bitexts and not others:
         others = [load("en", n_threads=n_threads)]
     return others * n_bitexts if len(others) == 1 else others, next(iter(universal), None)
 
 
-def read_parallel(given: GivenBitext, links: Links | PathLike | None, source: Model, **reading: Any) -> Parallel:
+def _read_parallel(given: GivenBitext, links: Links | PathLike | None, source: Model, **reading: Any) -> Parallel:
     """Links count the words between spaces, as other aligners do, unless only our own tokens leave room for them."""
     found = None if links is None else opened(links, Links.read, encoding=reading["encoding"])
     if isinstance(given, Bitext):
@@ -87,18 +182,7 @@ def read_parallel(given: GivenBitext, links: Links | PathLike | None, source: Mo
     return Parallel(bitext, " and ".join(map(os.fspath, paths)), source, found)
 
 
-def read_annotated(given: Any, encoding: str | None) -> list[Corpus]:
-    corpora = [opened(item, read, encoding=encoding) for item in listed(given)]
-    for item, corpus in zip(listed(given), corpora, strict=True):
-        name = item if is_path(item) else None
-        if not corpus.upos.known().any() and not (corpus.heads >= 0).any():
-            raise InputError("the annotated text has no tags and no heads; give CoNLL-U, or pass it as --text", name)
-        for tag in sorted(set(corpus.upos.names()) - set(UPOS))[:1]:
-            raise InputError(f"the tag {tag!r} is not UPOS; use {', '.join(UPOS)}", name)
-    return corpora
-
-
-def with_contractions(parallel: Parallel, contractions: Contractions) -> Parallel:
+def _with_contractions(parallel: Parallel, contractions: Contractions) -> Parallel:
     """The target's contractions divided. A link to one goes to each of its words."""
     bitext, links = parallel.bitext, parallel.links
     target = contractions.split(bitext.target)
@@ -108,26 +192,3 @@ def with_contractions(parallel: Parallel, contractions: Contractions) -> Paralle
         words = ranges(offsets_of(sizes)[tokens], sizes[tokens]) - target.offsets[links.pair_of_link()[copies]]
         links = Links(offsets_of(sizes[tokens])[links.offsets], links.source[copies], words, links.posterior[copies])
     return Parallel(Bitext(bitext.source, target), parallel.name, parallel.source, links)
-
-
-def check_coverage(dictionary: TagDictionary, text: Corpus) -> None:
-    words = text.normalized.test(str.isalpha)
-    if words.any() and (share := dictionary.lookup(text).known()[words].mean()) < _LEAST_COVERAGE:
-        message = f"the dictionary lists only {share:.0%} of the text's words"
-        remedy = "is it of another language, or are its columns or the bitext's sides swapped?"
-        warnings.warn(f"{message}; {remedy}", InputWarning, stacklevel=3)
-
-
-def check_alignment(name: str, bitext: Bitext) -> None:
-    """Warns of the first stretch in which the sentences' lengths vary, but not together.
-
-    Links would not show it, since an aligner finds many even between unrelated sentences.
-    """
-    lengths = np.stack([bitext.source.lengths, bitext.target.lengths])
-    pairs = np.flatnonzero(lengths.all(axis=0))
-    for stretch in np.array_split(pairs, max(len(pairs) // _STRETCH, 1)) if 2 * len(pairs) >= _STRETCH else []:
-        logs = np.log(lengths[:, stretch])
-        if logs.std(axis=1).min() > _LEAST_SPREAD and np.corrcoef(logs)[0, 1] < _LEAST_CORRELATION:
-            message = f"{name}: the sides look misaligned around lines {stretch[0] + 1:,} to {stretch[-1] + 1:,}"
-            warnings.warn(f"{message}; check that each line translates its partner", InputWarning, stacklevel=3)
-            return

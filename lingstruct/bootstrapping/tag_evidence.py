@@ -9,13 +9,12 @@ from collections.abc import Mapping
 import numpy as np
 import regex
 
-from lingstruct.arrays import Bools, Floats, Ints
+from lingstruct.arrays import Floats, Ints
 from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.corpus.tagsets import UPOS
 from lingstruct.resources import TagDictionary
-from lingstruct.transfer.projection import Projection
-
-SURE_LINK = 0.5
+from lingstruct.transfer.entities import is_common_word
+from lingstruct.transfer.projection import SURE_LINK, Projection
 
 # What a word with this tag, or tag and relation, turns into in translation, against 1 for its own tag.
 _TRANSLATED: dict[str, dict[str, float]] = {
@@ -133,14 +132,6 @@ def projected_likelihoods(projection: Projection) -> tuple[Floats, Floats]:
     likelihoods += ((1 - linked) / len(UPOS) + _ANY_TRANSLATION)[:, None]
     likelihoods[linked == 0] *= _row(_UNLINKED)
     return likelihoods, linked
-
-
-def is_common_word(corpus: Corpus) -> Bools:
-    """Whether each word is also found in lower case."""
-    types = corpus.normalized.map(str.lower)
-    lowered = np.bincount(types.ids, corpus.normalized.test(str.islower), len(types.values))
-    common: Bools = (lowered > 0.02 * types.counts())[types.ids]
-    return common
 
 
 def _spelt(corpus: Corpus) -> Floats:

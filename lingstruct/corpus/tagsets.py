@@ -27,6 +27,14 @@ UPOS = tuple(sorted(UPOS_TO_COARSE))
 COARSE = tuple(sorted(set(UPOS_TO_COARSE.values())))
 COARSE_TO_UPOS = {coarse: frozenset(tag for tag in UPOS if UPOS_TO_COARSE[tag] == coarse) for coarse in COARSE}
 
+# The universal relations of UD version 2. A language may add subtypes, as in nmod:poss.
+RELATIONS = (
+    *("acl", "advcl", "advmod", "amod", "appos", "aux", "case", "cc", "ccomp", "clf", "compound", "conj", "cop"),
+    *("csubj", "dep", "det", "discourse", "dislocated", "expl", "fixed", "flat", "goeswith", "iobj", "list", "mark"),
+    *("nmod", "nsubj", "nummod", "obj", "obl", "orphan", "parataxis", "punct", "reparandum", "root", "vocative"),
+    "xcomp",
+)
+
 
 def is_coarse(tags: Collection[str]) -> bool:
     """Whether these tags are from the 12-tag set, which shows in `.`, CONJ or PRT."""

@@ -3,7 +3,6 @@
 import numpy as np
 
 from lingstruct.arrays import Bools, any_per_piece, ranges
-from lingstruct.bootstrapping.tag_evidence import is_common_word
 from lingstruct.corpus import Column, Corpus
 from lingstruct.corpus.spans import Spans
 from lingstruct.transfer.projection import Projection
@@ -59,6 +58,14 @@ def usual_cases(text: Corpus) -> dict[str, str]:
         for word, lower, upper in zip(types.values, *counts, strict=True)
         if lower or upper
     }
+
+
+def is_common_word(corpus: Corpus) -> Bools:
+    """Whether each word is also found in lower case."""
+    types = corpus.normalized.map(str.lower)
+    lowered = np.bincount(types.ids, corpus.normalized.test(str.islower), len(types.values))
+    common: Bools = (lowered > 0.02 * types.counts())[types.ids]
+    return common
 
 
 def _capitalized_within(text: Corpus) -> Bools:

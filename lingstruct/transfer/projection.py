@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,8 @@ from lingstruct.arrays import Floats, Ints, ranges
 from lingstruct.corpus import Bitext, Column, Corpus, Labels, Links
 from lingstruct.errors import InputError
 from lingstruct.models.parsing.arcs import arc_offsets, arc_places
+
+SURE_LINK = 0.5  # a link with a higher posterior is likelier right than wrong
 
 _SHORTNESS = 3  # imagined unlinked words a side: a short pair aligns well by chance, and teaches little
 
@@ -42,15 +45,18 @@ class Projection:
         )
         firsts = np.cumsum([(0, 0), *((b.source.n_words, b.target.n_words) for b, _ in parts)], axis=0)
         sources, targets = np.hstack([np.stack(end) + first[:, None] for end, first in zip(ends, firsts, strict=False)])
-        words, bounds = whole.target.normalized.ids.astype(np.int32).tobytes(), (4 * whole.target.offsets).tolist()
-        sentences = Column.of(map(words.__getitem__, map(slice, bounds, bounds[1:]))).ids
-        first_copy = np.unique(sentences, return_index=True)[1][sentences]
-        targets += np.repeat(whole.target.offsets[first_copy] - whole.target.offsets[:-1], whole.target.lengths)[
-            targets
-        ]
+        first_copy, starts = first_copies(whole.target), whole.target.offsets
+        targets += (starts[first_copy] - starts[:-1])[whole.target.sentence_of_word[targets]]
         posteriors = np.concatenate([links.posterior for _, links in parts])
         merged = cls(whole.source, whole.target, first_copy, sources, targets, posteriors)
-        return merged.select(np.unique(_sentence_of(whole.target)[targets]))
+        return merged.select(np.unique(whole.target.sentence_of_word[targets]))
+
+    @classmethod
+    def unlinked(cls, text: Corpus) -> Self:
+        """Text that has no translation."""
+        distinct = np.unique(first_copies(text))
+        target, nothing = text.select(distinct[text.lengths[distinct] > 0]), np.zeros(0, np.int64)
+        return cls(Corpus.from_sentences([]), target, nothing, nothing, nothing, np.zeros(0, np.float32))
 
     def select(self, sentences: Ints) -> Self:
         """Only these target sentences, which must be distinct, and their sources."""
@@ -70,7 +76,7 @@ class Projection:
     @cached_property
     def quality(self) -> Floats:
         """(target sentences,) the share of the words of both sides that are linked, in the best of its pairs."""
-        linked = np.bincount(_sentence_of(self.source)[self.source_words], self.posteriors, len(self.source))
+        linked = np.bincount(self.source.sentence_of_word[self.source_words], self.posteriors, len(self.source))
         shares = 2 * linked / (self.source.lengths + self.target.lengths[self.translation] + 2 * _SHORTNESS)
         best = np.zeros(len(self.target))
         np.maximum.at(best, self.translation, shares)
@@ -78,8 +84,10 @@ class Projection:
 
     def best(self, n_words: int, longest: int) -> Ints:
         """The best aligned target sentences that fit in `n_words`, in the order of the text."""
-        order = np.argsort(-self.quality, kind="stable")
+        order = np.lexsort((np.random.default_rng(0).random(len(self.target)), -self.quality))
         order = order[self.target.lengths[order] <= longest]
+        if not len(order):
+            raise InputError(f"the text has no sentence of 1 to {longest} words to learn from")
         return np.sort(order[np.cumsum(self.target.lengths[order]) <= n_words])
 
     def tags(self, threshold: float) -> Labels:
@@ -145,8 +153,11 @@ def heads_of(corpus: Corpus) -> Ints:
     return np.where(corpus.heads > 0, np.repeat(corpus.offsets[:-1], corpus.lengths) + corpus.heads - 1, -1)
 
 
-def _sentence_of(corpus: Corpus) -> Ints:
-    return np.repeat(np.arange(len(corpus)), corpus.lengths)
+def first_copies(corpus: Corpus) -> Ints:
+    """For each sentence, the first one with the same words."""
+    words, bounds = corpus.normalized.ids.astype(np.int32).tobytes(), (4 * corpus.offsets).tolist()
+    sentences = Column.of(words[start:end] for start, end in pairwise(bounds)).ids
+    return np.unique(sentences, return_index=True)[1][sentences]
 
 
 def _renumbering(kept: Ints, size: int) -> Ints:

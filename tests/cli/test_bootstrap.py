@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -75,7 +76,7 @@ def test_a_shifted_bitext_gets_a_warning():
         ((*BITEXT[:2], "missing.txt"), "missing.txt: No such file"),
         ((*BITEXT, "--dictionary", "short.txt"), "short.txt, line 1"),
         ((*BITEXT, "--source", "short.txt"), "short.txt: is damaged"),
-        (DICTIONARY, "give --bitext"),
+        (DICTIONARY, "bitext"),
     ],
 )
 def test_bad_input(options, message):
@@ -107,3 +108,42 @@ def test_french_from_the_news_bitext(data):
     )
     assert helped["upos"].f1 > alone["upos"].f1 > 86
     assert helped["las"].f1 > alone["las"].f1 > 60
+
+
+def test_swapped_sides_are_refused():
+    assert "sides look swapped" in refusal("bootstrap", "--bitext", BITEXT[2], BITEXT[1], "-o", "model")
+    assert "sides look swapped" in refusal("bootstrap", *BITEXT, "--bitext", BITEXT[2], BITEXT[1], "-o", "model")
+
+
+def test_a_source_side_that_the_source_model_cannot_read_gets_a_warning():
+    result = run("bootstrap", "--bitext", BITEXT[2], BITEXT[2], "-o", "model")
+    assert "does not look like the source model's language" in result.stderr
+
+
+def test_mistyped_relations_are_refused_with_their_places():
+    rows = "1 Jag PRON 2 nsbuj\n2 har VERB 0 root\n3 min PRON 4 nmod:poss\n4 hund NOUN 2 dobj\n"
+    message = refusal("bootstrap", *BITEXT, "--annotated", file("typo.conllu", conllu(rows)), "-o", "model")
+    assert "'nsbuj' of word 1 in sentence 1 (is it nsubj?)" in message
+    assert "'dobj' of word 4 in sentence 1 (is it obj?)" in message
+    assert "nmod" not in message
+
+
+@pytest.mark.parametrize("name", ["names.conllu", "names.iob"])
+def test_corrected_entities_are_learnt(name):
+    words, tags = ["Jag", "har", "en", "hund", "i", "Lund"], ["O", "O", "O", "B-ANIMAL", "O", "B-ORG"]
+    ls.write(ls.Corpus.from_sentences([words], entities=[tags]), name)
+    run("bootstrap", *BITEXT, "--annotated", name, "-o", "model")
+    assert annotated("model", " ".join(words)).entities.strings().tolist() == tags
+
+
+def test_a_model_holds_no_rare_words_and_none_in_the_order_of_the_text():
+    secret = "Patient Zebulon Quaxworth har diabetes. Han bor hos Ysolde Quaxworth och mejlar zq1957@example.org.\n"
+    source = file("en.txt", text_of(EXAMPLES / "en.txt") + "I have met Xanthippe.\nShe has met Xanthippe.\n")
+    target = file("sv.txt", "\n".join([*SWEDISH, "Jag har träffat Xanthippe.", "Hon har träffat Xanthippe.\n"]))
+    run("bootstrap", "--bitext", source, target, "--text", file("private.txt", secret * 20), "-o", "model")
+    saved = Path("model").read_bytes().lower()
+    assert not [word for word in (b"zebulon", b"quaxworth", b"diabetes", b"zq1957", b"xanthippe") if word in saved]
+    model = ls.load("model")
+    tables = [model.notes["projected_tags"], model.notes["translations"], *model.entities.lexicons_.values()]
+    assert all(list(table) == sorted(table) for table in tables)
+    assert model.notes["translations"]["och"][0] == "and"
