@@ -8,7 +8,7 @@ import click
 
 from lingstruct.cli import options
 
-NAMES = {"upos": "UPOS", "uas": "UAS", "las": "LAS"}
+NAMES = {it.lower(): it for it in ("UPOS", "XPOS", "UFeats", "AllTags", "UAS", "LAS", "CLAS", "MLAS", "BLEX")}
 
 
 @click.command()
@@ -17,7 +17,7 @@ NAMES = {"upos": "UPOS", "uas": "UAS", "las": "LAS"}
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as one JSON object.")
 @click.option("--punctuation/--no-punctuation", default=True, help="Whether UAS and LAS count punctuation.")
 @click.option("--subtypes", is_flag=True, help="Let LAS tell nmod:poss from nmod.")
-@click.option("--labels", is_flag=True, help="Also score each tag, relation and entity type.")
+@click.option("--labels", is_flag=True, help="Also score each tag, feature value, relation and entity type.")
 @click.option("--baseline", metavar="FILE", help="Test the difference from another system's output.")
 @options.format
 @options.tag_column
@@ -33,8 +33,9 @@ def evaluate(
     baseline: str | None,
     **reading: Any,
 ) -> None:
-    """Score the tags, trees, entities or sentiments of PREDICTED against GOLD, in percent.
+    """Score PREDICTED against GOLD, in percent: words, tags, lemmas, trees, entities or sentiments.
 
+    The figures of treebanks equal those of the official scorer of Universal Dependencies.
     Entity tags are read leniently, as by conlleval: an I- tag that continues no entity opens one.
     """
     from lingstruct.corpus.reviews import Reviews
@@ -56,7 +57,7 @@ def evaluate(
             scores = score(reference, corpus, punctuation=punctuation, subtypes=subtypes)
         except InputError as error:
             raise InputError(str(error), path) from None
-        if list(scores) == ["words"]:
+        if scores.keys() == {"tokens", "sentences", "words"} and not _is_only_segmented(corpus, scores):
             message = f"has no tags, heads or entities that {gold} has too"
             raise InputError(f"{message}; check the files, or name their format with --format", path)
         return scores
@@ -100,6 +101,12 @@ def evaluate(
             for name, test in report["baseline"].items()
         }
         _print_table(["Minus baseline", "F1", "95% from", "to", "p"], rows)
+
+
+def _is_only_segmented(corpus: Any, scores: Any) -> bool:
+    """Whether this is a segmenter's output, rather than a file that was never annotated."""
+    is_conllu = corpus.source is not None and corpus.source.format == "conllu"
+    return is_conllu and any(counts.f1 < 100 for counts in scores.values())
 
 
 def _title(metric: str) -> str:

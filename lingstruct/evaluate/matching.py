@@ -4,8 +4,9 @@ As in the CoNLL 2018 shared task, words match if they cover the same characters,
 aside. Within a multiword token, such as French "du" for "de le", they match by their forms.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -21,17 +22,34 @@ _INVISIBLE = regex.compile(r"[\s\p{Cc}\p{Cf}]+")
 
 
 @dataclass(frozen=True)
+class Extents:
+    """Where each word's token starts and ends, on a scale that both corpora share."""
+
+    starts: Ints
+    ends: Ints
+
+    @classmethod
+    def in_words(cls, corpus: Corpus) -> "Extents":
+        starts, ends = np.arange(corpus.n_words), np.arange(1, corpus.n_words + 1)
+        for first, end, _ in multiword_tokens(corpus):
+            starts[first:end], ends[first:end] = first, end
+        return cls(starts, ends)
+
+
+@dataclass(frozen=True)
 class Matching:
     """For each predicted word: its gold word or -1, and the gold sentence in which it starts."""
 
     words: Ints
     sentences: Ints
+    gold: Extents
+    predicted: Extents
 
 
 def match_words(gold: Corpus, predicted: Corpus) -> Matching:
-    sentences = np.repeat(np.arange(len(gold)), gold.lengths)
+    sentences = gold.sentence_of_word
     if gold.normalized.tolist() == predicted.normalized.tolist():
-        return Matching(np.arange(gold.n_words), sentences)
+        return Matching(np.arange(gold.n_words), sentences, Extents.in_words(gold), Extents.in_words(predicted))
     ours, theirs = _Characters(gold), _Characters(predicted)
     if ours.text != theirs.text:
         differences = (at for at, (a, b) in enumerate(zip(ours.text, theirs.text, strict=False)) if a != b)
@@ -41,20 +59,78 @@ def match_words(gold: Corpus, predicted: Corpus) -> Matching:
             "give two annotations of the same text"
         )
     nearest = np.minimum(np.searchsorted(ours.ends, theirs.starts, "right"), gold.n_words - 1)
-    words = np.where((ours.starts[nearest] == theirs.starts) & (ours.ends[nearest] == theirs.ends), nearest, -1)
+    words = np.full(predicted.n_words, -1)
+    for gold_word, predicted_word in _pairs(ours.words(), theirs.words()):
+        words[predicted_word] = gold_word
+    return Matching(words, sentences[nearest], Extents(ours.starts, ours.ends), Extents(theirs.starts, theirs.ends))
 
-    regions: list[list[int]] = []
-    for start, end in sorted(ours.multiword + theirs.multiword):
-        if regions and start < regions[-1][1]:
-            regions[-1][1] = max(end, regions[-1][1])
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    in_multiword_token: bool
+    form: str
+
+
+def _pairs(gold: list[_Word], predicted: list[_Word]) -> Iterator[tuple[int, int]]:
+    """Walks through both texts at once."""
+    i = j = 0
+    while i < len(gold) and j < len(predicted):
+        ours, theirs = gold[i], predicted[j]
+        if not (ours.in_multiword_token or theirs.in_multiword_token):
+            if (ours.start, ours.end) == (theirs.start, theirs.end):
+                yield i, j
+                i, j = i + 1, j + 1
+            elif ours.start <= theirs.start:
+                i += 1
+            else:
+                j += 1
+            continue
+        # A plain word that starts before the multiword token matches nothing.
+        if not theirs.in_multiword_token and theirs.start < ours.start:
+            j += 1
+        if not ours.in_multiword_token and ours.start < theirs.start:
+            i += 1
+        end, other_end = _stretch_ends(gold, predicted, i, j, ours.end if ours.in_multiword_token else theirs.end)
+        forms, other_forms = ([word.form for word in words] for words in (gold[i:end], predicted[j:other_end]))
+        yield from ((i + ours, j + theirs) for ours, theirs in _common_subsequence(forms, other_forms))
+        i, j = end, other_end
+
+
+def _stretch_ends(gold: list[_Word], predicted: list[_Word], i: int, j: int, limit: int) -> tuple[int, int]:
+    """The first words after the overlapping multiword tokens, of which one ends at the character `limit`."""
+
+    def is_within(words: list[_Word], place: int) -> bool:
+        if place == len(words):
+            return False
+        return words[place].start < limit if words[place].in_multiword_token else words[place].end <= limit
+
+    while is_within(gold, i) or is_within(predicted, j):
+        if j == len(predicted) or (i < len(gold) and gold[i].start <= predicted[j].start):
+            word, i = gold[i], i + 1
         else:
-            regions.append([start, end])
-    for start, end in regions:
-        (first, forms), (other_first, other_forms) = ours.within(start, end), theirs.within(start, end)
-        words[other_first : other_first + len(other_forms)] = -1
-        for i, j, size in SequenceMatcher(None, forms, other_forms, autojunk=False).get_matching_blocks():
-            words[other_first + j : other_first + j + size] = np.arange(first + i, first + i + size)
-    return Matching(words, sentences[nearest])
+            word, j = predicted[j], j + 1
+        if word.in_multiword_token:
+            limit = max(limit, word.end)
+    return i, j
+
+
+def _common_subsequence(first: list[str], second: list[str]) -> Iterator[tuple[int, int]]:
+    """The places of a longest one. Ties go as in the shared task's scorer."""
+    longest = [[0] * (len(second) + 1) for _ in range(len(first) + 1)]  # of what remains from each two places
+    for i in reversed(range(len(first))):
+        for j in reversed(range(len(second))):
+            same = first[i] == second[j]
+            longest[i][j] = 1 + longest[i + 1][j + 1] if same else max(longest[i + 1][j], longest[i][j + 1])
+    i = j = 0
+    while longest[i][j]:
+        if first[i] == second[j]:
+            yield i, j
+            i, j = i + 1, j + 1
+        elif longest[i][j] == longest[i + 1][j]:
+            i += 1
+        else:
+            j += 1
 
 
 def _visible(form: str) -> str:
@@ -68,19 +144,16 @@ class _Characters:
         self.corpus = corpus
         self.forms = corpus.forms.map(_visible).tolist()
         surface = self.forms.copy()
-        firsts = np.arange(corpus.n_words)
-        tokens = multiword_tokens(corpus)
-        for first, end, form in tokens:
+        firsts, self.divided = np.arange(corpus.n_words), np.zeros(corpus.n_words, bool)
+        for first, end, form in multiword_tokens(corpus):
             surface[first:end] = [_visible(form)] + [""] * (end - first - 1)
-            firsts[first:end] = first
+            firsts[first:end], self.divided[first:end] = first, True
         offsets = offsets_of(np.fromiter(map(len, surface), np.int64, len(surface)))
         self.text, self.starts, self.ends = "".join(surface), offsets[firsts], offsets[firsts + 1]
-        self.multiword = [(int(self.starts[first]), int(self.ends[first])) for first, _, _ in tokens]
 
-    def within(self, start: int, end: int) -> tuple[int, list[str]]:
-        """The first of the words that lie in these characters, and their lower-cased forms."""
-        first, last = int(self.starts.searchsorted(start)), self.ends.searchsorted(end, "right")
-        return first, [form.lower() for form in self.forms[first:last]]
+    def words(self) -> list[_Word]:
+        columns = self.starts.tolist(), self.ends.tolist(), self.divided.tolist(), map(str.lower, self.forms)
+        return list(map(_Word, *columns))
 
     def describe(self, character: int) -> str:
         word = self.ends.searchsorted(character, "right")
