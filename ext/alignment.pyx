@@ -234,27 +234,29 @@ cdef void load_emissions(Side* source, Side* target, const int64_t* first_cell, 
 
 
 cdef Py_ssize_t store_links(Side* source, Side* target, const int64_t* first_cell, const int32_t* cells,
-                            float threshold, int32_t* links, float* posteriors) noexcept nogil:
+                            float threshold, bint either, int32_t* links, float* posteriors) noexcept nogil:
     cdef Py_ssize_t i, j, lane, n = 0
     cdef const float* forward
     cdef const float* backward
+    cdef float first, second
     for i in range(source.size):
         for lane in range(LANES):
             forward = lane_of(source.grid + i * target.size, lane)
             backward = lane_of(target.grid + i * target.size, lane)
             for j in range(target.length[lane] if i < source.length[lane] else 0):
-                if min(forward[j * LANES], backward[j * LANES]) > threshold:
+                first, second = forward[j * LANES], backward[j * LANES]
+                if (max(first, second) if either else min(first, second)) > threshold:
                     links[3 * n], links[3 * n + 1] = source.first[lane] + i, target.first[lane] + j
                     links[3 * n + 2] = cells[first_cell[source.first[lane] + i] + j]
-                    posteriors[2 * n], posteriors[2 * n + 1] = forward[j * LANES], backward[j * LANES]
+                    posteriors[2 * n], posteriors[2 * n + 1] = first, second
                     n += 1
     return n
 
 
 def posteriors(const int64_t[::1] sentences, const int64_t[:, ::1] offsets, const int64_t[::1] first_cell,
                const int32_t[::1] cells, const float[::1] weights, const float[:, ::1] source_tokens,
-               const float[:, ::1] target_tokens, const float[:, ::1] moves, float threshold):
-    """The cells of these sentence pairs whose posterior exceeds `threshold` in both directions.
+               const float[:, ::1] target_tokens, const float[:, ::1] moves, float threshold, bint either):
+    """The cells of these sentence pairs whose posterior exceeds `threshold` in both directions, or in `either`.
 
     Direction 0 emits the source and direction 1 the target. Pairs of like lengths should be adjacent, and no
     side may be empty.
@@ -295,7 +297,7 @@ def posteriors(const int64_t[::1] sentences, const int64_t[:, ::1] offsets, cons
                              target.per_word, &moves[0, 0], &move_counts[0, 0], scratch)
             forward_backward(target.grid, target.size, 1, source.size, target.size, target.null,
                              source.per_word, &moves[1, 0], &move_counts[1, 0], scratch)
-            n += store_links(&source, &target, &first_cell[0], &cells[0], threshold,
+            n += store_links(&source, &target, &first_cell[0], &cells[0], threshold, either,
                              &links[n, 0], &found[n, 0])
             start += n_lanes
         restore_denormals(mode)

@@ -17,4 +17,5 @@ def posteriors(
     target_tokens: Floats,
     moves: Floats,
     threshold: float,
+    either: bool,
 ) -> tuple[Ints, Floats, Floats]: ...

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from lingstruct._ext import alignment
+from lingstruct.alignment.symmetrization import symmetrized
 from lingstruct.arrays import Floats, Ints, offsets_of
 from lingstruct.corpus import Column, Links
 from lingstruct.runtime.threads import map_shards
@@ -49,6 +50,15 @@ class Parameters:
     stem_weights: list[Floats]
     moves: Floats
 
+    def renumbered(self, source: Ints, target: Ints) -> "Parameters":
+        """The same, with each side's stems in this order."""
+        keys = np.argsort(source)[self.keys >> 32] << 32 | np.argsort(target)[self.keys & 0xFFFFFFFF]
+        order = np.argsort(keys)
+        weights = [
+            table[np.append(stems, -1)] for table, stems in zip(self.stem_weights, (source, target), strict=True)
+        ]
+        return Parameters(keys[order], self.counts[order], weights, self.moves)
+
 
 class Grid:
     def __init__(self, text: Text):
@@ -75,29 +85,30 @@ class Grid:
     def counts(self, parameters: Parameters, n_threads: int | None) -> tuple[Ints, Floats, Floats]:
         """The keys of the pairs that are expected to be linked, how often, and the expected moves."""
         counts, move_counts = np.zeros(len(self.keys), np.float32), np.zeros(parameters.moves.shape)
-        for links, posteriors, moves in self._expect(parameters, _NEGLIGIBLE, n_threads):
+        for links, posteriors, moves in self._expect(parameters, _NEGLIGIBLE, False, n_threads):
             # Agreement: both directions count a link by the product of their posteriors.
             np.add.at(counts, links[:, 2], posteriors[:, 0] * posteriors[:, 1])
             move_counts += moves
         seen = np.flatnonzero((counts := counts[self.by_key]) > 0)
         return self.keys[seen], counts[seen], move_counts
 
-    def links(self, parameters: Parameters, threshold: float, n_threads: int | None) -> Links:
-        found = list(self._expect(parameters, threshold, n_threads))
+    def links(self, parameters: Parameters, threshold: float, symmetrize: str, n_threads: int | None) -> Links:
+        found = list(self._expect(parameters, threshold, symmetrize != "intersect", n_threads))
         source, target, _ = np.concatenate([np.zeros((0, 3), np.int32), *(links for links, _, _ in found)]).T
         posteriors = np.concatenate([np.zeros((0, 2), np.float32), *(posteriors for _, posteriors, _ in found)])
         order = np.argsort(source, kind="stable")
-        source, target, posterior = source[order], target[order], np.minimum(*posteriors.T)[order]
+        source, target, (reverse, forward) = source[order], target[order], np.minimum(posteriors[order], 1).T
         sentence = np.searchsorted(self.offsets[0], source, "right") - 1
-        return Links(
+        candidates = Links(
             offsets_of(np.bincount(self.kept[sentence], minlength=self.n_pairs)),
             (source - self.offsets[0, sentence]).astype(np.int32),
             (target - self.offsets[1, sentence]).astype(np.int32),
-            np.minimum(posterior, 1),
+            forward,
         )
+        return symmetrized(candidates, forward, reverse, threshold, symmetrize)
 
     def _expect(
-        self, parameters: Parameters, threshold: float, n_threads: int | None
+        self, parameters: Parameters, threshold: float, either: bool, n_threads: int | None
     ) -> Iterator[tuple[Ints, Floats, Floats]]:
         """Each shard's links, posteriors and move counts."""
         tables = parameters.stem_weights
@@ -107,7 +118,7 @@ class Grid:
         source, target = (table.take(ids, axis=0, mode="clip") for table, ids in zip(tables, self.words, strict=True))
         text, moves = (self.offsets, self.first_cell, self.cells), parameters.moves.astype(np.float32)
         return map_shards(
-            lambda shard: alignment.posteriors(shard, *text, weights, source, target, moves, threshold),
+            lambda shard: alignment.posteriors(shard, *text, weights, source, target, moves, threshold, either),
             self.shards,
             n_threads,
         )

@@ -13,7 +13,7 @@ from lingstruct.errors import InputError
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, read_lines, writing
 
-_LINK = re.compile(r"([0-9]{1,9})([-?])([0-9]{1,9})")
+_LINK = re.compile(r"([0-9]{1,9})([-?p])([0-9]{1,9})")
 _POSSIBLE = 0.5
 
 
@@ -34,14 +34,14 @@ class Links:
 
     @classmethod
     def read(cls, path: PathLike, *, encoding: str | None = None) -> Self:
-        """A sure link, `i-j`, gets the posterior 1 and a possible one, `i?j`, gets 0.5."""
+        """A sure link, `i-j`, gets the posterior 1 and a possible one, `i?j` or `ipj`, gets 0.5."""
         lengths, links = [], []
         for number, line in enumerate(read_lines(path, encoding), 1):
             fields = line.split()
             lengths.append(len(fields))
             for field in fields:
                 if not (link := _LINK.fullmatch(field)):
-                    raise InputError(f"{field[:40]!r} is not a link; write links as 0-1 or 0?1", name_of(path), number)
+                    raise InputError(f"{field[:40]!r} is not a link; write 0-1, 0?1 or 0p1", name_of(path), number)
                 links.append((int(link[1]), int(link[3]), link[2] == "-"))
         source, target, sure = np.array(links, np.int32).reshape(-1, 3).T.copy()
         posterior = np.where(sure, 1, _POSSIBLE).astype(np.float32)

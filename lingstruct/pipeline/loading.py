@@ -14,6 +14,7 @@ _BUILT_IN = Path(__file__).parent / "pretrained"
 
 # Importing a model's class lets files name it. A module declares the classes of its model's parts too.
 _MODULES = {
+    "aligner": "alignment.aligner",
     "arc-eager parser": "models.parsing.arc_eager",
     "entity recognizer": "models.tagging.entities",
     "generative parser": "transfer.generative",

@@ -48,7 +48,7 @@ def test_posteriors_and_move_counts_match_enumeration():
     moves = random.dirichlet(np.ones(alignment.N_MOVES), 2).astype(np.float32)
 
     order = random.permutation(lengths.shape[1])
-    links, found, counts = alignment.posteriors(order, offsets, first_cell, cells, weights, *tokens, moves, 0)
+    links, found, counts = alignment.posteriors(order, offsets, first_cell, cells, weights, *tokens, moves, 0, False)
 
     assert len(links) == len(cells)
     expected_counts = np.zeros(counts.shape)

@@ -1,0 +1,3 @@
+from lingstruct.arrays import Bools, Ints
+
+def grow(offsets: Ints, source: Ints, target: Ints, found: Ints, diagonal: bool, most_linked: int) -> Bools: ...
