@@ -1,13 +1,12 @@
 """A part of a bitext, indexed for the alignment kernel, and the expectation step on it."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from lingstruct._ext import alignment
+from lingstruct.alignment.spelling import romanized
 from lingstruct.alignment.symmetrization import symmetrized
 from lingstruct.arrays import Floats, Ints, offsets_of
 from lingstruct.corpus import Column, Links
@@ -136,16 +135,5 @@ def _shared(first: Ints, second: Ints) -> tuple[Ints, Ints]:
 
 def _letters(stems: Sequence[str]) -> Ints:
     """(stems, STEM_LENGTH) code points of a rough Latin spelling, padded with zeros."""
-    spellings = np.array(["".join(map(_latin, stem)) for stem in stems], f"U{alignment.STEM_LENGTH}")
+    spellings = np.array(list(map(romanized, stems)), f"U{alignment.STEM_LENGTH}")
     return spellings.view(np.int32).reshape(-1, alignment.STEM_LENGTH)
-
-
-@cache
-def _latin(character: str) -> str:
-    """Unicode names most letters by their sound: DELTA and DE give d, EL gives l, E WITH ACUTE gives e."""
-    name = unicodedata.name(character, "").partition(" WITH ")[0]
-    if " LETTER " not in name:
-        return str(unicodedata.digit(character, character))
-    sound = name.split()[-1].lower()
-    letter = sound[1] if len(sound) == 2 and sound[0] in "aeiou" else sound[0]
-    return {"k": "c", "y": "i"}.get(letter, letter)
