@@ -16,6 +16,7 @@ from lingstruct.formats.bitext import read_bitext
 from lingstruct.models.model import Model, origins
 from lingstruct.pipeline.loading import load
 from lingstruct.resources import Contractions, TagDictionary
+from lingstruct.resources.tables import read_joined
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.transfer.projection import linked_words
 from lingstruct.transfer.universal import UniversalParser
@@ -70,7 +71,7 @@ class Inputs:
 def read_inputs(
     bitext: Any,
     *,
-    dictionary: TagDictionary | PathLike | None,
+    dictionary: TagDictionary | PathLike | Sequence[TagDictionary | PathLike] | None,
     text: Texts,
     annotated: Texts,
     links: Any,
@@ -84,7 +85,7 @@ def read_inputs(
     bitexts = listed(bitext)
     if len(bitexts) == 2 and all(map(is_path, bitexts)):
         bitexts = [tuple(bitexts)]
-    if not bitexts and not (listed(text) and (dictionary is not None or listed(annotated))):
+    if not bitexts and not (listed(text) and (listed(dictionary) or listed(annotated))):
         raise InputError("give `bitext`, or else `text` with `dictionary` or `annotated`")
     if len(listed(links)) not in (0, len(bitexts)):
         raise InputError("give `links` once for each `bitext`, or not at all")
@@ -96,8 +97,6 @@ def read_inputs(
     ]
     texts = [opened(item, read, language=language, **reading) for item in listed(text)]
     corrected = [opened(item, read, encoding=encoding) for item in listed(annotated)]
-    if dictionary is not None:
-        dictionary = opened(dictionary, TagDictionary.read, encoding=encoding, language=language)
     table = Contractions({})
     for corpus in corrected:
         table |= Contractions.learn(corpus)
@@ -117,7 +116,7 @@ def read_inputs(
         parallels=parallels,
         texts=texts,
         annotated=Corpus.concatenate(known) if known else Corpus.from_sentences([]),
-        dictionary=dictionary,
+        dictionary=read_joined(TagDictionary.read, dictionary, encoding=encoding, language=language),
         universal=universal,
         contractions=table,
         language=language,

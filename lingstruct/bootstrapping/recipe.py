@@ -21,7 +21,7 @@ from lingstruct.runtime.atomic import PathLike
 def bootstrap(
     bitext: GivenBitext | Sequence[GivenBitext] | None = None,
     *,
-    dictionary: TagDictionary | PathLike | None = None,
+    dictionary: TagDictionary | PathLike | Sequence[TagDictionary | PathLike] | None = None,
     text: Texts = None,
     annotated: Texts = None,
     links: Links | PathLike | Sequence[Links | PathLike] | None = None,
@@ -34,7 +34,7 @@ def bootstrap(
 ) -> Pipeline:
     """A tagger, a parser and an entity recognizer for a new language. Its `notes["report"]` says what was used.
 
-    Each input is an object or a path, and all but `dictionary` and `contractions` may be lists.
+    Each input is an object or a path, and all but `contractions` may be lists.
 
     Args:
         bitext: source sentences and their translations: a Bitext, or a pair of paths. Without one, a dictionary

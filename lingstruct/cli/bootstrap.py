@@ -14,7 +14,9 @@ from lingstruct.cli import jobs, options
 @click.option(
     "--pairs", multiple=True, metavar="FILE", help="A bitext in one file, with ||| or a tab between the sides."
 )
-@click.option("--dictionary", metavar="FILE", help="word<TAB>TAG lines, a UniMorph table or a Wiktionary dump.")
+@click.option(
+    "--dictionary", multiple=True, metavar="FILE", help="word<TAB>TAG lines, a UniMorph table or a Wiktionary dump."
+)
 @click.option("--text", multiple=True, metavar="FILE", help="More text in the new language.")
 @click.option("--annotated", multiple=True, metavar="FILE", help="CoNLL-U with some or all tags and heads.")
 @click.option("--links", multiple=True, metavar="FILE", help="Another aligner's links, once for each bitext.")

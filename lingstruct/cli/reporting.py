@@ -30,9 +30,10 @@ def reporting(command: click.Command) -> Iterator[None]:
         with warnings.catch_warnings(), show_progress(reword), _stopping_cleanly(), _whole_writes():
             warnings.showwarning = lambda message, *_: click.echo(f"Warning: {reword(str(message))}", err=True)
             yield
+    except click.UsageError as error:
+        raise click.UsageError(reword(error.format_message()), error.ctx) from error
     except click.ClickException as error:
-        error.message = reword(error.message)
-        raise
+        raise click.ClickException(reword(error.format_message())) from error
     except ValueError as error:
         raise click.ClickException(reword(str(error))) from error
     except (MemoryError, RuntimeError) as error:

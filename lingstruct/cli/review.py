@@ -1,6 +1,5 @@
 """lingstruct review"""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +16,10 @@ _MENDED = (0, 10, 50, 100, 250, 500)
 _VISIBLE_SHARE = 0.05
 
 _dictionary = click.option(
-    "--dictionary", metavar="FILE", help="The tag dictionary to check.  [default: the model's, if it has one]"
+    "--dictionary",
+    multiple=True,
+    metavar="FILE",
+    help="The tag dictionary to check.  [default: the model's, if it has one]",
 )
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -46,15 +48,16 @@ def review() -> None:
 @_top(250)
 @_json
 @_inputs("TEXT")
-def words(dictionary: str | None, top: int, as_json: bool, **inputs: Any) -> None:
+def words(dictionary: tuple[str, ...], top: int, as_json: bool, **inputs: Any) -> None:
     """List the frequent words of TEXT on which dictionary, projection and MODEL disagree."""
     from lingstruct.bootstrapping.review import disagreements
+    from lingstruct.display.terminal import json_text
 
     pipeline, corpus = _open(**inputs)
     entries = _entries(dictionary, pipeline, inputs)
     found = disagreements(_tagged(pipeline, corpus), entries, _projected(pipeline))[:top]
     if as_json:
-        click.echo(json.dumps([item._asdict() for item in found], indent=2, ensure_ascii=False))
+        click.echo(json_text([item._asdict() for item in found]))
         return
     rows = [
         [it.word, it.frequency, "|".join(it.dictionary) or "-", _mix(it.projected), _mix(it.predicted)] for it in found
@@ -81,9 +84,10 @@ def sentences(top: int, output: str, **inputs: Any) -> None:
 @click.option("--coarse", is_flag=True, help="Compare in the 12-tag set instead of UPOS.")
 @_json
 @_inputs("GOLD")
-def pruning(dictionary: str | None, coarse: bool, as_json: bool, **inputs: Any) -> None:
+def pruning(dictionary: tuple[str, ...], coarse: bool, as_json: bool, **inputs: Any) -> None:
     """Report the tags in GOLD that the dictionary rules out, and where MODEL errs."""
     from lingstruct.bootstrapping import review
+    from lingstruct.display.terminal import json_text
 
     pipeline, gold = _open(**inputs)
     if (entries := _entries(dictionary, pipeline, inputs)) is None:
@@ -103,7 +107,7 @@ def pruning(dictionary: str | None, coarse: bool, as_json: bool, **inputs: Any) 
             "correct": right.tolist(),
             "total": total.tolist(),
         }
-        click.echo(json.dumps(report, indent=2, ensure_ascii=False))
+        click.echo(json_text(report))
         return
     _print_table(["Entries mended", "Gold tag allowed"], [[n, f"{it:.1f}%"] for n, it in accuracies.items()])
     n_errors = sum(errors.by_tag.values())
@@ -145,13 +149,15 @@ def _tagged(pipeline: "Pipeline", corpus: "Corpus") -> "Corpus":
     return tagged
 
 
-def _entries(path: str | None, pipeline: "Pipeline", inputs: Mapping[str, Any]) -> "TagDictionary | None":
+def _entries(paths: tuple[str, ...], pipeline: "Pipeline", inputs: Mapping[str, Any]) -> "TagDictionary | None":
     from lingstruct.resources import TagDictionary
+    from lingstruct.resources.tables import read_joined
 
-    if path is None:
+    if not paths:
         listed = getattr(pipeline.tagger, "lexicons_", {}).get("listed")
         return TagDictionary(listed) if listed else getattr(pipeline.tagger, "dictionary", None)
-    return TagDictionary.read(path, inputs["encoding"], language=inputs["language"] or pipeline.language)
+    language = inputs["language"] or pipeline.language
+    return read_joined(TagDictionary.read, paths, encoding=inputs["encoding"], language=language)
 
 
 def _projected(pipeline: "Pipeline") -> Any:

@@ -13,6 +13,7 @@ from lingstruct.arrays import Bools
 from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.corpus.tagsets import COARSE, COARSE_TO_UPOS, UPOS, is_coarse, to_coarse
 from lingstruct.errors import InputError, InputWarning
+from lingstruct.resources.inflections import Inflection
 from lingstruct.resources.word_lists import Listing, read_listing, split_tags
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, writing
@@ -34,26 +35,28 @@ class TagDictionary:
 
     Attributes:
         entries: the tags of each normalized form.
+        inflections: the rows of any UniMorph table that it was read from. They are not saved.
     """
 
     entries: dict[str, frozenset[str]]
+    inflections: Sequence[Inflection] = ()
 
     def __init__(self, entries: Mapping[str, str | Collection[str]]):
         listing: Listing = defaultdict(list)
-        split = cache(split_tags)
         for form, tags in entries.items():
-            listing[split(tags if isinstance(tags, str) else "|".join(tags))].append(form)
+            listing[split_tags(tags if isinstance(tags, str) else "|".join(tags))].append(form)
         self.entries = _entries(listing, "the dictionary")
 
     @classmethod
     def read(cls, path: PathLike, encoding: str | None = None, *, language: str | None = None) -> Self:
-        """Reads lines of `form<TAB>TAG`, a UniMorph table or wiktextract's JSON Lines.
+        """Reads a table of forms and tags, a UniMorph table or wiktextract's JSON Lines.
 
         Args:
-            language: the `lang_code` to take from a Wiktionary dump that has several.
+            language: the language to take from a Wiktionary dump that has several.
         """
         dictionary = cls({})
-        dictionary.entries = _entries(read_listing(path, encoding, language), name_of(path))
+        listing, dictionary.inflections = read_listing(path, encoding, language)
+        dictionary.entries = _entries(listing, name_of(path))
         if not dictionary.entries:
             raise InputError("lists no words; write a line word<TAB>TAG for each", name_of(path))
         return dictionary
@@ -94,6 +97,7 @@ class TagDictionary:
             return NotImplemented
         union = type(self)({})
         union.entries = self.entries | other.entries
+        union.inflections = [*self.inflections, *other.inflections]
         for form in self.entries.keys() & other.entries.keys():
             union.entries[form] |= self.entries[form]
         return union
@@ -128,8 +132,8 @@ def tag_counts(words: Column[str], tags: Labels) -> dict[str, dict[str, float]]:
 
 
 def _quoted(form: str) -> str:
-    """A form that would be read as quoted is quoted."""
-    return '"' + form.replace('"', '""') + '"' if len(form) > 2 and form[0] == form[-1] == '"' else form
+    """As a spreadsheet would write it."""
+    return '"' + form.replace('"', '""') + '"' if '"' in form else form
 
 
 def _entries(listing: Listing, name: str) -> dict[str, frozenset[str]]:
@@ -143,7 +147,8 @@ def _entries(listing: Listing, name: str) -> dict[str, frozenset[str]]:
 
     if unknown := Counter({tag: count for tag, count in counts.items() if tag not in meanings}):
         named = ", ".join(f"{tag[:30]} ({count:,})" for tag, count in unknown.most_common(8))
-        named += f" and {len(unknown) - 8:,} more" * (len(unknown) > 8)
+        if len(unknown) > 8:
+            named += f" and {len(unknown) - 8:,} more"
         # With swapped columns a few words, such as `x` or `det`, pass for tags.
         firsts = (form for forms in listing.values() for form in forms)
         if 2 * sum(form.upper() in meanings for form in firsts) > sum(map(len, listing.values())):

@@ -1,20 +1,19 @@
 """Looks languages up in a copy of the World Atlas of Language Structures."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Self
 
 from lingstruct.errors import InputError
+from lingstruct.formats.rows import read_rows
 from lingstruct.languages import find_language
 from lingstruct.resources.typology import FEATURES, Typology
 from lingstruct.runtime import progress
 from lingstruct.runtime.atomic import PathLike
-from lingstruct.runtime.files import read_lines
 
 # The headers of each kind of code: in a table with a row for each language, and in CLDF's languages.csv.
 _CODE_COLUMNS = {
@@ -35,7 +34,8 @@ class _Language:
 
     def __str__(self) -> str:
         kind = next(kind for kind, code in self.codes.items() if code)
-        return f"{kind}:{self.codes[kind]}" + f" ({self.codes['name']})" * bool(self.codes["name"])
+        name = self.codes["name"]
+        return f"{kind}:{self.codes[kind]}" + (f" ({name})" if name else "")
 
 
 class Wals:
@@ -134,19 +134,10 @@ def _cldf_rows(folder: Path, encoding: str | None) -> Iterator[tuple[int | None,
 
 def _rows(path: PathLike, encoding: str | None, wanted: list[str]) -> Iterator[tuple[int, Row]]:
     """The rows under the first line that has one of the `wanted` columns. Headers are in lower case."""
-    lines = read_lines(path, encoding)
-    for first, line in enumerate(lines, 1):
-        reader = csv.reader(chain([line], lines), delimiter=max("\t,;", key=line.count))
-        try:
-            header = [_header(cell) for cell in next(csv.reader([line], reader.dialect), [])]
-            if not set(header).isdisjoint(wanted):
-                next(reader)
-                for cells in reader:
-                    cells += [""] * (len(header) - len(cells))
-                    yield first + reader.line_num - 1, dict(zip(header, map(str.strip, cells), strict=False))
-                return
-        except csv.Error as error:
-            raise InputError(f"{error}; save the table as CSV or TSV", path, first + reader.line_num) from None
+    rows = read_rows(path, encoding)
+    for _, cells in rows:
+        if not set(header := list(map(_header, cells))).isdisjoint(wanted):
+            return ((line, dict(zip(header, chain(cells, repeat("")), strict=False))) for line, cells in rows)
     raise InputError(f"has no column {' or '.join(map(str.upper, wanted))}; is it a WALS table?", path)
 
 

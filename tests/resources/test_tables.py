@@ -1,9 +1,11 @@
+import tracemalloc
 from pathlib import Path
 
 import pytest
 from commands import conllu, file, text_of
 
 import lingstruct as ls
+from lingstruct.resources.tables import read_words
 
 TURKISH = ls.Typology(verb="SOV", adposition="Postpositions", family="Altaic")
 WALS = (
@@ -32,6 +34,10 @@ def test_a_gazetteer_marks_the_longest_name():
     "content",
     [
         "word\tscore\nGood\t1\nbad\t-0,5\n",
+        "good 1,0\nbad -0,5\n",
+        "good, positive\nbad, -.5\n",
+        "Notes;Valence;Term\n3;1;good\n;-0,5;bad\n",
+        "word,negative,positive\ngood,0,1\nbad,0.75,0.25\n",
         "type=strongsubj len=1 word1=good priorpolarity=positive\ntype=weaksubj len=1 word1=bad priorpolarity=negative",
     ],
 )
@@ -61,3 +67,51 @@ def test_typology_by_hand():
     assert ls.Typology.parse("sov, postposition; family=Altaic") == TURKISH
     with pytest.raises(ls.InputError, match="two values"):
         ls.Typology.parse("SOV, SVO")
+
+
+def test_nrc_flags_count():
+    rows = "abandon fear 1,abandon negative 1,abandon positive 0,able negative 0,able positive 1,table negative 0"
+    lexicon = ls.PolarityLexicon.read(file("nrc", rows.replace(" ", "\t").replace(",", "\n")))
+    assert lexicon.scores == {"abandon": -1, "able": 1}
+
+
+def test_a_scale_with_no_negative_end_is_refused():
+    with pytest.raises(ls.InputError, match="none is negative"):
+        ls.PolarityLexicon.read(file("norms", "awful\t1.5\nbad\t2.6\ntable\t5.2\ngood\t7.5\nlove\t8.7\n"))
+
+
+@pytest.mark.filterwarnings("ignore:.*for a header")
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name\ttype\nAnna\tPER\nLund\tLOC\n",
+        "namn\ttyp\nAnna\tPER\nLund\tLOC\n",
+        "ID,Label,Entity\n1,PER,Anna\n2,LOC,Lund\n",
+        "Anna\tPER\tchecked\nLund\tLOC\nAnna\tPer\n",
+    ],
+)
+def test_neither_a_header_nor_a_note_is_a_name_or_a_type(content):
+    text = ls.Corpus.from_sentences([["name", "namn", "Anna", "Lund", "checked"]])
+    marked = ls.Gazetteer.read(file("names", content)).annotate(text)
+    assert marked.entities.strings().tolist() == ["O", "O", "B-PER", "B-LOC", "O"]
+
+
+@pytest.mark.parametrize("content", ["PER\tAnna\nLOC\tLund\n", "1\tAnna\tPER\n2\tLund\tLOC\n"])
+def test_a_gazetteer_with_other_columns_first_is_refused(content):
+    with pytest.raises(ls.InputError, match="put the name first"):
+        ls.Gazetteer.read(file("names", content))
+
+
+def test_a_gazetteer_takes_memory_in_proportion_to_its_file():
+    content = "".join(f"{number * 7919 % 100_003} Harbour Street East\tLOC\n" for number in range(10_000))
+    read = ls.Gazetteer.read
+    tracemalloc.start()
+    gazetteer, size = read(file("names", content)), tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert len(gazetteer) == 10_000
+    assert size < 6 * len(content)
+
+
+@pytest.mark.parametrize("content", ["inte\nej\n", "inte, ej", "# Swedish\nword\tnotes\ninte\tthe usual one\nej\n"])
+def test_lists_of_words(content):
+    assert read_words(file("negations", content)) == ["inte", "ej"]

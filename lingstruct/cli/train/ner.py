@@ -24,19 +24,22 @@ from lingstruct.cli.train import shared
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     help="With unknown words, the share of all words expected to be in entities.  [default: 0.12]",
 )
-@click.option("--gazetteer", metavar="FILE", help="Mark these names in DATA: a name, a tab and a type a line.")
+@click.option(
+    "--gazetteer", multiple=True, metavar="FILE", help="Mark these names in DATA: a name, a tab and a type a line."
+)
 @shared.feature_options
 @shared.learning_options
 @shared.job_options
 def ner(
-    data: tuple[str, ...], output: str, dev: str | None, gazetteer: str | None, stream: bool, **settings: Any
+    data: tuple[str, ...], output: str, dev: str | None, gazetteer: tuple[str, ...], stream: bool, **settings: Any
 ) -> None:
     """Train an entity recognizer on DATA: entity columns, JSON records with spans, or CoNLL-U with NE=."""
     from lingstruct import EntityRecognizer, InputError, read
     from lingstruct.resources.gazetteer import Gazetteer
+    from lingstruct.resources.tables import read_joined
 
     reading = {name: settings.pop(name) for name in ("format", "encoding", "tag_column", "tokenized", "language")}
-    names = None if gazetteer is None else Gazetteer.read(gazetteer, reading["encoding"])
+    names = read_joined(Gazetteer.read, gazetteer, encoding=reading["encoding"])
     if names or settings["entity_rate"]:
         settings["unmarked"] = settings["unmarked"] or "unknown"
     model = shared.configured(EntityRecognizer, "entities", settings, reading["encoding"])

@@ -17,7 +17,9 @@ from lingstruct.cli.train import shared
     type=click.Choice(["interpolated", "cascaded", "fine-to-coarse", "sentence-as-document", "document-as-sentence"]),
     help="How to use ratings and any sentence labels.  [default: interpolated]",
 )
-@click.option("--lexicon", metavar="FILE", help="Polar words, in MPQA's format or as word and score.")
+@click.option(
+    "--lexicon", multiple=True, metavar="FILE", help="Polar words: word and score, or MPQA's or NRC's format."
+)
 @click.option("--negations", metavar="FILE", help="Negation words, one a line.  [default: English ones]")
 @click.option("--hold-shares", is_flag=True, default=None, help="Expect some of each sentiment in every review.")
 @click.option("--decode", type=click.Choice(["marginal", "map"]), help="The likeliest labels, or sequence.")
@@ -25,16 +27,21 @@ from lingstruct.cli.train import shared
 @shared.learning_options
 @jobs.resumable
 def sentiment(
-    data: tuple[str, ...], output: str, dev: str | None, lexicon: str | None, negations: str | None, **settings: Any
+    data: tuple[str, ...],
+    output: str,
+    dev: str | None,
+    lexicon: tuple[str, ...],
+    negations: str | None,
+    **settings: Any,
 ) -> None:
     """Learn to label sentences from the rated reviews in DATA: CSV, TSV or JSON Lines."""
     import lingstruct as ls
-    from lingstruct.runtime.files import read_lines
+    from lingstruct.resources.tables import read_joined, read_words
 
     given = {name: settings.pop(name) for name in ("format", "encoding", "text_column", "rating_column", "language")}
     encoding, scale = given["encoding"], settings.pop("scale")
-    settings["polarity"] = ls.PolarityLexicon.read(lexicon, encoding=encoding) if lexicon else None
-    settings["negations"] = " ".join(read_lines(negations, encoding)).split() if negations else None
+    settings["polarity"] = read_joined(ls.PolarityLexicon.read, lexicon, encoding=encoding)
+    settings["negations"] = read_words(negations, encoding) if negations else None
     model = shared.configured(ls.SentimentModel, "sentiment", settings, encoding)
     given["scale"] = scale or model.scale
     reviews = ls.Reviews.concatenate([ls.read_reviews(path, **given) for path in data])

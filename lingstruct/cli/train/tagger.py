@@ -4,13 +4,15 @@ from typing import Any
 
 import click
 
+from lingstruct.cli import options
 from lingstruct.cli.train import shared
 
 
 @click.command()
 @shared.data_options
 @click.option("--order", type=click.IntRange(0, 2), help="How many earlier tags a tag depends on.  [default: 1]")
-@click.option("--dictionary", metavar="FILE", help="Limit the words that it lists to their tags there.")
+@click.option("--dictionary", multiple=True, metavar="FILE", help="Limit the words that it lists to their tags there.")
+@options.language
 @shared.feature_options
 @shared.learning_options
 @shared.job_options
@@ -20,13 +22,16 @@ def tagger(
     dev: str | None,
     format: str | None,
     encoding: str | None,
+    language: str | None,
     stream: bool,
     **settings: Any,
 ) -> None:
     """Train a tagger on the UPOS column of DATA, where _ is unknown and NOUN|VERB is one of the two."""
     from lingstruct import TagDictionary, Tagger
+    from lingstruct.resources.tables import read_joined
 
-    if settings["dictionary"] is not None:
-        settings["dictionary"] = TagDictionary.read(settings["dictionary"], encoding)
+    settings["dictionary"] = read_joined(
+        TagDictionary.read, settings["dictionary"], encoding=encoding, language=language
+    )
     model = shared.configured(Tagger, "tagger", settings, encoding)
     shared.fit(model, data, dev, stream, format=format, encoding=encoding).save(output)
