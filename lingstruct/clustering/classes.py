@@ -77,7 +77,7 @@ def cluster(
     given = fixed.classes if fixed else {}
     classes, free, seeds = _first_classes(bigrams.words, n_words, n_classes, given)
     sides, by_class = _CONTEXTS[objective]
-    stage, done, last = Stage("cluster", objective, max_passes, classes, bigrams.frequencies), 0, False
+    stage, done, last = Stage("cluster", objective, max_passes, classes, free, bigrams), 0, False
     if saved := stage.load():
         classes, done, last = saved.arrays["classes"].copy(), saved.facts["passes"], saved.facts["last"]
     exchange: LocalExchange | SpreadExchange = LocalExchange(bigrams, classes, n_classes, sides, by_class, n_threads)

@@ -2,13 +2,14 @@
 
 import math
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
-from lingstruct.errors import InputError
+from lingstruct.errors import InputError, InputWarning
 from lingstruct.formats.input_file import InputFile
 from lingstruct.resources.tables import WORD_COLUMNS, table_rows
 from lingstruct.runtime.atomic import PathLike
@@ -97,6 +98,8 @@ def _scored_words(file: InputFile) -> Iterator[tuple[str, float]]:
         elif not may_be_header:
             message = f"cannot read {text[:60]!r}; write a word, a tab and a score such as -0.5"
             raise InputError(message, file.name, line)
+        else:
+            warnings.warn(f"{file.name}: took line {line} for a header, as it has no score", InputWarning, stacklevel=3)
         may_be_header = False
 
 

@@ -15,16 +15,13 @@ from lingstruct.clustering.bigrams import Bigrams
 from lingstruct.formats.registry import read_pieces
 from lingstruct.runtime import files, workers
 
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -89,6 +86,19 @@ def test_clusters_are_as_good(address, data):
     alone = ls.cluster(corpus, n_classes=64)
     with ls.use_workers(address):
         assert information(ls.cluster(corpus, n_classes=64)) > 0.99 * information(alone)
+
+
+def test_a_job_whose_last_worker_is_gone_says_so_and_ends(monkeypatch):
+    monkeypatch.setattr(workers, "POLL_SECONDS", 0.05)
+    with (
+        LocalCluster(n_workers=1, processes=False, protocol="tcp://", **LOOPBACK) as cluster,
+        Client(cluster, set_as_default=False) as client,
+        ls.use_workers(client),
+    ):
+        monkeypatch.setattr(workers, "WORKER_SECONDS", 0.2)
+        cluster.sync(cluster.workers[0].close)
+        with pytest.warns(RuntimeWarning, match="last worker"), pytest.raises(ConnectionError, match="no workers left"):
+            list(workers.map_tasks(abs, [-1]))
 
 
 def test_an_unreachable_scheduler(monkeypatch):
