@@ -16,6 +16,8 @@ Other = TypeVar("Other", bound=Hashable)
 # One label, a set of possible labels, or None for an unknown one.
 Label = str | Collection[str] | None
 
+_FEW = 256  # words for which a Python set is quicker than NumPy
+
 
 @dataclass(frozen=True, eq=False)
 class Column(Generic[Value]):
@@ -41,6 +43,14 @@ class Column(Generic[Value]):
         starts = np.cumsum([0] + [len(column.values) for column in columns])
         ids = np.concatenate([column.ids + start for column, start in zip(columns, starts, strict=False)])
         return cls.merged(ids, (value for column in columns for value in column.values))
+
+    @staticmethod
+    def paired(first: "Column[Value]", second: "Column[Other]") -> "Column[tuple[Value, Other]]":
+        """Each word's two values. Only the pairs that occur are listed."""
+        codes, size = first.ids.astype(np.int64) * len(second.values) + second.ids, len(second.values)
+        distinct = np.array(sorted(set(codes.tolist())), np.int64) if len(codes) < _FEW else np.unique(codes)
+        pairs = [(first.values[code // size], second.values[code % size]) for code in distinct.tolist()]
+        return Column(distinct.searchsorted(codes).astype(np.int32), pairs)
 
     def __len__(self) -> int:
         return len(self.ids)

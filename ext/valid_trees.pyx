@@ -1,0 +1,274 @@
+"""Chooses the labels of finished trees under rules that tie a word to its head and to its siblings, and moves
+the arcs that no label can save.
+
+A word's label gives it a role, and each role accepts only some labels on its dependents. A label may also fill
+slots of its head: some can be filled only once, and one needs another. Breaking a rule has a price and is not
+forbidden, so that labels that the caller has fixed always stand.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+
+cdef enum:
+    SUBJECT = 1
+    OBJECT = 2
+    OBLIQUE = 4
+    CLAUSAL = 8
+    N_FILLINGS = 16
+    MAX_ROLES = 32
+
+cdef double PRICE = 1e6
+cdef float LAST_RESORT = -1000
+
+SLOTS = {"subject": SUBJECT, "object": OBJECT, "oblique": OBLIQUE, "clausal": CLAUSAL}
+
+
+@cython.final
+cdef class Labelling:
+    """
+    scores: (words, labels). Labels past the last column are last resorts.
+    allowed: (words, labels) with one at least for each word, or None for all.
+    heads: as in CoNLL-U; each sentence is a tree. offsets: the first word of each sentence, from 0.
+    kinds: each word's first of three rows in the next two tables: for a head before it, after it, and none.
+    roles: (rows, labels). accepted_by: (rows, labels), a bit for each role of the head.
+    slots: for each label, the slots that it fills.
+    nominal_roles: a bit for each role whose oblique slot needs the clausal one.
+    """
+
+    cdef const float[:, ::1] scores
+    cdef const uint8_t[:, ::1] allowed
+    cdef const int32_t[::1] heads, kinds
+    cdef const int64_t[::1] offsets
+    cdef const uint8_t[:, ::1] roles
+    cdef const uint32_t[:, ::1] accepted_by
+    cdef const uint8_t[::1] slots
+    cdef uint32_t nominal_roles
+    cdef int32_t[::1] labels
+    # For one sentence, by position:
+    cdef Py_ssize_t before  # position + before is the word's number in the corpus
+    cdef int32_t[::1] first_dependent, next_sibling, order
+    cdef uint8_t[::1] filled
+    cdef double[:, ::1] inside  # [position, role]: the best score of the words below
+    cdef int32_t[:, :, ::1] choices  # [position, filling]: its label, and the filling before it
+
+    def __init__(self, scores, allowed, heads, offsets, kinds, roles, accepted_by, slots, uint32_t nominal_roles):
+        self.scores, self.allowed, self.heads, self.offsets, self.kinds = scores, allowed, heads, offsets, kinds
+        self.roles, self.accepted_by, self.slots, self.nominal_roles = roles, accepted_by, slots, nominal_roles
+        cdef Py_ssize_t sentence, size = 1
+        for sentence in range(self.offsets.shape[0] - 1):
+            size = max(size, self.offsets[sentence + 1] - self.offsets[sentence] + 1)
+        self.first_dependent, self.next_sibling, self.order = np.empty((3, size), np.int32)
+        self.filled, self.inside = np.empty(size, np.uint8), np.empty((size, MAX_ROLES))
+        self.choices = np.empty((size, N_FILLINGS, 2), np.int32)
+
+    def best(self):
+        """The labels with the highest sum of scores, among those that break the fewest rules."""
+        labels = np.zeros(self.heads.shape[0], np.int32)
+        self.labels = labels
+        cdef Py_ssize_t sentence, length
+        with nogil:
+            for sentence in range(self.offsets.shape[0] - 1):
+                self.before = self.offsets[sentence] - 1
+                length = self.offsets[sentence + 1] - self.offsets[sentence]
+                self.choose_alone(length)
+                if not self.is_valid(length):
+                    self.choose_together(length)
+        return labels
+
+    cdef void choose_alone(self, Py_ssize_t length) noexcept nogil:
+        """Most sentences are valid once each word has the best label that some head would accept."""
+        cdef Py_ssize_t position, word, label, best
+        cdef const uint32_t* accepted_by
+        cdef float highest
+        for position in range(1, length + 1):
+            word, accepted_by = self.before + position, &self.accepted_by[self.row_of(position), 0]
+            best, highest = -1, -INFINITY
+            for label in range(self.slots.shape[0]):
+                if accepted_by[label] and self.score(word, label) > highest:
+                    best, highest = label, self.score(word, label)
+            self.labels[word] = best
+
+    cdef bint is_valid(self, Py_ssize_t length) noexcept nogil:
+        cdef Py_ssize_t position, head, label
+        for position in range(1, length + 1):
+            if self.labels[self.before + position] < 0:
+                return False
+            self.filled[position] = 0
+        for position in range(1, length + 1):
+            head, label = self.heads[self.before + position], self.labels[self.before + position]
+            if not head:
+                continue
+            if not self.accepted_by[self.row_of(position), label] >> self.role_of(head) & 1:
+                return False
+            if clash(self.filled[head], self.slots[label]):
+                return False
+            self.filled[head] |= self.slots[label]
+        for position in range(1, length + 1):
+            if self.lacks_clause(self.role_of(position), self.filled[position]):
+                return False
+        return True
+
+    cdef void choose_together(self, Py_ssize_t length) noexcept nogil:
+        """Dynamic programming from the leaves up, over the role of each word and the slots filled so far."""
+        cdef Py_ssize_t position, head, k, label, n_ordered = 1
+        cdef uint32_t done
+        cdef int role
+        for position in range(length + 1):
+            self.first_dependent[position] = 0
+        for position in range(1, length + 1):
+            head = self.heads[self.before + position]
+            self.next_sibling[position], self.first_dependent[head] = self.first_dependent[head], position
+        self.order[0] = k = 0
+        while k < n_ordered:
+            position = self.first_dependent[self.order[k]]
+            while position:
+                self.order[n_ordered] = position
+                position, n_ordered = self.next_sibling[position], n_ordered + 1
+            k += 1
+        for k in range(n_ordered - 1, 0, -1):
+            position, done = self.order[k], 0
+            for label in range(self.slots.shape[0]):
+                role = self.roles[self.row_of(position), label]
+                if not done >> role & 1:
+                    self.inside[position, role] = self.label_dependents(position, role, False)
+                    done |= 1U << role
+        for k in range(n_ordered):
+            self.label_dependents(self.order[k], self.role_of(self.order[k]) if k else 0, True)
+
+    cdef double label_dependents(self, Py_ssize_t head, int role, bint write) noexcept nogil:
+        """The best score of the words below a head in a role."""
+        cdef double[N_FILLINGS] totals, earlier, gains
+        cdef int32_t[N_FILLINGS] labels
+        cdef Py_ssize_t position = self.first_dependent[head], last = 0
+        cdef int filling, slots, best = 0
+        cdef double total
+        if not position:
+            return 0
+        for filling in range(N_FILLINGS):
+            totals[filling] = -INFINITY if filling else 0
+        while position:
+            self.best_by_slots(position, role, gains, labels)
+            for filling in range(N_FILLINGS):
+                earlier[filling], totals[filling] = totals[filling], -INFINITY
+            for slots in range(N_FILLINGS):
+                for filling in range(N_FILLINGS if gains[slots] > -INFINITY else 0):
+                    total = earlier[filling] + gains[slots] - PRICE * clash(filling, slots)
+                    if total > totals[filling | slots]:
+                        totals[filling | slots] = total
+                        self.choices[position, filling | slots, 0] = labels[slots]
+                        self.choices[position, filling | slots, 1] = filling
+            position = self.next_sibling[position]
+        for filling in range(N_FILLINGS):
+            totals[filling] -= PRICE * self.lacks_clause(role, filling)
+            if totals[filling] > totals[best]:
+                best = filling
+        if write:
+            # The choices are read backwards, and this is the last use of the list.
+            position = self.first_dependent[head]
+            while position:
+                self.next_sibling[position], last, position = last, position, self.next_sibling[position]
+            filling = best
+            while last:
+                self.labels[self.before + last] = self.choices[last, filling, 0]
+                filling, last = self.choices[last, filling, 1], self.next_sibling[last]
+        return totals[best]
+
+    cdef inline void best_by_slots(self, Py_ssize_t position, int role, double* gains, int32_t* labels) noexcept nogil:
+        """For each set of slots, the word's best label that fills them under a head in this role."""
+        cdef Py_ssize_t label, word = self.before + position, row = self.row_of(position)
+        cdef double gain
+        for label in range(N_FILLINGS):
+            gains[label], labels[label] = -INFINITY, 0
+        for label in range(self.slots.shape[0]):
+            gain = self.score(word, label) + self.inside[position, self.roles[row, label]]
+            gain -= PRICE * (~self.accepted_by[row, label] >> role & 1)
+            if gain > gains[self.slots[label]]:
+                gains[self.slots[label]], labels[self.slots[label]] = gain, label
+
+    cdef inline float score(self, Py_ssize_t word, Py_ssize_t label) noexcept nogil:
+        if self.allowed is not None and not self.allowed[word, label]:
+            return -INFINITY
+        if label < self.scores.shape[1] and self.scores[word, label] > LAST_RESORT:
+            return min(self.scores[word, label], -LAST_RESORT)
+        return LAST_RESORT
+
+    cdef inline Py_ssize_t row_of(self, Py_ssize_t position) noexcept nogil:
+        cdef Py_ssize_t head = self.heads[self.before + position]
+        return self.kinds[self.before + position] + (head > position) + 2 * (head == 0)
+
+    cdef inline int role_of(self, Py_ssize_t position) noexcept nogil:
+        return self.roles[self.row_of(position), self.labels[self.before + position]]
+
+    cdef inline bint lacks_clause(self, int role, int filling) noexcept nogil:
+        return self.nominal_roles >> role & 1 and filling & (OBLIQUE | CLAUSAL) == OBLIQUE
+
+
+cdef inline bint clash(int filling, int slots) noexcept nogil:
+    return filling & slots & (SUBJECT | OBJECT) != 0
+
+
+def move_punctuation(
+    int32_t[::1] heads,  # IN and OUT: trees, as in CoNLL-U
+    const int64_t[::1] offsets,
+    const uint8_t[::1] is_mark,  # punctuation other than a root word
+    const uint8_t[::1] is_fixed,  # words whose heads stay
+):
+    """Makes leaves of the marks, and attaches each run of them to the word beside it if an arc of theirs crosses."""
+    cdef int32_t[:, ::1] reach = np.empty((heads.shape[0] + 1, 2), np.int32)
+    cdef Py_ssize_t sentence, first, length
+    with nogil:
+        for sentence in range(offsets.shape[0] - 1):
+            first, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+            if length:
+                make_leaves(&heads[first] - 1, &is_mark[first] - 1, &is_fixed[first] - 1, length)
+                uncross(&heads[first] - 1, &is_mark[first] - 1, &is_fixed[first] - 1, length, &reach[0, 0])
+
+
+cdef void make_leaves(
+    int32_t* heads, const uint8_t* is_mark, const uint8_t* is_fixed, Py_ssize_t length
+) noexcept nogil:
+    cdef Py_ssize_t position
+    for position in range(1, length + 1):
+        while heads[position] and is_mark[heads[position]] and not is_fixed[position]:
+            heads[position] = heads[heads[position]]
+
+
+cdef void uncross(
+    int32_t* heads, const uint8_t* is_mark, const uint8_t* is_fixed, Py_ssize_t length, int32_t* reach
+) noexcept nogil:
+    cdef Py_ssize_t position, head, between, neighbour, end, start = 1
+    cdef bint crosses
+    find_reach(heads, length, reach)
+    while start <= length:
+        end, crosses = start, False
+        while end <= length and is_mark[end]:
+            head = heads[end]
+            for between in range(min(head, end) + 1, max(head, end)):
+                crosses |= reach[2 * between] < min(head, end) or reach[2 * between + 1] > max(head, end)
+            end += 1
+        if crosses:
+            neighbour = start - 1 if start > 1 and (heads[start] < start or end > length) else end
+            for position in range(start, end):
+                if not is_fixed[position] and not dominates(heads, position, neighbour):
+                    heads[position] = neighbour
+            find_reach(heads, length, reach)
+        start = end + 1
+
+
+cdef inline void find_reach(const int32_t* heads, Py_ssize_t length, int32_t* reach) noexcept nogil:
+    """The first and the last position that each word has an arc with."""
+    cdef Py_ssize_t position, head
+    for position in range(1, length + 1):
+        reach[2 * position] = reach[2 * position + 1] = heads[position]
+    for position in range(1, length + 1):
+        head = heads[position]
+        reach[2 * head], reach[2 * head + 1] = min(reach[2 * head], position), max(reach[2 * head + 1], position)
+
+
+cdef inline bint dominates(const int32_t* heads, Py_ssize_t ancestor, Py_ssize_t position) noexcept nogil:
+    while position and position != ancestor:
+        position = heads[position]
+    return position != 0
