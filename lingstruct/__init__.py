@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from lingstruct.corpus import Links as Links
     from lingstruct.corpus.reviews import Reviews as Reviews
     from lingstruct.display import show as show
+    from lingstruct.encoder.encoder import Encoder as Encoder
+    from lingstruct.encoder.encoder import remember_vectors as remember_vectors
     from lingstruct.errors import InputError as InputError
     from lingstruct.errors import InputWarning as InputWarning
     from lingstruct.errors import NotFittedError as NotFittedError
@@ -59,6 +61,7 @@ _HOMES = {
     "Clusters": "resources",
     "Contractions": "resources",
     "Corpus": "corpus",
+    "Encoder": "encoder.encoder",
     "EntityRecognizer": "models.tagging.entities",
     "Gazetteer": "resources.gazetteer",
     "GenerativeParser": "transfer.generative",
@@ -90,6 +93,7 @@ _HOMES = {
     "read_bitext": "formats.bitext",
     "read_reviews": "formats.review_reader",
     "read_stream": "formats",
+    "remember_vectors": "encoder.encoder",
     "show": "display",
     "show_progress": "runtime.progress",
     "use_workers": "runtime.workers",

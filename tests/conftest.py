@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+import tiny_encoder
 from commands import BITEXT, EXAMPLES, run
 from hypothesis import settings
 
@@ -28,3 +29,9 @@ def swedish(tmp_path_factory):
     path = tmp_path_factory.mktemp("swedish") / "sv.lstr"
     run("bootstrap", *BITEXT, "--dictionary", EXAMPLES / "sv.tsv", "-o", path)
     return path
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The folder of an encoder with random weights. Without the `encoder` extra, the test is skipped."""
+    return tiny_encoder.make(tmp_path_factory.mktemp("tiny"))

@@ -16,6 +16,7 @@ _BUILT_IN = Path(__file__).parent / "pretrained"
 _MODULES = {
     "aligner": "alignment.aligner",
     "arc-eager parser": "models.parsing.arc_eager",
+    "encoder": "encoder.encoder",
     "entity recognizer": "models.tagging.entities",
     "generative parser": "transfer.generative",
     "graph parser": "models.parsing.graph_parser",

@@ -1,0 +1,1 @@
+"""Pretrained transformers. torch and transformers are imported only when one runs."""

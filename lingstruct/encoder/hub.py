@@ -1,0 +1,95 @@
+"""Finds a pretrained model's files in a folder, in the Hugging Face cache or on the hub."""
+
+import sys
+from fnmatch import fnmatch
+from importlib.util import find_spec
+from pathlib import Path
+
+from lingstruct.errors import InputError, printable
+
+# Data only. Pickled weights and Python files are never fetched.
+_TOKENIZER = ["tokenizer.json", "tokenizer_config.json", "vocab.txt", "vocab.json", "merges.txt"]
+_FILES = ["config.json", *_TOKENIZER, "model.safetensors", "model-*-of-*.safetensors"]
+
+
+def check_extra() -> None:
+    if not all(map(find_spec, ["torch", "transformers"])):
+        raise InputError("a pretrained encoder needs an extra: pip install 'lingstruct[encoder]'")
+
+
+def folder_of(name: str) -> Path:
+    """The folder with the model's files. The network is used only if they are not all here yet."""
+    check_extra()
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        folder = _cached(name) or _download(name)
+    if missing := _missing(folder):
+        raise InputError(f"has no {missing}; name a transformer that was saved as safetensors", name)
+    return folder
+
+
+def remedy_for_damage(name: str) -> str:
+    if Path(name).expanduser().is_dir():
+        return "copy the folder again"
+    return f"delete {folder_of(name).parents[1]} to have it downloaded again"
+
+
+def weight_files(folder: Path) -> list[Path]:
+    whole = folder / "model.safetensors"
+    if whole.is_file():
+        return [whole]
+    shards = sorted(folder.glob("model-*-of-*.safetensors"))
+    return shards if shards and shards[0].stem.endswith(f"-of-{len(shards):05}") else []
+
+
+def _missing(folder: Path) -> str | None:
+    if not (folder / "config.json").is_file():
+        return "config.json"
+    if not weight_files(folder):
+        return "model.safetensors"
+    if not any((folder / name).is_file() for name in ("tokenizer.json", "vocab.txt", "merges.txt")):
+        return "tokenizer.json"
+    return None
+
+
+def _cached(name: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
+
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+    except HFValidationError:
+        raise InputError("is neither a folder nor a name such as FacebookAI/xlm-roberta-base", name) from None
+    return Path(config).parent if isinstance(config, str) and not _missing(Path(config).parent) else None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import constants, hf_hub_download, snapshot_download
+    from huggingface_hub.errors import RepositoryNotFoundError
+    from huggingface_hub.utils import disable_progress_bars
+
+    try:
+        with disable_progress_bars():
+            listed = snapshot_download(name, allow_patterns=_FILES, dry_run=True)
+    except Exception as error:  # the client raises its own errors, those of its transport, and OSError
+        if isinstance(error, RepositoryNotFoundError) or isinstance(error.__cause__, RepositoryNotFoundError):
+            raise InputError("is no folder, and huggingface.co has no open model of this name", name) from error
+        raise _unreachable(name, error) from error
+    # The weights come last, so that a cache which has them has everything.
+    files = sorted(listed, key=lambda file: file.filename.endswith(".safetensors"))
+    if not any(fnmatch(file.filename, "model*.safetensors") for file in files):
+        raise InputError("has no model.safetensors; weights in other formats can run code, and are not loaded", name)
+    megabytes = sum(file.file_size or 0 for file in files if file.will_download) / 1e6
+    notice = f"Downloading {name} ({megabytes:,.0f} MB) from {constants.ENDPOINT} to {constants.HF_HUB_CACHE}"
+    print(printable(notice), file=sys.stderr, flush=True)
+    try:
+        paths = [hf_hub_download(name, file.filename) for file in files]
+    except Exception as error:
+        raise _unreachable(name, error) from error
+    return Path(paths[0]).parent
+
+
+def _unreachable(name: str, error: Exception) -> InputError:
+    cause = str(error.__cause__ or error).strip().partition("\n")[0][:120]
+    remedy = "check the network and try again, or name a folder that holds it with `encoder`"
+    return InputError(f"could not be downloaded ({cause}); {remedy}", name)

@@ -1,0 +1,185 @@
+import json
+import shutil
+from itertools import pairwise
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import tiny_encoder
+import toy
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lingstruct as ls
+from lingstruct._ext import int8
+from lingstruct.encoder import hub
+from lingstruct.encoder.pieces import windows
+
+SENTENCES = [["the", "dog", "sees", "Kamo", "."], ["a", "bird"], [], ["fish"] * 9]
+
+
+def encode(name, sentences, precision="float32", **settings):
+    corpus = ls.Corpus.from_sentences(sentences)
+    return ls.Encoder(name, precision=precision, **settings).encode(corpus).astype(np.float32)
+
+
+def stock_vectors(name, words, layers):
+    """By transformers' own tokenizer and whole model, one sentence at a time."""
+    import torch
+    import transformers
+
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=f"{name}/tokenizer.json")
+    inputs = tokenizer(words, is_split_into_words=True, return_tensors="pt")
+    with torch.no_grad():
+        states = transformers.AutoModel.from_pretrained(name)(inputs["input_ids"], output_hidden_states=True)
+    mixed, owners = np.mean([states.hidden_states[it][0].numpy() for it in layers], axis=0), np.array(inputs.word_ids())
+    return np.array([mixed[owners == word].mean(axis=0) for word in range(len(words))])
+
+
+@pytest.mark.parametrize("kind", ["xlm-roberta", "bert", "distilbert"])
+def test_vectors_are_those_of_the_stock_model(kind):
+    name = tiny_encoder.make("encoder", kind)
+    expected = np.concatenate([stock_vectors(name, words, [1, 2]) for words in SENTENCES if words])
+    np.testing.assert_allclose(encode(name, SENTENCES), expected, atol=0.003)
+    for precision in "bfloat16", "int8":
+        assert 0.003 < np.abs(encode(name, SENTENCES, precision) - expected).max() < 0.1
+
+
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_a_sentence_does_not_depend_on_its_batch(tiny, precision):
+    sentences = toy.treebank(60).sentences()
+    alone = np.concatenate([encode(tiny, [words], precision) for words in sentences])
+    np.testing.assert_allclose(encode(tiny, sentences, precision), alone, atol=0.003)
+
+
+@given(st.integers(1, 400), st.integers(8, 60))
+def test_windows_give_every_piece_one_vector_with_context(length, size):
+    found = windows(length, size)
+    assert [piece for it in found for piece in range(it.first, it.last)] == list(range(length))
+    assert all(0 <= it.start <= it.first < it.last <= it.end <= min(it.start + size, length) for it in found)
+    for earlier, later in pairwise(found):
+        assert min(earlier.end - earlier.last, later.first - later.start) >= size // 8
+
+
+def test_a_long_sentence_is_read_to_its_end(tiny):
+    words = [word for sentence in toy.treebank(30).sentences() for word in sentence]
+    found, last = encode(tiny, [words, ["a"]])[:-1], windows(len(words), 62)[-1]
+    expected = stock_vectors(tiny, words[last.start :], [1, 2])[last.first - last.start :]
+    np.testing.assert_allclose(found[last.first :], expected, atol=0.003)
+
+
+def test_every_word_gets_a_vector_and_marks_stay_text(tiny):
+    found = encode(tiny, [["", "\x07", "\N{SNOWMAN}", "ab" * 45, "a," * 5000, "</s>", "<pad>"]])
+    assert found.shape == (7, 32)
+    assert (found.std(axis=1) > 0.1).all()
+    np.testing.assert_array_equal(encode(tiny, [["</s>"]]), encode(tiny, [["< / s >"]]))
+    assert encode(tiny, []).shape == (0, 32)
+
+
+def test_a_remembered_sentence_is_not_encoded_again(tiny):
+    expected, memory = encode(tiny, SENTENCES), {}
+    with ls.remember_vectors(memory):
+        np.testing.assert_array_equal(encode(tiny, SENTENCES * 2), np.tile(expected, (2, 1)))
+        assert len(memory) == 3
+        memory.update({key: bytes(len(value)) for key, value in memory.items()})
+        assert not encode(tiny, SENTENCES[:2]).any()
+        assert encode(tiny, SENTENCES[:2], layers=[3]).any()
+
+
+def test_a_model_refuses_another_encoder_but_not_a_copy(tiny):
+    corpus = ls.Corpus.from_sentences(SENTENCES)
+    ls.Encoder(tiny).save("encoder.lstr")
+    moved = ls.load("encoder.lstr").set_params(name=shutil.copytree(tiny, "copy"))
+    np.testing.assert_array_equal(moved.encode(corpus), ls.Encoder(tiny).encode(corpus))
+    tiny_encoder.make("copy", seed=1)
+    with pytest.raises(ls.InputError, match="copy: is not the encoder that the model was trained with"):
+        moved.encode(corpus)
+
+
+def test_no_code_from_the_folder_runs(tiny):
+    import safetensors.torch
+    import torch
+
+    folder = Path(shutil.copytree(tiny, "own"))
+    (folder / "code.py").write_text("open('ran', 'w')")
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"auto_map": {"AutoModel": "code.Model"}, "attn_implementation": "someone/kernel"}
+    (folder / "config.json").write_text(json.dumps(config | {"_attn_implementation_internal": "someone/kernel"}))
+    np.testing.assert_array_equal(encode("own", SENTENCES), encode(tiny, SENTENCES))
+    (folder / "config.json").write_text(json.dumps(config | {"model_type": "own"}))
+    with pytest.raises(ls.InputError, match="none of the text encoders"):
+        encode("own", SENTENCES)
+    torch.save(safetensors.torch.load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    with pytest.raises(ls.InputError, match=r"has no model\.safetensors"):
+        encode("own", SENTENCES)
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("damaged", ["model.safetensors", "tokenizer.json", "config.json"])
+def test_a_damaged_file_gives_one_line(tiny, damaged):
+    path = Path(shutil.copytree(tiny, "own"), damaged)
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(ls.InputError, match=r"^own: cannot be used as an encoder: .*copy the folder again$"):
+        encode("own", SENTENCES)
+
+
+def test_wrong_settings_are_named(tiny, monkeypatch):
+    for settings, message in [
+        ({"layers": [4]}, "it has 3 layers"),
+        ({"layers": [0]}, "`layers` must"),
+        ({"precision": "int4"}, "`precision` must"),
+        ({"device": "abacus"}, "cannot use the device 'abacus'"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            encode(tiny, SENTENCES, **settings)
+    with pytest.raises(ls.InputError, match="neither a folder nor a name"):
+        encode("./no/such/folder", SENTENCES)
+    monkeypatch.setattr(hub, "find_spec", lambda name: None)
+    with pytest.raises(ls.InputError, match=r"pip install 'lingstruct\[encoder\]'"):
+        encode(tiny, SENTENCES)
+
+
+def test_a_download_is_announced_and_then_works_offline(tiny, monkeypatch, capsys):
+    import huggingface_hub
+
+    repository, said = Path("cache/models--some--encoder").resolve(), []
+    (repository / "snapshots/abc").mkdir(parents=True)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text("abc")
+
+    def listing(name, **options):
+        return [SimpleNamespace(filename=it.name, file_size=10**6, will_download=True) for it in Path(tiny).iterdir()]
+
+    def download(name, filename):
+        said.append(capsys.readouterr().err)
+        return shutil.copy(Path(tiny, filename), repository / "snapshots/abc")
+
+    def unreachable(*arguments, **options):
+        raise OSError("no route\nto host")
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(repository.parent))
+    for stand_ins in (unreachable, download), (listing, unreachable):
+        monkeypatch.setattr(huggingface_hub, "snapshot_download", stand_ins[0])
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", stand_ins[1])
+        with pytest.raises(ls.InputError, match=r"^some/encoder: could not be downloaded \(no route\); check the"):
+            encode("some/encoder", SENTENCES)
+    capsys.readouterr()
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    expected = encode("some/encoder", SENTENCES)
+    assert said[0].startswith("Downloading some/encoder (3 MB)")
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", unreachable)
+    np.testing.assert_array_equal(encode("some/encoder", SENTENCES), expected)
+
+
+def test_integer_kernels_agree_with_numpy():
+    rng = np.random.default_rng(0)
+    rows, gain, shift = (rng.normal(size=shape).astype(np.float32) for shape in [(5, 77), 77, 77])
+    codes, steps = np.empty((5, 77), np.int8), np.empty(5, np.float32)
+    int8.quantize(rows, gain, shift, codes, steps)
+    assert (np.abs(codes).max(axis=1) == 127).all()
+    assert (np.abs(codes * steps[:, None] - (rows * gain + shift)) <= 0.501 * steps[:, None]).all()
+    products = codes.astype(np.int32)
+    int8.rescale(products, steps, gain, shift)
+    np.testing.assert_allclose(products.view(np.float32), codes * steps[:, None] * gain + shift, atol=1e-5)
