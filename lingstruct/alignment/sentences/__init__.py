@@ -1,0 +1,1 @@
+"""Finds the sentence pairs in documents that are only translations of each other."""
