@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import regex
-from common import bitext_files, data_folder, lingstruct, mean_row, print_table, run_parts, treebank, words_of
+from common import bitext_files, lingstruct, mean_row, print_table, run_parts, treebank, words_of
 from nltk.translate import gale_church
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components

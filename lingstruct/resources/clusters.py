@@ -61,10 +61,13 @@ class Clusters:
 
     def save(self, path: PathLike) -> None:
         """Writes `word<TAB>class` lines."""
-        for word in filter(re.compile(r"[\t\r\n]").search, self.classes):
-            raise InputError(f"the word {word!r} has a tab or line break, which the file cannot hold; remove it")
+        self.check_writable()
         with writing(path) as write:
             write("".join(f"{word}\t{number}\n" for word, number in self.classes.items()).encode())
+
+    def check_writable(self) -> None:
+        if word := next(filter(re.compile(r"[\t\r\n]").search, self.classes), None):
+            raise InputError(f"the word {word!r} has a tab or line break, which the file cannot hold; remove it")
 
     def __len__(self) -> int:
         return len(self.classes)

@@ -58,7 +58,9 @@ def pair_sentences(source: Sequence[Corpus], target: Sequence[Corpus], n_threads
                 break
             lengths = lengths.refitted(Bitext(sides[0].select(sure[:, 0]), sides[1].select(sure[:, 1])))
             lexicon = Lexicon.learnt(sides[0], sides[1], sure, n_threads)
-            paths = search.paths(paths.keys() | shortlist(lexicon.forward, search.bounds, count), lengths, lexicon, paths)
+            paths = search.paths(
+                paths.keys() | shortlist(lexicon.forward, search.bounds, count), lengths, lexicon, paths
+            )
     return search.pairing(paths, _LIKELY)
 
 
