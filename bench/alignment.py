@@ -1,9 +1,9 @@
 """Alignment error rate and time of `lingstruct align`, beside eflomal's on the same text.
 
-    python bench/alignment.py [--eflomal] [LANGUAGE...]
+    python bench/alignment.py [--eflomal | --symmetrizations] [LANGUAGE...]
 
 Hansards (fr) by default; es nl da pt it bg sl name the test sets of XL-WA. `--eflomal` needs
-`pip install eflomal`.
+`pip install eflomal`. `--symmetrizations` scores each of those, and an aligner saved without the test pairs.
 """
 
 import argparse
@@ -13,8 +13,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import data_folder, lingstruct, print_table, run
+from common import data_folder, lingstruct, mean_row, print_table, run, whole_bitext
 
+import lingstruct as ls
+from lingstruct.alignment.symmetrization import SYMMETRIZATIONS
 from lingstruct.corpus import Links
 from lingstruct.evaluate.alignment import alignment_scores
 from lingstruct.formats.bitext import read_bitext
@@ -55,15 +57,36 @@ def ours(source, target, folder):
     return lingstruct("align", "--tokenized", source, target, "-o", folder / "links")
 
 
+def gold_name(language):
+    return f"{'hansards' if language == 'fr' else 'xlwa'}/en-{language}"
+
+
+def symmetrizations(language, split="test"):
+    folder = data_folder() / "align" / gold_name(language)
+    gold, text = Links.read(folder / f"{split}.links.gz"), whole_bitext(language)
+    pairs = read_bitext(folder / f"{split}.en.txt.gz", folder / f"{split}.{language}.txt.gz", tokenized=True)
+    aligner = ls.Aligner().fit(ls.Bitext.concatenate([pairs, text]))
+    found = [aligner.set_params(symmetrize=method).align(pairs) for method in SYMMETRIZATIONS]
+    with tempfile.TemporaryDirectory() as scratch:
+        ls.Aligner().fit(text).save(path := Path(scratch, "aligner.lstr"))
+        found.append(ls.load(path).align(pairs))
+    return [language, *(alignment_scores(gold, links).error_rate for links in found)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("languages", nargs="*", default=["fr"])
     parser.add_argument("--eflomal", action="store_true")
+    parser.add_argument("--symmetrizations", action="store_true")
     arguments = parser.parse_args()
+    if arguments.symmetrizations:
+        rows = list(map(symmetrizations, arguments.languages))
+        print_table(["Language", *SYMMETRIZATIONS, "Saved, intersect"], [*rows, mean_row("Mean", rows)])
+        return
     aligners = {"lingstruct": ours} | ({"eflomal": eflomal} if arguments.eflomal else {})
     rows = []
     for language in arguments.languages:
-        name = f"{'hansards' if language == 'fr' else 'xlwa'}/en-{language}"
+        name = gold_name(language)
         gold_folder = data_folder() / "align" / name
         gold = Links.read(gold_folder / "test.links.gz")
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from commands import EXAMPLES
 
 import lingstruct as ls
-from lingstruct.alignment.symmetrization import SYMMETRIZATIONS
+from lingstruct.alignment.symmetrization import SYMMETRIZATIONS, symmetrized
 
 SIDES = [(-1, 0), (0, -1), (1, 0), (0, 1)]
 CORNERS = [(-1, -1), (-1, 1), (1, -1), (1, 1)]
@@ -28,26 +27,28 @@ def grown(forward, reverse, method):
     return links
 
 
-@pytest.fixture(scope="module")
-def found():
-    bitext = ls.read_bitext(EXAMPLES / "en.txt", EXAMPLES / "sv.txt")
-    aligner = ls.Aligner().fit(bitext)
-    return {name: aligner.set_params(symmetrize=name).align(bitext) for name in SYMMETRIZATIONS}
+@pytest.mark.parametrize("method", SYMMETRIZATIONS)
+def test_the_directions_are_combined_as_published(method):
+    rng, (source, target) = np.random.default_rng(0), np.tile(np.indices((6, 7), np.int32).reshape(2, -1), 100)
+    forward, reverse = rng.random((2, len(source))) ** 3
+    reverse = np.where(rng.random(len(source)) < 0.2, forward, reverse)
+    cells = ls.Links(np.arange(101) * 42, source, target, forward)
+    plain = {"forward": lambda a, _: a, "reverse": lambda _, b: b, "intersect": set.__and__, "union": set.__or__}
+    combine = plain.get(method, lambda *both: grown(*both, method))
+    directions = (map(set, cells.where(posterior > 0.5).tolist()) for posterior in (forward, reverse))
+    expected = [sorted(links) for links in map(combine, *directions)]
+    assert symmetrized(cells, forward, reverse, 0.5, method).tolist() == expected
 
 
-def test_each_direction_links_a_word_at_most_once(found):
-    for name, side, other in ("forward", 1, 0), ("reverse", 0, 1):
-        pairs = found[name].tolist()
-        assert all(len({link[side] for link in links}) == len(links) for links in pairs)
-        assert any(len({link[other] for link in links}) < len(links) for links in pairs)
-
-
-@pytest.mark.parametrize("method", [name for name in SYMMETRIZATIONS if name not in ("forward", "reverse")])
-def test_the_directions_are_combined_as_published(found, method):
-    combine = {"intersect": set.__and__, "union": set.__or__}.get(method, lambda *both: grown(*both, method))
-    directions = (map(set, found[name].tolist()) for name in ("forward", "reverse"))
-    assert found[method].tolist() == [sorted(links) for links in map(combine, *directions)]
-    assert np.all((found[method].posterior > 0) & (found[method].posterior <= 1))
+def test_forward_links_each_target_word_to_one_source_word():
+    rng = np.random.default_rng(0)
+    source = [[f"w{word}" for word in rng.choice(30, 5, replace=False)] for _ in range(300)]
+    target = [[chr(0x4E00 + int(word[1:])) for word in words for _ in range(2)] for words in source]
+    bitext = ls.Bitext.from_sentences(source, target)
+    aligner = ls.Aligner(symmetrize="forward").fit(bitext)
+    assert aligner.align(bitext).tolist()[0] == [(j // 2, j) for j in range(10)]
+    reverse = aligner.set_params(symmetrize="reverse").align(bitext).tolist()
+    assert all(len({i for i, _ in links}) == len(links) for links in reverse)
 
 
 def test_an_unknown_method_is_named():
