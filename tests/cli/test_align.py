@@ -75,3 +75,12 @@ def test_error_rate_on_hansards(data):
     bitext = ls.Bitext.concatenate(parts)
     links = ls.Aligner().fit(bitext).align(bitext.select(np.arange(len(gold))))
     assert alignment_scores(gold, links).error_rate <= 8
+
+
+def test_a_saved_aligner_links_new_pairs():
+    run("align", EXAMPLES / "en.txt", EXAMPLES / "sv.txt", "--save", "aligner.lstr", "--symmetrize", "union")
+    pairs = file("new.txt", "I see the dog . ||| hunden ser Jag .\n")
+    assert {"0-2", "1-1", "3-0"} <= set(run("align", pairs, "--model", "aligner.lstr").stdout.split())
+    assert "symmetrize union" in run("info", "aligner.lstr").stdout
+    assert "is a pipeline" in refusal("align", pairs, "--model", "en")
+    assert "is an aligner" in refusal("annotate", "aligner.lstr", EXAMPLES / "story.txt", "-o", "out")
