@@ -112,7 +112,7 @@ def _align_words(
     counts = Counter[str]()
 
     def parts() -> Iterator[Bitext]:
-        for bitext in stream_bitext(source, target, **reading):
+        for bitext in stream_bitext(source, target, encoding=reading["encoding"], tokenized=reading["tokenized"]):
             empty = (bitext.source.lengths == 0) | (bitext.target.lengths == 0)
             counts.update(pairs=len(bitext), aligned=Aligner.alignable(bitext).sum(), empty=empty.sum())
             for pair in zip(bitext.source.sentences(), bitext.target.sentences(), strict=True) if words else ():

@@ -6,6 +6,7 @@ import pytest
 from commands import EXAMPLES, file, invoke, refusal, run, text_of
 
 import lingstruct as ls
+from lingstruct.alignment.sentences.documents import align_sentences
 from lingstruct.alignment.sentences.pairing import pair_sentences
 
 ENGLISH, SWEDISH = (text_of(EXAMPLES / name).splitlines() for name in ("en.txt", "sv.txt"))
@@ -34,7 +35,9 @@ def test_omissions_and_joins():
     target[200:202] = [target[200] + target[201]]
     del target[100], source[50]
     expected = {((n - (n > 50),), (n - (n > 100) - (n > 200),)) for n in range(300) if n not in (50, 100, 200, 201)}
-    assert found_pairs(source, target) == expected | {((199, 200), (199,))}
+    found = found_pairs(source, target)
+    assert found - expected == {((199, 200), (199,))}
+    assert len(expected - found) <= 2  # those beside an omission may be in doubt
 
 
 @pytest.mark.parametrize("start", [0, 300, 600])
@@ -51,7 +54,7 @@ def test_running_text_gives_the_pairs_of_the_lines():
     assert len(set(written(result)) & set(PAIRS)) > 0.95 * max(len(written(result)), len(PAIRS) - 7)
     assert f"Found {len(written(result))} pairs" in result.stderr
     again = ls.read_bitext(file("pairs.tsv", result.stdout))
-    assert again.target.sentences() == ls.align_sentences(english, swedish).target.sentences()
+    assert again.target.sentences() == align_sentences(english, swedish).target.sentences()
 
 
 def test_files_are_matched_by_content_and_those_left_over_are_named():

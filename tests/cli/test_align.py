@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import EXAMPLES, invoke
+from commands import EXAMPLES, file, invoke, refusal, run
 
 import lingstruct as ls
 from lingstruct.evaluate.alignment import alignment_scores
