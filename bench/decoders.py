@@ -20,8 +20,9 @@ from threadpoolctl import threadpool_limits
 
 import lingstruct as ls
 from lingstruct._ext import INSTRUCTION_SET
+from lingstruct.features.inputs import Inputs
 from lingstruct.models.parsing.arcs import arc_mask
-from lingstruct.models.parsing.parser import Treebank
+from lingstruct.models.parsing.treebank import Treebank
 from lingstruct.structures import schedule
 
 SECONDS = 1.0
@@ -170,7 +171,7 @@ def trained_scores():
     gold = treebank("en", "test")
     known = rng.random(gold.n_words) < 0.5
     tagger = ls.Tagger().fit(treebank("en"))
-    scores = tagger._scorer(gold).predictor(tagger.weights_)(np.arange(len(gold))).scores
+    scores = tagger.chain_.scorer(Inputs(gold)).predictor(tagger.weights_)(np.arange(len(gold))).scores
     chain = scores["emissions"], scores["transitions"], LENGTHS
     tree = ls.GraphParser().fit(treebank("en")).arc_scores(gold), LENGTHS
     some_heads = Treebank.of(gold.replace(heads=np.where(known, gold.heads, -1)))

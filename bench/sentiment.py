@@ -21,6 +21,7 @@ from lingstruct.corpus.reviews import NEU, SENTIMENTS
 from lingstruct.evaluate import Counts, compare
 from lingstruct.evaluate.sentiment import class_counts, sentence_counts
 from lingstruct.features.matrices import Dropout
+from lingstruct.learn.training import Trainer
 from lingstruct.models.sentiment.baselines import document_oracle, vote_flip
 
 FOLDER = data_folder() / "sentiment"
@@ -144,11 +145,12 @@ def with_labels():
 
 def speed():
     """scikit-learn gets the same features, and each sentence its review's class."""
-    model, seen = ls.SentimentModel(epochs=1, n_threads=1), []
-    with patch.object(model, "_train", lambda objective, *_, **__: seen.append(objective)):
+    model = ls.SentimentModel(epochs=1, n_threads=1)
+    with patch.object(Trainer, "train", autospec=True, side_effect=Trainer.train) as train:
         model.fit(RATED)
-    ours = timed(lambda: model._train(seen[0], None, False), 3)[1]
-    matrix = seen[0].scorer.factors[0].features.inner.matrix.take_all(Dropout())
+    trainer, objective, shapes = train.call_args.args[:3]
+    ours = timed(lambda: trainer.train(objective, shapes), 3)[1]
+    matrix = objective.scorer.factors[0].features.inner.matrix.take_all(Dropout())
     rows = csr_array((np.ones(len(matrix.rows), np.float32), matrix.rows, matrix.offsets.astype(np.int32)))
     classes = np.repeat(RATED.classes, RATED.lengths)
     theirs = timed(lambda: SGDClassifier("log_loss", max_iter=1, tol=None).fit(rows, classes), 3)[1]

@@ -14,8 +14,8 @@ from common import beside, data_folder, mean_row, print_table, run_parts, treeba
 from sources import refuse_seen
 
 import lingstruct as ls
+from lingstruct.corpus.arcs import arc_places
 from lingstruct.evaluate import score
-from lingstruct.models.parsing.arcs import arc_places
 from lingstruct.transfer.adaptation import likely_arcs
 
 TARGETS = ["ar", "bg", "ca", "cs", "de", "el", "es", "eu", "hu", "it", "ja", "nl", "pt", "sv", "tr", "zh"]

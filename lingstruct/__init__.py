@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from lingstruct.formats.bitext import read_bitext as read_bitext
     from lingstruct.formats.review_reader import read_reviews as read_reviews
     from lingstruct.formats.review_writer import write_reviews as write_reviews
+    from lingstruct.learn.targets import Evidence as Evidence
+    from lingstruct.learn.targets import Teacher as Teacher
     from lingstruct.models.parsing.arc_eager import ArcEagerParser as ArcEagerParser
     from lingstruct.models.parsing.graph_parser import GraphParser as GraphParser
     from lingstruct.models.sentiment import SentimentModel as SentimentModel
@@ -63,6 +65,7 @@ _HOMES = {
     "Corpus": "corpus",
     "Encoder": "encoder.encoder",
     "EntityRecognizer": "models.tagging.entities",
+    "Evidence": "learn.targets",
     "Gazetteer": "resources.gazetteer",
     "GenerativeParser": "transfer.generative",
     "GraphParser": "models.parsing.graph_parser",
@@ -78,6 +81,7 @@ _HOMES = {
     "SentimentModel": "models.sentiment",
     "TagDictionary": "resources",
     "Tagger": "models.tagging.tagger",
+    "Teacher": "learn.targets",
     "Tree": "structures",
     "Typology": "resources.typology",
     "UniversalParser": "transfer.universal",

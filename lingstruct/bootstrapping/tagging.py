@@ -6,7 +6,7 @@ from lingstruct.bootstrapping.inputs import Inputs
 from lingstruct.bootstrapping.students import ANNOTATED_WEIGHT, epochs_for
 from lingstruct.bootstrapping.tag_evidence import guessed_likelihoods, known_tags, projected_likelihoods, tag_evidence
 from lingstruct.bootstrapping.vocabulary import Vocabulary
-from lingstruct.corpus import Corpus, Labels
+from lingstruct.corpus import Corpus
 from lingstruct.corpus.tagsets import UPOS
 from lingstruct.learn.targets import Evidence
 from lingstruct.models.parsing.parser import MAX_WORDS
@@ -53,8 +53,7 @@ def learn_tagger(given: Inputs, projection: Projection, vocabulary: Vocabulary) 
         dropout=0.4,
         n_threads=given.n_threads,
     )
-    any_tag = Labels(np.zeros(text.n_words, np.int32), [frozenset(UPOS)])
-    tagger._fit(text, any_tag, weights.tolist(), target=lambda _: Evidence(logs))
+    tagger.fit(text, Evidence(logs, sorted(UPOS)), sample_weight=weights.tolist())
     if annotated.has("upos"):
         tagger.set_params(warm_start=True, epochs=10).fit(annotated).set_params(warm_start=False)
     return tagger

@@ -6,7 +6,7 @@ import numpy as np
 
 from lingstruct.arrays import Floats
 from lingstruct.corpus import Corpus
-from lingstruct.models.parsing.arcs import arc_places
+from lingstruct.corpus.arcs import arc_places
 from lingstruct.models.parsing.parser import MAX_WORDS
 from lingstruct.pipeline import Pipeline
 from lingstruct.structures import Tree

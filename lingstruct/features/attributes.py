@@ -8,7 +8,8 @@ from typing import Any
 
 from lingstruct._ext import hashing
 from lingstruct.arrays import Ints
-from lingstruct.corpus import Column, Corpus
+from lingstruct.corpus import Column, Corpus, Labels
+from lingstruct.corpus.layers import LAYERS
 from lingstruct.text.normalize import normalize
 
 # A look-up table from words to values, such as word classes or a gazetteer.
@@ -32,6 +33,9 @@ _OF_FORMS: dict[str, Callable[[list[str]], list[Any]]] = {
 
 class Attributes:
     """The attributes of a corpus's words, by name.
+
+    Each layer of labels is one. Where a word's label is unknown, a registered layer has the value `_`, and a feature
+    that reads any other layer does not fire.
 
     lexicons: each is an attribute. A word is looked up as written, then in lower case, and is `_` if absent.
     columns: further attributes, given word by word. Where the value is None, the feature does not fire.
@@ -100,10 +104,17 @@ class Attributes:
         if any(_affix(name)):
             (prefix, suffix), lower = _affix(name), self._column("lower")
             return Column(lower.ids, [form[-suffix : prefix or None] for form in lower.values])
-        if name == "upos":
-            return self.corpus.upos.strings()
+        if isinstance(layer := self.corpus.layer(name), Labels) and (name in LAYERS or name in self.corpus.layers):
+            if name in LAYERS:
+                return layer.strings()
+            return Column(layer.ids, ["|".join(sorted(labels)) if labels else None for labels in layer.values])
         known = sorted({*_OF_FORMS, "upos", "prefixN", "suffixN", *self.lexicons, *self._columns})
-        raise ValueError(f"a template reads {name!r}, which is not one of {', '.join(known)} or a given lexicon")
+        raise ValueError(f"a template reads {name!r}, which is not one of {', '.join(known)}, a layer or a lexicon")
+
+
+def is_of_form(name: str) -> bool:
+    """Whether this is one of the built-in attributes of a word's form."""
+    return name in _OF_FORMS or any(_affix(name))
 
 
 def _categories(form: str) -> str:

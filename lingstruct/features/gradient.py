@@ -1,5 +1,7 @@
 """The gradient of one weight table, kept only for the rows that a minibatch touches."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from lingstruct.arrays import Floats, Ints
@@ -37,3 +39,6 @@ class SparseGradient:
         """Slots, touched rows and sums, for a step kernel to apply and clear."""
         touched, self.n_touched = self.touched[: self.n_touched], 0
         return self.slots, touched, self.sums
+
+
+Gradients = Mapping[str, SparseGradient]

@@ -5,7 +5,7 @@ attribute and, in brackets, where to read it: an offset, an anchor or both, as i
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Self
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from lingstruct._ext import hashing
 from lingstruct.arrays import Ints, offsets_of
-from lingstruct.features.attributes import Attributes
+from lingstruct.features.attributes import Attributes, is_of_form
 
 BIAS = "bias"  # the template with no atoms, which always fires
 
@@ -44,6 +44,12 @@ def checked(templates: Sequence[str]) -> list[str]:
     if isinstance(templates, str) or not all(isinstance(template, str) for template in templates):
         raise TypeError("templates must be a list of strings, such as ['lower', 'lower[-1] suffix3']")
     return list(dict.fromkeys(templates))
+
+
+def layers_read(templates: Iterable[str], lexicons: Collection[str]) -> tuple[str, ...]:
+    """The attributes that word templates take from the layers of a corpus."""
+    names = dict.fromkeys(atom.attribute for template in templates for atom in parse(template))
+    return tuple(name for name in names if not is_of_form(name) and name not in lexicons)
 
 
 class Program(NamedTuple):

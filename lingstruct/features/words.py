@@ -1,11 +1,9 @@
-"""Features of words: from templates over a corpus, or from the user's own dicts."""
+"""The features that templates find at the words of a corpus."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -22,12 +20,8 @@ _WORDS_PER_TYPE = 2  # with fewer, scoring by type saves nothing
 _MAX_TYPE_SCORES = 1 << 25
 
 
-def template_features(
-    templates: Sequence[str], attributes: Attributes, index: FeatureIndex, training: bool
-) -> Features:
-    """The templates' features at each word. In training, new features join the index."""
-    if not training:
-        return TemplateFeatures(templates, attributes, index)
+def training_features(templates: Sequence[str], attributes: Attributes, index: FeatureIndex) -> Features:
+    """The templates' features at each word, computed once. New features join the index."""
     maker, corpus = word_keys(templates, attributes), attributes.corpus
     rows = np.empty((corpus.n_words, len(templates)), np.int32)
     for sentences in shards_of(corpus.lengths, _WORDS_AT_ONCE):
@@ -107,40 +101,3 @@ class TemplateFeatures:
             matrix = SparseMatrix(offsets, self.index.find(keys.ravel())).take_all(Dropout())
             scores[start : start + count] = matrix.dot(weights, 1.0).reshape(count, len(groups), -1)
         return scores
-
-
-def given_features(words: list[Any], offsets: Ints, index: FeatureIndex, training: bool) -> Features:
-    """Features from a dict, or a list of names, for each word."""
-    counts, values = [np.zeros(0, np.int64)], [np.zeros(0, np.float32)]
-    rows: list[Ints] = [np.zeros(0, np.int32)]
-    for start in range(0, len(words), _WORDS_AT_ONCE):
-        ends, keys, numbers = hashing.hash_features(words[start : start + _WORDS_AT_ONCE], named_features)
-        for place in np.flatnonzero(~np.isfinite(numbers))[:1]:
-            word = np.searchsorted(ends, place, "right") - 1
-            name, value = [pair for pair in named_features(words[start + word]) if pair[1]][place - ends[word]]
-            raise ValueError(f"the feature {name!r} has the value {value}; it must be finite")
-        counts.append(np.diff(ends))
-        rows.append(index.add(keys) if training else index.find(keys))
-        values.append(numbers)
-    numbers = np.concatenate(values)
-    item_offsets = offsets_of(np.concatenate(counts))
-    matrix = SparseMatrix(item_offsets, np.concatenate(rows), None if (numbers == 1).all() else numbers)
-    return Precomputed(matrix, offsets)
-
-
-def named_features(word: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
-    """One word's (name, value) pairs, as python-crfsuite reads them. Numbers in a list go by place."""
-    if isinstance(word, Mapping):
-        for key, value in word.items():
-            if isinstance(value, str):
-                yield f"{prefix}{key}:{value}", 1.0
-            elif isinstance(value, bool | Real | np.bool_):
-                if value:
-                    yield f"{prefix}{key}", float(value)
-            elif value is not None:
-                yield from named_features(value, f"{prefix}{key}:")
-    elif isinstance(word, Iterable) and not isinstance(word, str | bytes):
-        for place, item in enumerate(word):
-            yield (prefix + item, 1.0) if isinstance(item, str) else (f"{prefix}{place}", float(item))
-    else:
-        raise TypeError(f"features must be a dict of strings, booleans, numbers or lists; got {word!r}")

@@ -2,24 +2,50 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from lingstruct.arrays import Bools, Floats, Ints
-from lingstruct.features.gradient import SparseGradient
-from lingstruct.features.matrices import Dropout, Features, Matrix, items_of
+import numpy as np
+
+from lingstruct.arrays import Bools, Floats, Ints, offsets_of, shards_of
+from lingstruct.features.gradient import Gradients
+from lingstruct.features.matrices import Dropout, Features, items_of
 from lingstruct.features.words import TemplateFeatures
+from lingstruct.runtime.threads import map_shards
 
+Result = TypeVar("Result")
 Weights = Mapping[str, Floats]
+# Takes the gradient of some scores, and adds that of the weights.
+Backward = Callable[[Floats, Gradients], None]
 
 NO_DROPOUT = Dropout()
+SMALLEST_SHARD = 4096  # words or arcs in a call of a decoder
+
+
+class ScoreTerm(Protocol):
+    """Any differentiable function of the weights that adds to one `argument` of a Chain or Tree."""
+
+    @property
+    def argument(self) -> str: ...
+
+    def score(self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout) -> tuple[Floats, Backward]:
+        """These sentences' scores under the weights `scale * weights`."""
 
 
 class Factor(NamedTuple):
-    """Features whose product with the weights named `table` adds to one `argument` of a Chain or Tree."""
+    """The linear score term: the product of some features with the weights named `table`."""
 
     table: str
     argument: str
     features: Features
+
+    def score(self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout) -> tuple[Floats, Backward]:
+        matrix = self.features.select(sentences, dropout)
+
+        def backward(score_gradient: Floats, gradients: Gradients) -> None:
+            matrix.accumulate(score_gradient, gradients[self.table])
+
+        return matrix.dot(weights[self.table], scale), backward
 
 
 class Side(NamedTuple):
@@ -42,7 +68,7 @@ class Scorer:
     """
 
     structure: Callable[..., Any]
-    factors: Sequence[Factor]
+    factors: Sequence[ScoreTerm]
     lengths: Ints
     parts: str
     part_offsets: Ints
@@ -54,36 +80,54 @@ class Scorer:
         self, sentences: Ints, weights: Weights, scale: float = 1.0, dropout: Dropout = NO_DROPOUT
     ) -> "Lattice":
         """The lattice under the weights `scale * weights`."""
-        matrices = [factor.features.select(sentences, dropout) for factor in self.factors]
-        learnt = [matrix.dot(weights[f.table], scale) for f, matrix in zip(self.factors, matrices, strict=True)]
-        return Lattice(self, sentences, self._arguments(learnt), matrices)
+        terms = [factor.score(sentences, weights, scale, dropout) for factor in self.factors]
+        return Lattice(self, sentences, self._arguments([scores for scores, _ in terms]), [back for _, back in terms])
 
     def predictor(self, weights: Weights) -> "Callable[[Ints], Lattice]":
         """`lattice` for weights that stay as they are, which saves work. Its lattices have no gradient."""
-        scorers = [_scores(features, weights[table]) for table, _, features in self.factors]
+        scorers = [_fixed_scores(factor, weights) for factor in self.factors]
         return lambda sentences: Lattice(self, sentences, self._arguments([score(sentences) for score in scorers]), [])
+
+    def map(
+        self,
+        weights: Weights,
+        query: "Callable[[Lattice], Result]",
+        n_threads: int | None,
+        shard_size: int = SMALLEST_SHARD,
+    ) -> list[Result]:
+        """The query's answers for runs of sentences with about `shard_size` parts, in order."""
+        offsets, size = self.part_offsets, max(shard_size // self.effort, SMALLEST_SHARD)
+        lattice = self.predictor(weights)
+        if 0 < offsets[-1] <= size:
+            return [query(lattice(np.arange(len(offsets) - 1)))]
+        shards = shards_of(np.diff(offsets), size)
+        return list(map_shards(lambda sentences: query(lattice(sentences)), shards, n_threads))
+
+    def top_k(self, weights: Weights, k: int, n_threads: int | None) -> list[list[tuple[list[int], float]]]:
+        """For each sentence, its k best structures, or all that it has, with their probabilities."""
+        return [ranked for shard in self.map(weights, lambda lattice: lattice.top_k(k), n_threads) for ranked in shard]
 
     def _arguments(self, learnt: list[Floats]) -> dict[str, Floats]:
         scores = dict(self.fixed)
-        for (_, argument, _), term in zip(self.factors, learnt, strict=True):
-            scores[argument] = scores[argument] + term if argument in scores else term
+        for factor, term in zip(self.factors, learnt, strict=True):
+            scores[factor.argument] = scores[factor.argument] + term if factor.argument in scores else term
         return scores
 
 
-def _scores(features: Features, weights: Floats) -> Callable[[Ints], Floats]:
-    if isinstance(features, TemplateFeatures):
-        return features.scores(weights)
-    return lambda sentences: features.select(sentences, NO_DROPOUT).dot(weights, 1.0)
+def _fixed_scores(factor: ScoreTerm, weights: Weights) -> Callable[[Ints], Floats]:
+    if isinstance(factor, Factor) and isinstance(factor.features, TemplateFeatures):
+        return factor.features.scores(weights[factor.table])
+    return lambda sentences: factor.score(sentences, weights, 1.0, NO_DROPOUT)[0]
 
 
 class Lattice:
     """All structures of some sentences, scored."""
 
-    def __init__(self, scorer: Scorer, sentences: Ints, scores: dict[str, Floats], matrices: list[Matrix]):
+    def __init__(self, scorer: Scorer, sentences: Ints, scores: dict[str, Floats], backwards: list[Backward]):
         self.scorer, self.sentences, self.scores = scorer, sentences, scores
         self.lengths = scorer.lengths[sentences]
         self.sentence_weights: Floats | None = None
-        self._matrices = matrices
+        self._backwards = backwards
         self._parts: Ints | None = None
         self._whole: Any = None
         self._allowed = None if scorer.allowed is None else self.take(scorer.allowed)
@@ -123,6 +167,15 @@ class Lattice:
         structure = self.structure() if structure is None else structure
         return Side(structure.score(chosen), structure.counts(chosen, self.sentence_weights))
 
-    def accumulate(self, score_gradients: Mapping[str, Floats], gradients: Mapping[str, SparseGradient]) -> None:
-        for (table, argument, _), matrix in zip(self.scorer.factors, self._matrices, strict=True):
-            matrix.accumulate(score_gradients[argument], gradients[table])
+    def top_k(self, k: int) -> list[list[tuple[list[int], float]]]:
+        structure = self.structure()
+        best, scores = structure.top_k(k)
+        chances = np.exp(scores - structure.log_partition())
+        return [
+            [(best[i, start:end].tolist(), float(chances[i, s])) for i in np.flatnonzero(scores[:, s] > -np.inf)]
+            for s, (start, end) in enumerate(pairwise(offsets_of(self.lengths)))
+        ]
+
+    def accumulate(self, score_gradients: Mapping[str, Floats], gradients: Gradients) -> None:
+        for factor, backward in zip(self.scorer.factors, self._backwards, strict=True):
+            backward(score_gradients[factor.argument], gradients)

@@ -5,7 +5,7 @@ from typing import Self
 
 from lingstruct.arrays import Floats
 from lingstruct.learn.lattice import Lattice, Side
-from lingstruct.learn.targets import Target
+from lingstruct.learn.observations import Observation
 
 # name: (maximize over the search space instead of summing, add the Hamming cost)
 LOSSES = {
@@ -35,9 +35,9 @@ class Loss:
         hard, cost_augmented = LOSSES[name]
         return cls(hard, cost_augmented, hard if latent is None else latent == "hard")
 
-    def __call__(self, lattice: Lattice, target: Target) -> Side:
-        searched = lattice.expect(self.hard_search, bonus=target.cost(lattice) if self.cost_augmented else None)
-        observed = target.side(lattice, self.hard_latent)
+    def __call__(self, lattice: Lattice, observation: Observation) -> Side:
+        searched = lattice.expect(self.hard_search, bonus=observation.cost(lattice) if self.cost_augmented else None)
+        observed = observation.side(lattice, self.hard_latent)
         gradients: dict[str, Floats] = {
             name: searched.gradients[name] - observed.gradients[name] for name in lattice.scores
         }

@@ -1,6 +1,6 @@
 """What optimizers minimize: a sum of losses over sentences."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Protocol
@@ -8,13 +8,11 @@ from typing import Protocol
 import numpy as np
 
 from lingstruct.arrays import Floats, Ints
-from lingstruct.features.gradient import SparseGradient
+from lingstruct.features.gradient import Gradients as Gradients
 from lingstruct.features.matrices import Dropout
 from lingstruct.learn.lattice import Scorer, Weights
 from lingstruct.learn.losses import Loss
-from lingstruct.learn.targets import Target
-
-Gradients = Mapping[str, SparseGradient]
+from lingstruct.learn.observations import Observation
 
 
 class Objective(Protocol):
@@ -36,7 +34,7 @@ class StructuredObjective:
     """The loss over the sentences numbered in `examples`: those of which something was observed."""
 
     scorer: Scorer
-    target: Target
+    observation: Observation
     loss: Loss
     examples: Ints
     sentence_weights: Floats | None = None
@@ -52,7 +50,7 @@ class StructuredObjective:
         lattice = self.scorer.lattice(sentences, weights, scale, dropout)
         if self.sentence_weights is not None:
             lattice.sentence_weights = self.sentence_weights[sentences]
-        losses, score_gradients = self.loss(lattice, self.target)
+        losses, score_gradients = self.loss(lattice, self.observation)
         if lattice.sentence_weights is not None:
             losses = losses * lattice.sentence_weights
         return float(losses.sum()), partial(lattice.accumulate, score_gradients)

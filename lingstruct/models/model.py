@@ -5,11 +5,12 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 from lingstruct.corpus import Corpus
+from lingstruct.corpus.layers import LAYERS
 from lingstruct.errors import NotFittedError
+from lingstruct.learn.optimizer import Optimizer
+from lingstruct.learn.targets import Target
 from lingstruct.runtime.atomic import PathLike
-from lingstruct.runtime.storage import Stored, write_model
-
-KEEPABLE = ("upos", "heads", "deprels", "entities")
+from lingstruct.runtime.storage import Stored, in_key_order, write_model
 
 _KINDS: "dict[str, type[Model]]" = {}
 
@@ -52,21 +53,21 @@ class Model:
         return self, corpus
 
     def annotate(self, corpus: Corpus, *, keep: Collection[str] = ()) -> Corpus:
-        """The corpus with the columns that this model predicts filled in.
+        """The corpus with the layers that this model predicts filled in.
 
-        In the columns named in `keep` ("upos", "heads", "deprels", "entities"), what is given is held fixed.
+        In the layers named in `keep`, such as "upos" or "heads", what is given is held fixed.
         """
         self.check_fitted()
         if not isinstance(corpus, Corpus):
             raise TypeError("annotate takes a Corpus: see ls.read, Corpus.from_text and Corpus.from_sentences")
         kept = {keep} if isinstance(keep, str) else set(keep)
-        if unknown := kept.difference(KEEPABLE):
-            raise ValueError(f"cannot keep {', '.join(sorted(unknown))}; the columns are {', '.join(KEEPABLE)}")
+        if unknown := kept.difference(LAYERS, self.writes):
+            raise ValueError(f"cannot keep {', '.join(sorted(unknown))}; the layers are {', '.join(LAYERS)}")
         return self._annotate(corpus, kept)
 
     def save(self, path: PathLike, *, quantize: bool = False) -> None:
         """Writes the model, atomically. With `quantize`, each weight takes one byte instead of four."""
-        write_model(self.stored(), path, quantize)
+        write_model(in_key_order(self.stored()), path, quantize)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings. With `deep`, also those of the models among them, as in `tagger__order`."""
@@ -116,6 +117,11 @@ class Model:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not trained yet; call fit first")
 
+    def take_optimizers(self) -> dict[str, Optimizer]:
+        """Those that the last `partial_fit` left. The model forgets them, since a failed pass would spoil them."""
+        optimizers: dict[str, Optimizer] = vars(self).pop("optimizers_", {})
+        return optimizers
+
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         raise NotImplementedError
 
@@ -136,6 +142,7 @@ def restore(stored: Stored, n_threads: int | None = None) -> Any:
     return model
 
 
-def origins(corpus: Corpus) -> list[dict[str, Any]]:
-    """The records of where a corpus came from."""
-    return [dict(origin) for origin in corpus.origins] or [{"sentences": len(corpus), "words": corpus.n_words}]
+def origins(corpus: Corpus, target: object = None) -> list[dict[str, Any]]:
+    """The records of where a corpus came from, and of the data behind the target that it was trained towards."""
+    records = [dict(origin) for origin in corpus.origins] or [{"sentences": len(corpus), "words": corpus.n_words}]
+    return records + target.origins() if isinstance(target, Target) else records

@@ -8,35 +8,38 @@ from typing import Any, TypeVar
 from lingstruct.corpus import Corpus
 from lingstruct.errors import InputError
 from lingstruct.formats import read_stream
-from lingstruct.models.learner import Learner
-from lingstruct.models.model import restore
+from lingstruct.learn.training import restored_optimizer, stored_optimizer
+from lingstruct.models.model import Model, restore
 from lingstruct.runtime import progress
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.checkpoints import Stage
+from lingstruct.runtime.digests import file_digest
+from lingstruct.runtime.files import is_rereadable
 from lingstruct.runtime.storage import Stored
 
-AnyLearner = TypeVar("AnyLearner", bound=Learner)
+AnyModel = TypeVar("AnyModel", bound=Model)
 
 WORDS_AT_ONCE = 400_000
 
 
-def fit_stream(model: AnyLearner, paths: Sequence[PathLike], **reading: Any) -> AnyLearner:
+def fit_stream(model: AnyModel, paths: Sequence[PathLike], **reading: Any) -> AnyModel:
     """Trains a tagger, parser or entity recognizer by `partial_fit`, reading the files anew for each epoch.
 
     Sentences are shuffled only among their neighbours, so mix the domains in the files.
     `reading` holds the keywords of `read`.
     """
-    if model.optimizer == "lbfgs" or not hasattr(model, "partial_fit"):
+    learner: Any = model
+    if not hasattr(model, "partial_fit") or learner.optimizer in ("lbfgs", "em"):
         raise InputError("streaming needs an online optimizer; use adagrad, sgd or asgd")
-    if "-" in paths:
-        raise InputError("streaming reads the data once for each epoch; give a file, not standard input")
-    epochs, earlier = model.epochs or model._default_epochs, list(getattr(model, "trained_on_", []))
-    stage, done, step = Stage("stream", model.kind, model._settings()._replace(n_threads=None)), 0, 0
+    for path in paths:
+        if not is_rereadable(path):
+            raise InputError("streaming reads the data once for each epoch; give a file, not a pipe", path)
+    epochs, earlier = learner.trainer().epochs, list(getattr(model, "trained_on_", []))
+    stage, done, step = Stage("stream", vars(model), reading, list(map(file_digest, paths))), 0, 0
     if saved := stage.load():
         done = saved.facts["steps"]
-        vars(model).update(vars(restore(saved.parts["model"], model.n_threads)))
-        for name, learner in _learners(model).items():
-            learner._optimizer = learner._restored_optimizer(saved.parts[name])
+        vars(model).update(vars(restore(saved.parts.pop("model"), model.n_threads)))
+        learner.optimizers_ = {name: restored_optimizer(state) for name, state in saved.parts.items()}
     with progress.task(f"Training the {model.kind}", epochs) as advance:
         for _ in range(epochs):
             records = []
@@ -46,13 +49,12 @@ def fit_stream(model: AnyLearner, paths: Sequence[PathLike], **reading: Any) -> 
                     record["sentences"] += len(corpus)
                     record["words"] += corpus.n_words
                     if (step := step + 1) > done:
-                        model.partial_fit(corpus)
+                        learner.partial_fit(corpus)
                         stage.save(partial(_state, model, step))
             advance(1)
     if not step:
         raise InputError("the training data has no sentences to learn from")
-    for learner in _learners(model).values():
-        del learner._optimizer
+    model.take_optimizers()
     model.record(earlier + records)
     return model
 
@@ -69,11 +71,6 @@ def _batches(stream: Iterator[Corpus]) -> Iterator[Corpus]:
         yield Corpus.concatenate(held)
 
 
-def _learners(model: Learner) -> dict[str, Learner]:
-    labeller = getattr(model, "labeller_", None)
-    return {"optimizer": model} | ({"labeller's optimizer": labeller} if labeller else {})
-
-
-def _state(model: Learner, steps: int) -> Stored:
-    parts = {name: Stored("optimizer", *learner._optimizer.state()) for name, learner in _learners(model).items()}
+def _state(model: Any, steps: int) -> Stored:
+    parts = {name: stored_optimizer(optimizer) for name, optimizer in model.optimizers_.items()}
     return Stored("stream", {"steps": steps}, parts={"model": model.stored(), **parts})

@@ -13,6 +13,7 @@ from lingstruct.arrays import Bools
 from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.corpus.tagsets import COARSE, COARSE_TO_UPOS, UPOS, is_coarse, to_coarse
 from lingstruct.errors import InputError, InputWarning
+from lingstruct.learn.targets import Evidence
 from lingstruct.resources.inflections import Inflection
 from lingstruct.resources.word_lists import Listing, read_listing, split_tags
 from lingstruct.runtime.atomic import PathLike
@@ -113,6 +114,10 @@ class TagDictionary:
         allowed = (to_coarse(licensed) if is_coarse(tags) else licensed).mask(tags)
         allowed[~allowed.any(axis=1)] = True
         return allowed
+
+    def evidence(self, corpus: Corpus) -> Evidence:
+        """A training target by which each listed word has one of its tags."""
+        return Evidence.of(self.lookup(corpus))
 
     def coverage(self, corpus: Corpus) -> float:
         """The share of the words that are listed, from 0 to 1."""

@@ -36,6 +36,22 @@ class Stored:
     parts: "dict[str, Stored]" = field(default_factory=dict)
 
 
+def in_key_order(model: Stored) -> Stored:
+    """The model with the rows of each table that has `TABLE.keys` sorted by them, and without rows of zeros.
+
+    Training numbers features as they first occur, which would tell the order of the text.
+    """
+    weights, arrays = dict(model.weights), dict(model.arrays)
+    for name, table in model.weights.items():
+        if (keys := arrays.get(f"{name}.keys")) is not None:
+            used = np.flatnonzero(table.any(axis=tuple(range(1, table.ndim))))
+            rows = used[np.argsort(keys[used])]
+            weights[name] = table[rows]
+            arrays |= {it: array[rows] for it, array in model.arrays.items() if it.startswith(f"{name}.")}
+    parts = {name: in_key_order(part) for name, part in model.parts.items()}
+    return Stored(model.kind, model.facts, weights, arrays, parts)
+
+
 def write_model(model: Stored, path: PathLike, quantize: bool = False) -> None:
     arrays: Arrays = {}
     description = {"written_by": __version__, **_flatten(model, "", arrays, quantize)}

@@ -6,12 +6,11 @@ import numpy as np
 
 from lingstruct.arrays import Bools, Floats, Ints, ranges
 from lingstruct.corpus import Corpus
+from lingstruct.corpus.arcs import arc_offsets, arc_places
 from lingstruct.errors import InputError
-from lingstruct.learn.targets import Constraints, Teacher
+from lingstruct.learn.targets import Evidence, Teacher
 from lingstruct.models.model import Model
-from lingstruct.models.parsing.arcs import arc_offsets, arc_places
 from lingstruct.models.parsing.graph_parser import GraphParser
-from lingstruct.models.parsing.parser import Treebank
 from lingstruct.resources import Clusters
 from lingstruct.structures import Tree
 from lingstruct.transfer.word_order import with_upos
@@ -62,7 +61,7 @@ def adapt(
         teach(student, parsed, trees.marginals())
     allowed = likely_arcs(tagged, trees.marginals(), mass if method == "ambiguous" else 0, [parsed, *others])
     student.set_params(warm_start=True, **({} if from_base else _FROM_ZERO))
-    student._fit(Treebank.of(parsed), None, None, False, Constraints(allowed))
+    student.fit(parsed, Evidence.of_mask(allowed))
     teachers = [base, *(voice for voice in voices if isinstance(voice, Model))]
     student.record((record for teacher in teachers for record in teacher.trained_on_), add=True)
     return student.set_params(warm_start=False)
@@ -75,7 +74,7 @@ def new_student(clusters: Clusters | None, n_threads: int | None) -> GraphParser
 
 def teach(student: GraphParser, parsed: Corpus, marginals: Floats, weights: Sequence[float] | None = None) -> None:
     """Trains the arcs towards these marginals, and the relations towards those of `parsed`."""
-    student._fit(Treebank.of(parsed), weights, None, False, Teacher(marginals))
+    student.fit(parsed, Teacher(marginals), sample_weight=weights)
 
 
 def sample(text: Corpus, max_words: int) -> Ints:

@@ -9,10 +9,11 @@ import numpy as np
 
 from lingstruct.arrays import Floats, Ints, ranges
 from lingstruct.corpus import Corpus, Labels
+from lingstruct.corpus.arcs import arc_places
 from lingstruct.corpus.tagsets import UPOS
 from lingstruct.errors import InputError
 from lingstruct.models.model import Model
-from lingstruct.models.parsing.arcs import arc_places, complete_trees
+from lingstruct.models.parsing.arcs import complete_trees
 from lingstruct.models.parsing.parser import MAX_WORDS, with_one_root
 from lingstruct.resources.typology import Typology
 from lingstruct.runtime import progress

@@ -10,8 +10,8 @@ import numpy as np
 
 from lingstruct.arrays import Floats, Ints, ranges
 from lingstruct.corpus import Bitext, Column, Corpus, Labels, Links
+from lingstruct.corpus.arcs import arc_offsets, arc_places
 from lingstruct.errors import InputError
-from lingstruct.models.parsing.arcs import arc_offsets, arc_places
 
 SURE_LINK = 0.5  # a link with a higher posterior is likelier right than wrong
 

@@ -1,15 +1,12 @@
 """Selective sharing (Täckström, McDonald and Nivre 2013): features that fire only for like languages."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from operator import attrgetter
-from typing import Any, ClassVar
+from dataclasses import replace
 
 import numpy as np
 
-from lingstruct.corpus import Column, Corpus
+from lingstruct.arrays import Ints
+from lingstruct.corpus import Corpus, Labels
 from lingstruct.features.arc_templates import DELEXICALIZED, TAG_PAIRS, with_and_without
-from lingstruct.models.parsing.graph_parser import GraphParser
 from lingstruct.models.parsing.relations import RelationLabeller
 from lingstruct.resources.typology import Typology
 
@@ -34,53 +31,31 @@ FEATURE_SETS = {
 }
 
 
-class Typological:
-    """For models that read the typology of each word's language.
-
-    Attributes:
-        typologies: one for each word of the corpus at hand, or a single one for all words.
-    """
-
-    typologies: Column[Typology] = Column.of([Typology()])
-
-    def _typological(self, corpus: Corpus, value: Callable[[Typology], str | None]) -> Column[str | None]:
-        column = self.typologies.map(value)
-        return Column(np.broadcast_to(column.ids, corpus.n_words), column.values)
+# Which noun is the subject, and what an adposition marks, depend on the language's word order.
+LABELLER_TEMPLATES = (
+    *RelationLabeller.DELEXICALIZED_TEMPLATES,
+    "verb upos upos[h] direction upos[marker]",
+    "verb upos upos[h] distance",
+    "verb upos upos[h] direction upos[after] direction[after]",
+    "adposition upos upos[h] direction upos[marker]",
+)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class SharingParser(Typological, GraphParser):
-    kind = "sharing parser"
-
-    delexicalized: bool = True
-
-    def _columns(self, corpus: Corpus) -> Mapping[str, Column[Any]]:
-        columns = {"order": self._typological(corpus, _order), "family": self._typological(corpus, _family)}
-        for name, sides in ORDERED_ARCS.items():
-            values = self._typological(corpus, attrgetter(name))
-            for side, tags in zip(("head", "dependent"), sides, strict=True):
-                ids = (values.ids + 1) * (corpus.upos.indices(tags) >= 0)
-                columns[f"{name}_{side}"] = Column.merged(ids, [None, *values.values])
-        return columns
+def with_typology(corpus: Corpus, typology: Typology) -> Corpus:
+    """The corpus with the layers through which these templates read the typology of its language."""
+    values = {"order": _order(typology), "family": _family(typology)}
+    everywhere = np.zeros(corpus.n_words, np.int32)
+    layers = {name: _layer(everywhere, value) for name, value in values.items()}
+    layers |= {name: _layer(everywhere, getattr(typology, name)) for name in ("verb", "adposition")}
+    for name, sides in ORDERED_ARCS.items():
+        for side, tags in zip(("head", "dependent"), sides, strict=True):
+            layers[f"{name}_{side}"] = _layer(np.minimum(corpus.upos.indices(tags), 0), getattr(typology, name))
+    return corpus.replace(**layers)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class SharingLabeller(Typological, RelationLabeller):
-    """Which noun is the subject, and what an adposition marks, depend on the language's word order."""
-
-    kind = "sharing labeller"
-
-    TEMPLATES: ClassVar[tuple[str, ...]] = (
-        *RelationLabeller.DELEXICALIZED_TEMPLATES,
-        "verb upos upos[h] direction upos[marker]",
-        "verb upos upos[h] distance",
-        "verb upos upos[h] direction upos[after] direction[after]",
-        "adposition upos upos[h] direction upos[marker]",
-    )
-
-    def _columns(self, corpus: Corpus) -> Mapping[str, Column[Any]]:
-        orders = {name: self._typological(corpus, attrgetter(name)) for name in ("verb", "adposition")}
-        return {**super()._columns(corpus), **orders}
+def _layer(places: Ints, value: str | None) -> Labels:
+    """The value at the places that are 0, and unknown at those that are -1."""
+    return Labels.unknown(len(places)) if value is None else Labels.from_indices(places, [value])
 
 
 def _order(typology: Typology) -> str:

@@ -2,28 +2,31 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
 from lingstruct.arrays import Floats, any_per_piece
-from lingstruct.corpus import Column, Corpus, Labels
+from lingstruct.corpus import Corpus, Labels
 from lingstruct.errors import InputError
 from lingstruct.models.model import Model, origins, restore
+from lingstruct.models.parsing.graph_parser import GraphParser
 from lingstruct.models.parsing.parser import MAX_WORDS
+from lingstruct.models.parsing.relations import RelationLabeller
 from lingstruct.resources.typology import Typology
 from lingstruct.runtime import progress
 from lingstruct.runtime.storage import Stored
 from lingstruct.runtime.threads import map_shards
-from lingstruct.transfer.sharing import FEATURE_SETS, GROUPS, SharingLabeller, SharingParser
+from lingstruct.transfer.sharing import FEATURE_SETS, GROUPS, LABELLER_TEMPLATES, with_typology
 from lingstruct.transfer.word_order import estimate_typology, with_upos
 
 MIXTURE = "mixture"
 
 _SOURCE_BITS, _JOINT_BITS = 18, 20
 _LABELLER_WORDS = 10_000  # of each language; the same for all, so that none imposes its conventions
+_RENAMED = {"sharing parser": GraphParser.kind, "sharing labeller": RelationLabeller.kind}  # since format 1
 _VERB_PLACES = {"OSV": "SOV", "OVS": "SVO", "VOS": "VSO"}
 
 
@@ -107,26 +110,27 @@ class UniversalParser(Model):
 
     def arc_scores(self, corpus: Corpus) -> Floats:
         """The score of every arc, packed as `Tree` takes them."""
-        return self._parser_for(corpus).arc_scores(with_upos(corpus))
+        parser, text = self._prepared(corpus)
+        return parser.arc_scores(text)
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        parsed = self._parser_for(corpus).annotate(with_upos(corpus), keep=keep)
+        parser, text = self._prepared(corpus)
+        parsed = parser.annotate(text, keep=keep)
         return corpus.replace(heads=parsed.heads, deprels=parsed.deprels)
 
-    def _parser_for(self, corpus: Corpus) -> SharingParser:
+    def _prepared(self, corpus: Corpus) -> tuple[GraphParser, Corpus]:
+        """The parser for this text, and the text as it reads it."""
         typology = self.for_text(corpus).typology_ or Typology()
         group = GROUPS.get(self.features, str)
         has_kin = group(typology) in map(group, self.sources_.values())
         parser = copy(self._parser if has_kin else self._fallback or self._parser).set_params(n_threads=self.n_threads)
-        parser.typologies = Column.of([typology])
         if self._tables:
             # The model is linear, so the mean of the weights gives the mean of the scores at the cost of one.
             shares = self._shares(typology)
-            parser.weights_ = {name: np.tensordot(shares, table, 1) for name, table in self._tables.items()}
-        if self._labeller is not None:
-            parser.labeller_ = labeller = copy(self._labeller)
-            labeller.typologies = parser.typologies
-        return parser
+            weights = {name: np.tensordot(shares, table, 1) for name, table in self._tables.items()}
+            parser.state_ = replace(parser.state_, weights=weights)
+        parser.labeller_ = self._labeller
+        return parser, with_typology(with_upos(corpus), typology)
 
     def _shares(self, typology: Typology) -> Floats:
         """Each point of agreement in word order makes a source count e times as much."""
@@ -134,7 +138,7 @@ class UniversalParser(Model):
         shares: Floats = weights / weights.sum()
         return shares
 
-    def _fit_each(self, samples: dict[str, Corpus]) -> tuple[SharingParser, dict[str, Floats]]:
+    def _fit_each(self, samples: dict[str, Corpus]) -> tuple[GraphParser, dict[str, Floats]]:
         """A parser without weights, and for each of its tables the weights that each source gives it."""
         parsers = []
         with progress.task("Training a parser on each treebank", len(samples)) as advance:
@@ -143,24 +147,21 @@ class UniversalParser(Model):
                 advance(1)
         tables = {name: np.stack([each.weights_[name] for each in parsers]) for name in parsers[0].weights_}
         blank = copy(parsers[0])
-        blank.weights_ = {name: np.zeros_like(table[0]) for name, table in tables.items()}
+        blank.state_ = replace(blank.state_, weights={name: np.zeros_like(it[0]) for name, it in tables.items()})
         return blank, tables
 
-    def _fit_source(self, source: tuple[str, Corpus]) -> SharingParser:
+    def _fit_source(self, source: tuple[str, Corpus]) -> GraphParser:
         parser = self._new_parser("delex", _SOURCE_BITS).set_params(n_threads=1)
         return parser.fit(_unlabelled(source[1]))
 
-    def _fit_jointly(self, features: str, samples: dict[str, Corpus], sources: dict[str, Typology]) -> SharingParser:
-        parser = self._new_parser(features, _JOINT_BITS)
-        corpus, parser.typologies = _pooled(samples, sources)
-        parser.fit(_unlabelled(corpus))
-        del parser.typologies
-        return parser
+    def _fit_jointly(self, features: str, samples: dict[str, Corpus], sources: dict[str, Typology]) -> GraphParser:
+        return self._new_parser(features, _JOINT_BITS).fit(_unlabelled(_pooled(samples, sources)))
 
-    def _new_parser(self, features: str, bits: int) -> SharingParser:
+    def _new_parser(self, features: str, bits: int) -> GraphParser:
         templates = FEATURE_SETS[features]
-        return SharingParser(
+        return GraphParser(
             templates=templates,
+            delexicalized=True,
             min_risk=True,
             hash_bits=bits,
             epochs=self.epochs,
@@ -168,16 +169,15 @@ class UniversalParser(Model):
             n_threads=self.n_threads,
         )
 
-    def _fit_labeller(self, samples: dict[str, Corpus], sources: dict[str, Typology]) -> SharingLabeller | None:
+    def _fit_labeller(self, samples: dict[str, Corpus], sources: dict[str, Typology]) -> RelationLabeller | None:
         whole = {name: _first(_whole_trees(sample), _LABELLER_WORDS) for name, sample in samples.items()}
-        labeller = SharingLabeller(epochs=2, seed=self.seed, n_threads=self.n_threads)
-        corpus, labeller.typologies = _pooled(whole, sources)
+        labeller = RelationLabeller(templates=LABELLER_TEMPLATES, epochs=2, seed=self.seed, n_threads=self.n_threads)
+        corpus = _pooled(whole, sources)
         if not corpus.deprels.known().any():
             return None
         # Subtypes, as in nmod:poss, are each language's own.
         universal = (frozenset(name.partition(":")[0] for name in names) for names in corpus.deprels.values)
-        labeller._fit(corpus, Labels.merged(corpus.deprels.ids, universal))
-        del labeller.typologies
+        labeller.learn(corpus.replace(deprels=Labels.merged(corpus.deprels.ids, universal)))
         return labeller
 
     def _store(self, stored: Stored) -> None:
@@ -199,11 +199,12 @@ class UniversalParser(Model):
         self.set_params(**facts["settings"], notes=facts["notes"])
         self.sources_ = {name: Typology(**values) for name, values in facts["sources"].items()}
         self.typology_ = None if facts["typology"] is None else Typology(**facts["typology"])
-        self._parser, self._tables = restore(stored.parts["parser"]), stored.weights
-        self._labeller = restore(stored.parts["labeller"]) if "labeller" in stored.parts else None
-        self._fallback = restore(stored.parts["fallback"]) if "fallback" in stored.parts else None
-        parts = self._parser, self._fallback or self._parser, self._labeller or SharingLabeller()
-        if list(map(type, parts)) != [SharingParser, SharingParser, SharingLabeller]:
+        parts = {name: restore(replace(it, kind=_RENAMED.get(it.kind, it.kind))) for name, it in stored.parts.items()}
+        self._parser, self._tables = parts["parser"], stored.weights
+        self._labeller, self._fallback = parts.get("labeller"), parts.get("fallback")
+        if any(
+            type(part) is not (RelationLabeller if name == "labeller" else GraphParser) for name, part in parts.items()
+        ):
             raise ValueError("its parts are of the wrong kinds")
         # The kernels trust these shapes.
         shapes = {name: (len(self.sources_), *table.shape) for name, table in self._parser.weights_.items()}
@@ -251,9 +252,8 @@ def _agreement(target: Typology, source: Typology) -> int:
     return sum(ours is not None and ours == theirs for ours, theirs in zip(orders(target), orders(source), strict=True))
 
 
-def _pooled(samples: dict[str, Corpus], sources: dict[str, Typology]) -> tuple[Corpus, Column[Typology]]:
-    languages = np.repeat(np.arange(len(samples)), [sample.n_words for sample in samples.values()])
-    return Corpus.concatenate(list(samples.values())), Column.merged(languages, sources.values())
+def _pooled(samples: dict[str, Corpus], sources: dict[str, Typology]) -> Corpus:
+    return Corpus.concatenate([with_typology(sample, sources[name]) for name, sample in samples.items()])
 
 
 def _first(corpus: Corpus, n_words: int) -> Corpus:

@@ -13,11 +13,11 @@ from lingstruct._ext import hashing
 from lingstruct.corpus import Column
 from lingstruct.features.arcs import ArcFeatures, parse_arc_templates, table_size
 from lingstruct.features.attributes import Attributes
+from lingstruct.features.dicts import named_features
 from lingstruct.features.gradient import SparseGradient
 from lingstruct.features.index import FeatureIndex
 from lingstruct.features.matrices import Dropout
 from lingstruct.features.templates import word_keys
-from lingstruct.features.words import named_features
 
 SENTENCES = st.lists(st.lists(st.text("abAé1", min_size=1, max_size=4), max_size=5), max_size=5)
 

@@ -9,11 +9,16 @@ import toy
 
 import lingstruct as ls
 from lingstruct.features.gradient import SparseGradient
+from lingstruct.features.inputs import Inputs
 from lingstruct.features.matrices import Dropout, as_table
 from lingstruct.learn.losses import LOSSES, Loss
 from lingstruct.learn.objective import StructuredObjective
-from lingstruct.learn.targets import Evidence, Teacher
-from lingstruct.models.parsing.parser import Treebank
+from lingstruct.learn.observations import Likelihoods, Marginals
+from lingstruct.learn.supervision import observe_labels
+from lingstruct.models.parsing.arcs import reachable
+from lingstruct.models.parsing.graph_parser import arc_scorer, observe_treebank
+from lingstruct.models.parsing.treebank import Treebank
+from lingstruct.models.tagging.given import training_data
 
 CORPUS = toy.treebank(5)
 
@@ -25,24 +30,27 @@ def blur(rows, rng, other):
 
 def chain_problem(rng, kind, inputs="words", **settings):
     tags = toy.tags_of(CORPUS) if kind == "full" else blur(toy.tags_of(CORPUS), rng, lambda _: "NOUN")
+    if kind == "teacher":
+        tags = [[dict(zip(toy.WORDS, rng.dirichlet([1] * 6), strict=True)) for _ in row] for row in tags]
     sentences = {
         "words": CORPUS.sentences(),
         "dicts": [[{"word": word, "size": len(word) / 4} for word in words] for words in CORPUS.sentences()],
         "vectors": [rng.normal(size=(n, 3)) for n in CORPUS.lengths],
+        "mixed": [[(word, {"size": len(word) * 9}, rng.normal(size=2)) for word in row] for row in CORPUS.sentences()],
     }[inputs]
     model = ls.Tagger(epochs=1, **settings).fit(sentences, tags)
-    corpus = ls.models.tagger._tagged(sentences, tags)
-    return model, model._scorer(corpus), model._target(corpus.upos, corpus.offsets)
+    given, target = training_data(sentences, tags, "upos")
+    return model, model.chain_.scorer(given), observe_labels(target, given.corpus, "upos").observation
 
 
 def tree_problem(rng, kind, **settings):
     heads = toy.heads_of(CORPUS) if kind == "full" else blur(toy.heads_of(CORPUS), rng, lambda i: 1 + (i == 0))
     model = ls.GraphParser(epochs=1, hash_bits=10, **settings).fit(CORPUS, heads)
-    scorer = model._scorer(CORPUS)
+    scorer = arc_scorer(model.state_, CORPUS, model.projective)
     if kind == "teacher":
         scores = rng.normal(size=scorer.part_offsets[-1]).astype(np.float32)
-        return model, scorer, Teacher(ls.Tree(scores, CORPUS.lengths).marginals())
-    return model, scorer, model._target(Treebank.of(CORPUS, heads))
+        return model, scorer, Marginals(ls.Tree(scores, CORPUS.lengths).marginals())
+    return model, scorer, observe_treebank(reachable(Treebank.of(CORPUS, heads), model.projective, 1))
 
 
 PROBLEMS = {
@@ -52,10 +60,11 @@ PROBLEMS = {
     "edges": lambda rng, kind: chain_problem(rng, kind, edge_templates=["suffix1"]),
     "dicts": lambda rng, kind: chain_problem(rng, kind, "dicts"),
     "vectors": lambda rng, kind: chain_problem(rng, kind, "vectors"),
+    "mixed": lambda rng, kind: chain_problem(rng, kind, "mixed"),
     "projective": tree_problem,
     "non-projective": lambda rng, kind: tree_problem(rng, kind, projective=False),
 }
-CASES = [*product(PROBLEMS, ["full", "partial", "evidence"]), ("projective", "teacher")]
+CASES = list(product(PROBLEMS, ["full", "partial", "evidence", "teacher"]))
 STEP = 3e-4
 
 
@@ -64,8 +73,8 @@ def prepared(problem, kind):
     rng = np.random.default_rng(1)
     model, scorer, target = PROBLEMS[problem](rng, kind)
     if kind == "evidence":
-        target = Evidence(-rng.exponential(size=target.allowed.shape).astype(np.float32))
-    return model._shapes(), scorer, target
+        target = Likelihoods(-rng.exponential(size=target.allowed.shape).astype(np.float32))
+    return {name: table.shape for name, table in model.weights_.items()}, scorer, target
 
 
 @pytest.mark.parametrize("latent", ["soft", "hard"])
@@ -116,9 +125,9 @@ def test_loss_equals_its_definition_by_enumeration(loss, latent):
     model = ls.Tagger(epochs=1).fit(words, tags)
     corpus = ls.Corpus.from_sentences(words, upos=tags)
     rng = np.random.default_rng(0)
-    weights = {name: rng.normal(size=shape).astype(np.float32) for name, shape in model._shapes().items()}
-    lattice = model._scorer(corpus).lattice(np.arange(1), weights)
-    target = model._target(corpus.upos, corpus.offsets)
+    weights = {name: rng.normal(size=shape).astype(np.float32) for name, shape in model.chain_.shapes().items()}
+    lattice = model.chain_.scorer(Inputs(corpus)).lattice(np.arange(1), weights)
+    target = observe_labels(corpus.upos, corpus, "upos").observation
 
     scores, costs = [], []
     for path in product(range(3), repeat=4):

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from lingstruct.features.matrices import Dropout, SparseMatrix
 from lingstruct.learn.optimizer import Settings
-from lingstruct.models.learner import OPTIMIZERS
+from lingstruct.learn.training import OPTIMIZERS
 
 N_ITEMS, N_ROWS, WIDTH = 120, 30, 3
 

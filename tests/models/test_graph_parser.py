@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import lingstruct as ls
 from lingstruct.errors import InputWarning
 from lingstruct.models.parsing.parser import MAX_WORDS
+from lingstruct.models.parsing.treebank import as_corpus
 
 TRAIN, TEST = toy.treebank(200), toy.treebank(60, seed=1)
 TAGGED = [(word, tag) for tag, words in toy.WORDS.items() for word in words]
@@ -26,7 +27,7 @@ def test_finds_heads_and_relations(parser):
 
 @given(st.lists(st.lists(st.sampled_from(TAGGED), max_size=12), max_size=4))
 def test_any_words_give_one_tree_with_one_root(parser, sentences):
-    parsed = parser.annotate(ls.models.parser.as_corpus(sentences))
+    parsed = parser.annotate(as_corpus(sentences))
     assert all(map(toy.is_tree, toy.heads_of(parsed)))
     assert [name == "root" for name in parsed.deprels.strings().tolist()] == (parsed.heads == 0).tolist()
 

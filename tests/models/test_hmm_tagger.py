@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -8,8 +9,11 @@ from scipy.special import logsumexp
 from sklearn.base import clone
 
 import lingstruct as ls
+from lingstruct.features.inputs import Inputs
 from lingstruct.features.matrices import Dropout
 from lingstruct.learn.generative import _zeros
+from lingstruct.models.chain_training import within
+from lingstruct.models.tagging.hmm_tagger import likelihood_of
 
 DICTIONARY = ls.TagDictionary(
     {word: [tag for tag in toy.WORDS if word in toy.WORDS[tag]] for words in toy.WORDS.values() for word in words}
@@ -25,14 +29,16 @@ TAGS = [["A", None, {"A", "B"}], [None], [], [None, "C", None, {"B", "C"}], ["B"
 def joint(tagger, words, tags):
     """log p(words, tags), as the trained model scores it."""
     corpus = ls.Corpus.from_sentences([words])
-    (score,) = tagger._query(corpus, None, lambda chain: chain.score([tagger.labels_.index(it) for it in tags]))
+    (score,) = tagger.chain_.query(
+        Inputs(corpus), None, lambda chain: chain.score(list(map(tagger.labels_.index, tags))), 1
+    )
     return score[0]
 
 
 def random_likelihood(order, sample_weight=None):
     tagger = ls.HMMTagger(order=order, epochs=1).fit(SENTENCES, TAGS)
     corpus = ls.Corpus.from_sentences(SENTENCES, upos=TAGS)
-    likelihood = tagger._likelihood(corpus, corpus.upos.mask(tagger.labels_), sample_weight)
+    _, likelihood = likelihood_of(tagger.chain_, corpus, corpus.upos.mask(tagger.labels_), sample_weight, 1)
     rng = np.random.default_rng(0)
     weights = {name: rng.normal(0, 0.5, it.shape).astype(np.float32) for name, it in tagger.weights_.items()}
     weights["end"][:] = 0
@@ -42,7 +48,7 @@ def random_likelihood(order, sample_weight=None):
 @pytest.mark.parametrize("order", [1, 2])
 def test_the_objective_sums_the_joint_probability_over_the_allowed_taggings(order):
     tagger, likelihood, weights = random_likelihood(order, [1, 2, 1, 0.5, 0])
-    tagger.weights_ = likelihood.normalized(weights)
+    tagger.chain_ = replace(tagger.chain_, weights=likelihood.normalized(weights))
     expected = sum(
         weight * logsumexp([joint(tagger, words, it) for it in product(*(tag or "ABC" for tag in tags))])
         for words, tags, weight in zip(SENTENCES, TAGS, [1, 2, 1, 0.5, 0], strict=True)
@@ -69,9 +75,9 @@ def test_the_gradient_is_the_numerical_one(order):
 def test_the_probabilities_of_all_sentences_of_one_length_sum_to_one(settings):
     tagger = ls.HMMTagger(epochs=3, **settings).fit(SENTENCES, TAGS)
     everything = ls.Corpus.from_sentences(product(["a", "Bb", "ab", "c-1"], repeat=4))
-    assert np.exp(np.concatenate(tagger._query(everything, None, ls.Chain.log_partition))).sum() == pytest.approx(
-        1, abs=1e-4
-    )
+    assert np.exp(
+        np.concatenate(tagger.chain_.query(Inputs(everything), None, ls.Chain.log_partition, 1))
+    ).sum() == pytest.approx(1, abs=1e-4)
 
 
 def test_with_full_tags_the_categorical_model_is_smoothed_counting():
@@ -137,7 +143,12 @@ def test_a_given_tag_stands_against_the_dictionary_and_a_set_is_narrowed():
     corpus = ls.Corpus.from_sentences([["a", "b", "b", "c"]], upos=tags)
     tagger.fit(corpus)
     assert tagger.labels_ == ["NOUN", "PRON", "VERB"]
-    assert tagger._allowed(corpus, corpus.upos).tolist() == [[0, 1, 0], [1, 0, 0], [1, 0, 1], [1, 1, 1]]
+    assert within(tagger.dictionary.allowed(corpus, tagger.labels_), corpus.upos.mask(tagger.labels_)).tolist() == [
+        [0, 1, 0],
+        [1, 0, 0],
+        [1, 0, 1],
+        [1, 1, 1],
+    ]
 
 
 def test_threads_do_not_change_the_model():

@@ -9,10 +9,10 @@ from lingstruct.cli import jobs, options
 
 if TYPE_CHECKING:
     from lingstruct.corpus import Corpus
-    from lingstruct.models.learner import Learner
+    from lingstruct.models.model import Model
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-AnyLearner = TypeVar("AnyLearner", bound="Learner")
+AnyModel = TypeVar("AnyModel", bound="Model")
 
 _AT_LEAST_ZERO = click.FloatRange(min=0)
 
@@ -76,7 +76,7 @@ def read_data(paths: Sequence[str], **reading: Any) -> "Corpus":
     return Corpus.concatenate([read(path, **reading) for path in paths])
 
 
-def configured(model_class: type[AnyLearner], stage: str, settings: dict[str, Any], encoding: str | None) -> AnyLearner:
+def configured(model_class: type[AnyModel], stage: str, settings: dict[str, Any], encoding: str | None) -> AnyModel:
     """A model with the settings that were given. A warm start from a pipeline takes its `stage`."""
     from lingstruct.errors import InputError
     from lingstruct.pipeline import load

@@ -1,31 +1,15 @@
-"""Arrays over all possible arcs of a corpus: each sentence's [head, dependent] matrix, flattened end to end."""
+"""The trees that agree with the heads that are known."""
+
+import warnings
 
 import numpy as np
 
-from lingstruct.arrays import Bools, Floats, Ints, any_per_piece, offsets_of, ranges
+from lingstruct.arrays import Bools, Floats, Ints, any_per_piece
 from lingstruct.corpus import Corpus
-from lingstruct.errors import InputError
-from lingstruct.models.parsing.parser import Treebank, locate
+from lingstruct.corpus.arcs import arc_offsets, arc_places, arcs_into
+from lingstruct.errors import InputError, InputWarning
+from lingstruct.models.parsing.treebank import Treebank
 from lingstruct.structures import NoStructureError, Tree
-
-
-def arc_offsets(corpus: Corpus) -> Ints:
-    """Where each sentence's matrix starts, and where the last one ends."""
-    return offsets_of((corpus.lengths + 1) ** 2)
-
-
-def arc_places(corpus: Corpus, words: Ints, heads: Ints) -> Ints:
-    """The place of the arc from each head (as in CoNLL-U) to its word."""
-    sentences, positions = locate(corpus, words)
-    return arc_offsets(corpus)[sentences] + heads * (corpus.lengths[sentences] + 1) + positions
-
-
-def arcs_into(corpus: Corpus, words: Bools) -> Bools:
-    """For each arc, whether its dependent is one of these words."""
-    nodes = np.zeros(corpus.n_words + len(corpus), bool)
-    nodes[ranges(corpus.offsets[:-1] + np.arange(1, len(corpus) + 1), corpus.lengths)] = words
-    rows = np.split(nodes, corpus.offsets[1:-1] + np.arange(1, len(corpus)))
-    return np.frombuffer(bytearray().join(row.tobytes() * len(row) for row in rows), bool)
 
 
 def arc_mask(treebank: Treebank) -> Bools:
@@ -47,6 +31,17 @@ def reachable(treebank: Treebank, projective: bool, n_threads: int | None) -> Tr
     return Treebank(corpus, treebank.words[kept], treebank.heads[kept])
 
 
+def learnable(treebank: Treebank, projective: bool, n_threads: int | None) -> Treebank:
+    """`reachable`, with a warning that counts the heads that training leaves out."""
+    usable = reachable(treebank, projective, n_threads)
+    given, kept = (np.count_nonzero(np.bincount(it.words)) for it in (treebank, usable))
+    if kept < given:
+        arcs = "crossing arcs, cycles or further roots" if projective else "cycles or further roots"
+        message = f"{given - kept:,} of {given:,} heads are left out of training, as those of {arcs}"
+        warnings.warn(message, InputWarning, stacklevel=5)
+    return usable
+
+
 def complete_trees(corpus: Corpus, scores: Floats, projective: bool, n_threads: int | None) -> Ints:
     """The best trees that have all the corpus's known heads. Arcs cross only where those heads force them to."""
     treebank = Treebank.of(corpus)
@@ -54,7 +49,9 @@ def complete_trees(corpus: Corpus, scores: Floats, projective: bool, n_threads: 
         heads = Tree(scores, corpus.lengths, arc_mask(treebank), False, n_threads=n_threads).argmax()
     except NoStructureError as error:
         words = " ".join(corpus.select(np.array(error.sentences[:1])).sentences()[0][:8])
-        raise InputError(f"the heads to keep in '{words} ...' form a cycle or have several roots; mend them") from None
+        raise InputError(
+            f"the heads to keep in '{words} ...' form a cycle or have several roots; correct them"
+        ) from None
     if projective:
         allowed = arc_mask(reachable(treebank, True, n_threads))
         flat = Tree(scores, corpus.lengths, allowed, n_threads=n_threads).argmax()

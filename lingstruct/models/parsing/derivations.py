@@ -9,12 +9,12 @@ import numpy as np
 from lingstruct._ext import arc_eager
 from lingstruct.arrays import Bools, Floats, Ints, take_pieces
 from lingstruct.corpus import Corpus
+from lingstruct.corpus.arcs import arc_offsets
 from lingstruct.features.matrices import Dropout, SparseMatrix
 from lingstruct.features.states import StateProgram, WordKeys
 from lingstruct.learn.lattice import NO_DROPOUT, Weights
 from lingstruct.learn.losses import Loss
 from lingstruct.learn.objective import Gradients
-from lingstruct.models.parsing.arcs import arc_offsets
 
 MOVES = ("shift", "reduce", "left-arc", "right-arc")
 

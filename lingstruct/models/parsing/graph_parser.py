@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import ClassVar, Self
@@ -11,53 +11,61 @@ import numpy as np
 
 from lingstruct.arrays import Bools, Floats, Ints
 from lingstruct.corpus import Corpus, Labels
+from lingstruct.corpus.arcs import arc_offsets
 from lingstruct.features import arc_templates
 from lingstruct.features.arcs import ArcFeatures, parse_arc_templates, table_size
-from lingstruct.learn.lattice import NO_DROPOUT, Factor, Scorer
+from lingstruct.learn.lattice import NO_DROPOUT, Factor, Lattice, Scorer
+from lingstruct.learn.observations import Constraints, Known, Observation
 from lingstruct.learn.optimizer import Shapes
-from lingstruct.learn.targets import Constraints, Known, Target
-from lingstruct.models.learner import need_labels
+from lingstruct.learn.training import Trainer
 from lingstruct.models.model import origins, restore
-from lingstruct.models.parsing.arcs import arc_mask, arc_offsets, complete_trees, reachable
-from lingstruct.models.parsing.parser import KnownHeads, Parser, Sentences, Treebank, without_overlong
+from lingstruct.models.parsing.arcs import arc_mask, complete_trees, learnable, reachable
+from lingstruct.models.parsing.parser import Parser, ParserState
 from lingstruct.models.parsing.relations import RelationLabeller
+from lingstruct.models.parsing.treebank import Examples, KnownHeads, Sentences, Treebank
+from lingstruct.models.settings import check_shapes, with_shared_settings
 from lingstruct.resources.clusters import Clusters
 from lingstruct.runtime.storage import Stored
 from lingstruct.structures import Tree
 
+_EPOCHS = 5
+_SHARD_SIZE = 2**17  # arcs
 _BITS = range(8, 29)
 
 
+@with_shared_settings
 @dataclass(kw_only=True, eq=False, repr=False)
 class GraphParser(Parser):
     """Scores every arc, finds the best tree exactly, and then names its relations.
 
-    It learns from full, partial or ambiguous heads. docs/training.md lists all settings.
+    It learns from full, partial or ambiguous heads, from their probabilities, or from a target such as `Teacher`.
 
     Args:
         projective: whether arcs may not cross. In training, heads that no such tree has count as unknown.
         min_risk: whether to choose the tree with the most expected correct heads, rather than the likeliest.
         hash_bits: features are hashed into 2 ** hash_bits weights; by default 16 to 22, by the data's size.
+        delexicalized: whether the default templates leave out the words, for transfer to other languages.
+        (shared settings)
+
+    Attributes:
+        state_, labeller_: all that was learnt of heads, and the model of relations if there were any to learn.
+        weights_, templates_, lexicons_: the tables of weights, and the features that they were trained with.
+        history_: the loss, and the dev score if any, at each test during the last training.
     """
 
     kind = "graph parser"
-    _default_epochs: ClassVar[int] = 5
-    _shard_size: ClassVar[int] = 2**17
 
     TEMPLATES: ClassVar[tuple[str, ...]] = arc_templates.LEXICALIZED
     DELEXICALIZED_TEMPLATES: ClassVar[tuple[str, ...]] = arc_templates.DELEXICALIZED
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = arc_templates.CLUSTERS
 
-    batch_size: int = 16
-    dropout: float = 0.1
     projective: bool = True
     min_risk: bool = False
-    hash_bits: int | None = None
 
     def predict_marginals(self, sentences: Sentences, *, known: KnownHeads | None = None) -> list[Floats]:
         """For each sentence, the probability of each arc: [head, dependent], where index 0 is the root."""
         scorer = self._scorer_for(sentences, known)
-        packed = self._arcs(scorer, Tree.marginals)
+        packed = self._each(self.state_, scorer, lambda lattice: lattice.structure().marginals())
         bounds = zip(pairwise(scorer.part_offsets), scorer.lengths, strict=True)
         return [packed[start:end].reshape(n + 1, n + 1) for (start, end), n in bounds]
 
@@ -65,29 +73,27 @@ class GraphParser(Parser):
         self, sentences: Sentences, k: int, *, known: KnownHeads | None = None
     ) -> list[list[tuple[list[int], float]]]:
         """For each sentence, the heads of its k best projective trees with their probabilities, best first."""
-        return self._top_k(self._scorer_for(sentences, known), k)
+        return self._scorer_for(sentences, known).top_k(self.state_.weights, k, self.n_threads)
 
     def arc_scores(self, corpus: Corpus) -> Floats:
         """The score of every arc, packed as `Tree` takes them."""
         scorer = self._scorer_for(corpus, None)
-        shards = self._map_lattices(scorer, lambda lattice: lattice.scores["scores"])
-        return np.concatenate([np.zeros(0, np.float32), *shards])
+        return self._each(self.state_, scorer, _scores)
 
     def explain(self, sentence: Sequence[object], position: int, head: int | None = None) -> list[tuple[str, float]]:
         """(feature, weight) for the arc into `sentence[position]` from its predicted head, or from `head`."""
         corpus = self._with_arc(sentence, position, head)
         head = self.predict(corpus)[0][position] if head is None else head
-        attributes, reasons = self._attributes(corpus), []
+        attributes, reasons = self.state_.attributes(corpus), []
         for template in parse_arc_templates(self.templates_):
-            matrix = ArcFeatures([template], attributes, self._bits).select(np.zeros(1, np.int64), NO_DROPOUT)
+            matrix = ArcFeatures([template], attributes, self.state_.bits).select(np.zeros(1, np.int64), NO_DROPOUT)
             weight = matrix.dot(self.weights_["arcs"], 1.0)[head * (corpus.n_words + 1) + position + 1]
             reasons.append((template.describe(attributes, head, position + 1), float(weight)))
         return sorted((reason for reason in reasons if reason[1]), key=lambda reason: -abs(reason[1]))
 
     def prune(self, threshold: float) -> Self:
         super().prune(threshold)
-        if self.labeller_ is not None:
-            self.labeller_.prune(threshold)
+        self.labeller_: RelationLabeller | None = self.labeller_ and copy(self.labeller_).prune(threshold)
         return self
 
     def with_clusters(self, clusters: Clusters) -> Self:
@@ -95,91 +101,106 @@ class GraphParser(Parser):
         parser.labeller_ = self.labeller_ and self.labeller_.with_clusters(clusters)
         return parser
 
-    def _fit(
-        self,
-        treebank: Treebank,
-        sample_weight: Sequence[float] | None,
-        dev_score: Callable[[], float] | None,
-        partial: bool,
-        target: Target | None = None,
-    ) -> Self:
-        """Trains the arcs towards the treebank's heads, or towards `target`, and then the relations."""
-        with self._fitting(partial) as resume:
-            treebank, sample_weight = without_overlong(treebank, sample_weight)
-            corpus, observed = treebank.corpus, treebank.observed()
-            need_labels(observed, "heads", resume)
-            if not resume:
-                self._start(corpus)
-                self._bits = self.hash_bits or (22 if partial else min(max((64 * corpus.n_words).bit_length(), 16), 22))
-                self.labeller_: RelationLabeller | None = None
-            self._check_tags(corpus)
-            goal = self._target(treebank) if target is None else target
-            self._train(self._objective(self._scorer(corpus), goal, observed, sample_weight), dev_score, partial)
-            self._fit_relations(corpus, sample_weight, partial)
-            self.record(origins(corpus), add=resume)
+    def trainer(self) -> Trainer:
+        """The training settings, with those that are None resolved."""
+        return Trainer.of(self, epochs=_EPOCHS)
+
+    def _fit(self, examples: Examples, dev: Treebank | None, one_pass: bool) -> Self:
+        trainer, corpus, resume = self.trainer(), examples.treebank.corpus, self._resumes(one_pass)
+        bits = 22 if one_pass else min(max((64 * corpus.n_words).bit_length(), 16), 22)
+        state = self.state_ if resume else self._blank_state(examples, bits)
+        shapes, scorer = _shapes(state), arc_scorer(state, corpus, self.projective)
+        objective = trainer.objective(scorer, self._observation(examples), examples.observed, examples.sample_weight)
+        optimizers = self.take_optimizers()
+        training = self._train(trainer, state, objective, shapes, examples, dev, one_pass, optimizers.get("arcs"))
+        state, labeller = replace(state, weights=training.weights), self.labeller_ if resume else None
+
+        usable = corpus.deprels.known() & (corpus.heads >= 0)
+        if usable.any() or examples.relations is not None:
+            labeller = copy(labeller) or RelationLabeller.beside(self, state)
+            labeller.set_params(n_threads=self.n_threads)
+            relations = Labels.merged(usable * (corpus.deprels.ids + 1), [frozenset(), *corpus.deprels.values])
+            parsed = self._completed(state, corpus).replace(deprels=relations)
+            optimizer = labeller.learn(
+                parsed, examples.relations, examples.sample_weight, one_pass, optimizers.get("relations")
+            )
+            optimizers["relations"] = optimizer
+        self.state_, self.history_ = state, training.history
+        self.labeller_ = labeller
+        self.optimizers_ = optimizers | {"arcs": training.optimizer} if one_pass else {}
+        self.record(origins(corpus, examples.target), add=resume)
         return self
 
-    def _target(self, treebank: Treebank) -> Target:
-        corpus, usable = treebank.corpus, reachable(treebank, self.projective, self.n_threads)
-        if np.array_equal(usable.words, np.arange(corpus.n_words)):
-            return Known(arc_mask(usable), usable.heads, corpus.offsets)
-        return Constraints(arc_mask(usable))
+    def _observation(self, examples: Examples) -> Observation:
+        if examples.supervision is not None:
+            return examples.supervision.observation
+        return observe_treebank(learnable(examples.treebank, self.projective, self.n_threads))
 
-    def _fit_relations(self, corpus: Corpus, sample_weight: Sequence[float] | None, partial: bool) -> None:
-        usable = corpus.deprels.known() & (corpus.heads >= 0)
-        if not usable.any():
-            return
-        labeller = copy(self.labeller_) or RelationLabeller.beside(self)
-        labeller.set_params(warm_start=True, n_threads=self.n_threads)
-        # The labeller reads the tree around a word, so unknown heads are filled in first.
-        if (corpus.heads < 0).any():
-            corpus = corpus.replace(heads=np.where(corpus.heads < 0, self._complete(corpus), corpus.heads))
-        relations = Labels.merged(usable * (corpus.deprels.ids + 1), [frozenset(), *corpus.deprels.values])
-        self.labeller_ = labeller._fit(corpus, relations, sample_weight, None, partial)
-
-    def _complete(self, corpus: Corpus) -> Ints:
-        """The best trees among those with the most of the corpus's heads."""
+    def _completed(self, state: ParserState, corpus: Corpus) -> Corpus:
+        """The labeller reads the tree around a word, so unknown heads are filled in from the best trees."""
+        if (corpus.heads >= 0).all():
+            return corpus
         allowed = arc_mask(reachable(Treebank.of(corpus), self.projective, self.n_threads))
-        return self._arcs(self._scorer(corpus, allowed), Tree.argmax).astype(np.int32)
+        scorer = arc_scorer(state, corpus, self.projective, allowed)
+        best = self._each(state, scorer, lambda lattice: lattice.structure().argmax())
+        return corpus.replace(heads=np.where(corpus.heads < 0, best, corpus.heads))
 
-    def _shapes(self) -> Shapes:
-        if self._bits not in _BITS:
-            raise ValueError(f"hash_bits must be from {_BITS[0]} to {_BITS[-1]}; got {self._bits!r}")
-        return {"arcs": (table_size(self._bits),)}
-
-    def _scorer(self, corpus: Corpus, allowed: Bools | None = None) -> Scorer:
-        features = ArcFeatures(parse_arc_templates(self.templates_), self._attributes(corpus), self._bits)
-        tree = partial(Tree, projective=self.projective)
-        return Scorer(
-            tree, [Factor("arcs", "scores", features)], corpus.lengths, "scores", arc_offsets(corpus), allowed
-        )
+    def _is_projective(self) -> bool:
+        return self.projective
 
     def _scorer_for(self, sentences: Sentences, known: KnownHeads | None) -> Scorer:
         treebank = self._whole(sentences, known)
-        return self._scorer(treebank.corpus, None if known is None else arc_mask(treebank))
+        return arc_scorer(self.state_, treebank.corpus, self.projective, None if known is None else arc_mask(treebank))
 
-    def _arcs(self, scorer: Scorer, query: Callable[[Tree], Floats | Ints]) -> Floats:
-        shards = self._map_lattices(scorer, lambda lattice: query(lattice.structure()))
+    def _each(self, state: ParserState, scorer: Scorer, query: Callable[[Lattice], Floats | Ints]) -> Floats:
+        shards = scorer.map(state.weights, query, self.n_threads, _SHARD_SIZE)
         return np.concatenate(shards) if shards else np.zeros(0, np.float32)
 
-    def _parse(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        if "heads" not in keep:
-            choose = Tree.min_risk if self.min_risk else Tree.argmax
-            return corpus.replace(heads=self._arcs(self._scorer(corpus), choose).astype(np.int32))
-        return corpus.replace(heads=complete_trees(corpus, self.arc_scores(corpus), self.projective, self.n_threads))
+    def _parse(self, state: ParserState, corpus: Corpus, keep_heads: bool) -> Corpus:
+        scorer = arc_scorer(state, corpus, self.projective)
+        if keep_heads:
+            scores = self._each(state, scorer, _scores)
+            return corpus.replace(heads=complete_trees(corpus, scores, self.projective, self.n_threads))
+        choose = Tree.min_risk if self.min_risk else Tree.argmax
+        heads = self._each(state, scorer, lambda lattice: choose(lattice.structure()))
+        return corpus.replace(heads=heads.astype(np.int32))
 
-    def _label(self, corpus: Corpus, known: Labels | None) -> Labels:
+    def _label(self, parsed: Corpus, known: Labels | None) -> Labels:
         if self.labeller_ is None:
-            return Labels.unknown(corpus.n_words) if known is None else known
-        return copy(self.labeller_).set_params(n_threads=self.n_threads)._best(corpus, known)
+            return Labels.unknown(parsed.n_words) if known is None else known
+        return self.labeller_.label(parsed, known, self.n_threads)
 
     def _store(self, stored: Stored) -> None:
         super()._store(stored)
-        stored.facts["hash_bits"] = self._bits
         if self.labeller_ is not None:
             stored.parts["labeller"] = self.labeller_.stored()
 
     def _restore(self, stored: Stored) -> None:
-        self._bits = stored.facts["hash_bits"]
-        self.labeller_ = restore(stored.parts["labeller"]) if stored.parts else None
         super()._restore(stored)
+        check_shapes(stored, _shapes(self.state_))
+        self.labeller_ = restore(stored.parts["labeller"]) if stored.parts else None
+        if not isinstance(self.labeller_, RelationLabeller | None):
+            raise ValueError("its parts are of the wrong kinds")
+
+
+def arc_scorer(state: ParserState, corpus: Corpus, projective: bool, allowed: Bools | None = None) -> Scorer:
+    features = ArcFeatures(parse_arc_templates(state.templates), state.attributes(corpus), state.bits)
+    tree = partial(Tree, projective=projective)
+    return Scorer(tree, [Factor("arcs", "scores", features)], corpus.lengths, "scores", arc_offsets(corpus), allowed)
+
+
+def observe_treebank(treebank: Treebank) -> Observation:
+    """For heads that some tree has."""
+    if np.array_equal(treebank.words, np.arange(treebank.corpus.n_words)):
+        return Known(arc_mask(treebank), treebank.heads, treebank.corpus.offsets)
+    return Constraints(arc_mask(treebank))
+
+
+def _shapes(state: ParserState) -> Shapes:
+    if state.bits not in _BITS:
+        raise ValueError(f"hash_bits must be from {_BITS[0]} to {_BITS[-1]}; got {state.bits!r}")
+    return {"arcs": (table_size(state.bits),)}
+
+
+def _scores(lattice: Lattice) -> Floats:
+    return lattice.scores["scores"]

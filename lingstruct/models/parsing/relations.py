@@ -1,22 +1,35 @@
 """Names the arcs of a finished tree."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from lingstruct.arrays import Bools, Ints
-from lingstruct.corpus import Column, Corpus
-from lingstruct.models.chain_model import ChainModel
-from lingstruct.models.parsing.parser import ROOT, Parser, locate
+from lingstruct.arrays import Bools, Floats, Ints
+from lingstruct.corpus import Column, Corpus, Labels
+from lingstruct.corpus.arcs import locate
+from lingstruct.features.attributes import Lexicon
+from lingstruct.features.inputs import Inputs
+from lingstruct.learn.optimizer import Optimizer
+from lingstruct.learn.supervision import observe_labels
+from lingstruct.learn.targets import Target
+from lingstruct.learn.training import Trainer
+from lingstruct.models.chain_training import held_to, train_chain, with_known
+from lingstruct.models.linear_chain import LinearChain
+from lingstruct.models.model import Model, origins
+from lingstruct.models.parsing.parser import ROOT, Parser, ParserState
+from lingstruct.models.settings import chosen_lexicons, chosen_templates, stored_settings, with_other_clusters
+from lingstruct.resources.clusters import Clusters
+from lingstruct.runtime.storage import Stored
 
 _DISTANCES = [-7, -4, -2, -1, 1, 2, 3, 5, 8]
 _MARKERS = ("ADP", "SCONJ", "CCONJ", "PART")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class RelationLabeller(ChainModel):
+class RelationLabeller(Model):
     """Classifies each word's relation to its head, given the tree around it.
 
     Templates can read the head `h`, the grandparent `g`, the word's first and last dependents `first` and `last`,
@@ -25,7 +38,6 @@ class RelationLabeller(ChainModel):
     """
 
     kind = "relation labeller"
-    _default_epochs: ClassVar[int] = 4
 
     DELEXICALIZED_TEMPLATES: ClassVar[tuple[str, ...]] = (
         *("bias", "upos", "upos[h] direction", "upos upos[h] direction", "upos upos[h] distance"),
@@ -61,55 +73,126 @@ class RelationLabeller(ChainModel):
     )
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = ("cluster upos[h] direction", "cluster[h] upos direction")
 
-    order: int = 0
+    templates: Sequence[str] | None = None
+    lexicons: Mapping[str, Lexicon] | None = None
+    epochs: int | None = None
+    l1: float = 0.0
     dropout: float = 0.1
+    seed: int = 0
 
     @classmethod
-    def beside(cls, parser: Parser) -> Self:
+    def beside(cls, parser: Parser, state: ParserState) -> Self:
         """A labeller that sees as much of the words as the parser does."""
-        clusters = {name: lexicon for name, lexicon in parser.lexicons_.items() if name == "cluster"}
-        templates = cls.DELEXICALIZED_TEMPLATES if parser.delexicalized else cls.TEMPLATES
-        templates += cls.CLUSTER_TEMPLATES * bool(clusters)
+        clusters = {name: lexicon for name, lexicon in state.lexicons.items() if name == "cluster"}
+        defaults = cls.DELEXICALIZED_TEMPLATES if parser.delexicalized else cls.TEMPLATES
+        templates = chosen_templates(None, defaults, cls.CLUSTER_TEMPLATES, clusters)
         return cls(templates=templates, lexicons=clusters, l1=parser.l1, seed=parser.seed)
 
-    def _columns(self, corpus: Corpus) -> Mapping[str, Column[Any]]:
-        spans = locate(corpus, np.arange(corpus.n_words))[1] - corpus.heads
-        attached = corpus.heads > 0
-        distances = [f"<{limit}" for limit in _DISTANCES] + [f">={_DISTANCES[-1]}"]
-        return {
-            "direction": Column(attached * (1 + (spans > 0)), ["none", "left", "right"]),
-            "distance": Column(attached * (1 + np.digitize(spans, _DISTANCES)), ["none", *distances]),
-        }
+    def learn(
+        self,
+        parsed: Corpus,
+        target: Target | None = None,
+        sample_weight: Sequence[float] | None = None,
+        one_pass: bool = False,
+        optimizer: Optimizer | None = None,
+    ) -> Optimizer:
+        """Trains further on whole trees, towards the target or their own relations. Returns the optimizer."""
+        inputs, resume = _inputs(parsed), self.__sklearn_is_fitted__()
+        chain = self.chain_ if resume else self._blank_chain(inputs)
+        supervision = observe_labels(target or parsed.deprels, parsed, "deprels", chain.labels)
+        self.chain_: LinearChain
+        self.chain_, training = train_chain(
+            chain,
+            Trainer.of(self, epochs=4),
+            inputs,
+            supervision,
+            search_space=_search_space(parsed, supervision.labels),
+            sample_weight=sample_weight,
+            one_pass=one_pass,
+            optimizer=optimizer,
+        )
+        self.record(origins(parsed), add=resume)
+        return training.optimizer
 
-    def _anchors(self, corpus: Corpus) -> Mapping[str, Ints]:
-        positions = locate(corpus, np.arange(corpus.n_words))[1]
-        dependents = np.flatnonzero(corpus.heads > 0)
-        parents = dependents - positions[dependents] + corpus.heads[dependents]
-        by_parent = np.argsort(parents, kind="stable")
-        dependents, parents = dependents[by_parent], parents[by_parent]
+    def label(self, parsed: Corpus, known: Labels | None = None, n_threads: int | None = None) -> Labels:
+        """The best relations of whole trees, among those that are known."""
+        labels = self.chain_.labels
+        best = self.chain_.best(_inputs(parsed), held_to(known, labels, _search_space(parsed, labels)), n_threads)
+        return Labels.from_indices(*with_known(best, labels, known))
 
-        def anchor(words: Ints, values: Ints) -> Ints:
-            """Each of `words` gets the first of its values."""
-            column = np.full(corpus.n_words, -1, np.int32)
-            distinct, first = np.unique(words, return_index=True)
-            column[distinct] = values[first]
-            return column
+    def label_marginals(self, parsed: Corpus) -> tuple[Floats, list[str]]:
+        """The probability of each relation in whole trees, (words, relations), and the relations."""
+        labels = self.chain_.labels
+        return self.chain_.marginals(_inputs(parsed), _search_space(parsed, labels), self.n_threads), labels
 
-        siblings = parents[1:] == parents[:-1]
-        earlier, later = dependents[:-1][siblings], dependents[1:][siblings]
-        marks = corpus.upos.indices(_MARKERS)[dependents] >= 0
-        return {
-            "h": corpus.heads,
-            "g": anchor(dependents, corpus.heads[parents]),
-            "first": anchor(parents, positions[dependents]),
-            "last": anchor(parents[::-1], positions[dependents[::-1]]),
-            "before": anchor(later, positions[earlier]),
-            "after": anchor(earlier, positions[later]),
-            "marker": anchor(parents[marks], positions[dependents[marks]]),
-        }
+    def prune(self, threshold: float) -> Self:
+        self.chain_ = self.chain_.pruned(threshold)
+        return self
 
-    def _search_space(self, corpus: Corpus) -> Bools | None:
-        if ROOT not in self.labels_ or len(self.labels_) == 1:
-            return None
-        allowed: Bools = (corpus.heads == 0)[:, None] == (np.array(self.labels_) == ROOT)
-        return allowed
+    def with_clusters(self, clusters: Clusters) -> Self:
+        labeller, lexicons = copy(self), with_other_clusters(self.chain_.lexicons, clusters, self.kind)
+        labeller.chain_ = replace(self.chain_, lexicons=lexicons)
+        return labeller
+
+    def _blank_chain(self, inputs: Inputs) -> LinearChain:
+        lexicons = chosen_lexicons(self.lexicons, None)
+        templates = chosen_templates(self.templates, self.TEMPLATES, self.CLUSTER_TEMPLATES, lexicons)
+        return LinearChain.blank(inputs, 0, templates, lexicons=lexicons)
+
+    def _store(self, stored: Stored) -> None:
+        stored.facts["settings"] = stored_settings(self)
+        self.chain_.store(stored)
+
+    def _restore(self, stored: Stored) -> None:
+        self.chain_ = LinearChain.restored(stored)
+        # Format 1 also lists settings that no labeller could change.
+        self.set_params(**{name: stored.facts["settings"][name] for name in stored_settings(self)})
+
+
+def _inputs(parsed: Corpus) -> Inputs:
+    return Inputs(parsed, columns=_columns(parsed), anchors=_anchors(parsed))
+
+
+def _columns(corpus: Corpus) -> Mapping[str, Column[Any]]:
+    spans = locate(corpus, np.arange(corpus.n_words))[1] - corpus.heads
+    attached = corpus.heads > 0
+    distances = [f"<{limit}" for limit in _DISTANCES] + [f">={_DISTANCES[-1]}"]
+    return {
+        "direction": Column(attached * (1 + (spans > 0)), ["none", "left", "right"]),
+        "distance": Column(attached * (1 + np.digitize(spans, _DISTANCES)), ["none", *distances]),
+    }
+
+
+def _anchors(corpus: Corpus) -> Mapping[str, Ints]:
+    positions = locate(corpus, np.arange(corpus.n_words))[1]
+    dependents = np.flatnonzero(corpus.heads > 0)
+    parents = dependents - positions[dependents] + corpus.heads[dependents]
+    by_parent = np.argsort(parents, kind="stable")
+    dependents, parents = dependents[by_parent], parents[by_parent]
+
+    def anchor(words: Ints, values: Ints) -> Ints:
+        """Each of `words` gets the first of its values."""
+        column = np.full(corpus.n_words, -1, np.int32)
+        distinct, first = np.unique(words, return_index=True)
+        column[distinct] = values[first]
+        return column
+
+    siblings = parents[1:] == parents[:-1]
+    earlier, later = dependents[:-1][siblings], dependents[1:][siblings]
+    marks = corpus.upos.indices(_MARKERS)[dependents] >= 0
+    return {
+        "h": corpus.heads,
+        "g": anchor(dependents, corpus.heads[parents]),
+        "first": anchor(parents, positions[dependents]),
+        "last": anchor(parents[::-1], positions[dependents[::-1]]),
+        "before": anchor(later, positions[earlier]),
+        "after": anchor(earlier, positions[later]),
+        "marker": anchor(parents[marks], positions[dependents[marks]]),
+    }
+
+
+def _search_space(parsed: Corpus, labels: list[str]) -> Bools | None:
+    if ROOT not in labels or len(labels) == 1:
+        return None
+    allowed: Bools = (parsed.heads == 0)[:, None] == (np.array(labels) == ROOT)
+    return allowed

@@ -15,7 +15,7 @@ from lingstruct.corpus.reviews import SENTIMENTS, Reviews
 from lingstruct.features.gradient import SparseGradient
 from lingstruct.features.matrices import Dropout
 from lingstruct.learn.lattice import Lattice, Side
-from lingstruct.learn.targets import Constraints
+from lingstruct.learn.observations import Constraints
 from lingstruct.structures import Chain
 
 _SLACK = 0.5  # sentences

@@ -1,8 +1,9 @@
 """The hidden CRF over a review's sentences, and the models that it is compared with."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from copy import copy
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -12,16 +13,29 @@ from lingstruct.corpus import Label, Labels
 from lingstruct.corpus.reviews import NEG, POS, SENTIMENTS, STARS, Reviews, Scale, checked_scale
 from lingstruct.errors import InputError
 from lingstruct.evaluate.sentiment import class_f1
+from lingstruct.features.attributes import Lexicon
 from lingstruct.features.index import FeatureIndex
-from lingstruct.features.matrices import Constant, DenseMatrix, Precomputed
+from lingstruct.features.matrices import Constant, DenseMatrix, Precomputed, SparseMatrix
+from lingstruct.features.templates import checked
 from lingstruct.learn.lattice import Factor, Scorer
+from lingstruct.learn.observations import Constraints
 from lingstruct.learn.optimizer import Shapes
-from lingstruct.learn.targets import Constraints
-from lingstruct.models.model import restore
+from lingstruct.learn.training import Trainer
+from lingstruct.models.model import Model, restore
 from lingstruct.models.sentiment import chains
 from lingstruct.models.sentiment.chains import BY_CLASS, BY_SENTIMENT, N_STATES, Shared
 from lingstruct.models.sentiment.features import ENGLISH_NEGATIONS, sentence_features, without_rare
-from lingstruct.models.templated import TemplateModel
+from lingstruct.models.settings import (
+    Lexicons,
+    check_shapes,
+    chosen_lexicons,
+    chosen_templates,
+    stored_lexicons,
+    stored_settings,
+    with_other_clusters,
+    with_shared_settings,
+)
+from lingstruct.resources.clusters import Clusters
 from lingstruct.resources.polarity import PolarityLexicon
 from lingstruct.runtime.storage import Stored, check_strings
 from lingstruct.structures import Chain
@@ -37,12 +51,66 @@ METHODS = ("interpolated", "cascaded", "fine-to-coarse", *_BASELINES)
 # [class, sentiment], in the order POS, NEG, NEU. Round guesses, which labelled sentences correct.
 _SHARES = np.array([[0.6, 0.1, 0.3], [0.1, 0.6, 0.3], [0.3, 0.3, 0.4]], np.float32)
 _SHARES_WORTH = 50  # labelled sentences of each class
+_EPOCHS = 6
+_RATES = {"adagrad": 0.05, "sgd": 0.005, "asgd": 0.005}
 _PERSISTENCE = 0.25
 _MOST_REPEATS = 30  # of a labelled review in one epoch
 
 
+@dataclass(frozen=True, eq=False)
+class SentimentState:
+    """What a sentiment model has learnt. It never changes: training gives a new one.
+
+    Attributes:
+        shares: [class, sentiment], the usual share of each sentiment in a review of each class.
+        first: the rating-only model of a cascade.
+    """
+
+    method: str
+    templates: list[str]
+    lexicons: Lexicons
+    negations: list[str]
+    shares: Floats
+    first: "SentimentModel | None" = None
+    index: FeatureIndex = field(default_factory=FeatureIndex)
+    weights: Mapping[str, Floats] = field(default_factory=dict)
+
+    def shapes(self) -> Shapes:
+        shapes: dict[str, tuple[int, ...]] = {"sentences": (len(self.index), 3)}
+        if self.method not in _BASELINES:
+            shapes |= {"transitions": (N_STATES, N_STATES), "start": (N_STATES,)}
+        return shapes | ({"cascade": (N_STATES, 3)} if self.first else {})
+
+    def extended(self, reviews: Reviews) -> tuple[Self, Scorer]:
+        """The state with rows for the features of these training reviews, and their scorer."""
+        index = FeatureIndex(self.index.keys)
+        matrix = sentence_features(reviews, self.templates, self.lexicons, self.negations, index, True)
+        matrix, index = without_rare(matrix, index, len(self.index))
+        state = replace(self, index=index)
+        return state, state.scorer(reviews, matrix)
+
+    def scorer(self, reviews: Reviews, matrix: SparseMatrix | None = None) -> Scorer:
+        if matrix is None:
+            matrix = sentence_features(reviews, self.templates, self.lexicons, self.negations, self.index, False)
+        factors = [Factor("sentences", "emissions", Shared(Precomputed(matrix, reviews.offsets), BY_SENTIMENT))]
+        if self.first:
+            first = self.first.state_
+            joint = DenseMatrix(first.marginals(first.scorer(reviews), self.first.n_threads))
+            factors.append(Factor("cascade", "emissions", Shared(Precomputed(joint, reviews.offsets), BY_SENTIMENT)))
+        factors += [Factor(name, name, Constant()) for name in ("transitions", "start") if name in self.shapes()]
+        # The prior ties each sentiment to the ratings that it goes with, which is what names the latent states.
+        shares = np.eye(3, dtype=np.float32) if self.method in _BASELINES else self.shares
+        prior = chains.prior(shares, _PERSISTENCE)
+        return Scorer(Chain, factors, reviews.lengths, "emissions", reviews.offsets, None, prior)
+
+    def marginals(self, scorer: Scorer, n_threads: int | None) -> Floats:
+        shards = scorer.map(self.weights, lambda lattice: lattice.structure().marginals(), n_threads)
+        return np.concatenate([np.zeros((0, N_STATES), np.float32), *shards])
+
+
+@with_shared_settings
 @dataclass(kw_only=True, eq=False, repr=False)
-class SentimentModel(TemplateModel):
+class SentimentModel(Model):
     """Labels each sentence of a review POS, NEG or NEU, having learnt from ratings and any labelled sentences.
 
     Args:
@@ -56,18 +124,16 @@ class SentimentModel(TemplateModel):
         polarity: a lexicon, which templates read as `polarity`, `votes` and `vote_flip`.
         negations: the words that open a scope, which templates read as `negated`.
         scale, language: as in `read_reviews`, for plain texts. A model takes over those of its Reviews.
+        loss: only "log".
+        (shared settings)
     """
 
     kind = "sentiment model"
-    _default_epochs: ClassVar[int] = 6
-    _default_rates: ClassVar[Mapping[str, float]] = {"adagrad": 0.05, "sgd": 0.005, "asgd": 0.005}
 
     TEMPLATES: ClassVar[tuple[str, ...]] = ("bias", "lower", "negated lower", "lower lower[1]", "length", "place")
     POLARITY_TEMPLATES: ClassVar[tuple[str, ...]] = ("polarity", "negated polarity", "votes", "vote_flip")
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = ("cluster", "negated cluster")
 
-    batch_size: int = 256
-    dropout: float = 0.3
     method: str = "interpolated"
     hold_shares: bool = False
     labelled_share: float = 0.1
@@ -77,6 +143,26 @@ class SentimentModel(TemplateModel):
     negations: Sequence[str] = ENGLISH_NEGATIONS
     scale: Scale = STARS
     language: str | None = None
+    templates: Sequence[str] | None = None
+    lexicons: Mapping[str, Lexicon] | None = None
+    clusters: Clusters | None = None
+    loss: str = "log"
+    latent: str | None = None
+    optimizer: str = "adagrad"
+    epochs: int | None = None
+    learning_rate: float | None = None
+    l1: float = 0.0
+    l2: float | None = None
+    batch_size: int = 256
+    dropout: float = 0.3
+    patience: int = 3
+    warm_start: bool = False
+    seed: int = 0
+
+    weights_ = property(attrgetter("state_.weights"))
+    templates_ = property(attrgetter("state_.templates"))
+    lexicons_ = property(attrgetter("state_.lexicons"))
+    shares_ = property(attrgetter("state_.shares"))
 
     def fit(
         self,
@@ -88,29 +174,42 @@ class SentimentModel(TemplateModel):
     ) -> Self:
         """Trains. With `dev`, it keeps the weights that best predict those reviews' ratings."""
         reviews = self._reviews(texts, ratings, labels)
-        with self._fitting(partial=False) as resume:
-            if not resume:
-                self._start(reviews)
-            if self.method in ("cascaded", "fine-to-coarse"):
-                reviews = reviews.select(np.flatnonzero(reviews.labelled))
-            scorer, allowed = self._scorer(reviews, training=True), chains.rating_mask(reviews)
-            if self.method in _BASELINES:
-                allowed &= chains.CLASS_OF == chains.SENTIMENT_OF
-            else:
-                allowed &= chains.label_mask(reviews)
-            held = self.hold_shares and self.method == "interpolated"
-            target = chains.HeldShares(allowed, self.shares_) if held else Constraints(allowed)
-            weights, repeats = self._emphasis(reviews)
-            if self.method == "sentence-as-document":
-                scorer = self._alone(scorer)
-                weights, repeats = np.repeat(weights, reviews.lengths), np.repeat(repeats, reviews.lengths)
-            elif self.latent == "hard":
-                scorer = replace(scorer, structure=chains.BestOfEachClass)
-            objective = self._objective(scorer, target, repeats > 0, weights.tolist())
-            objective = replace(objective, examples=np.repeat(np.arange(len(repeats)), repeats))
-            self._train(objective, None if dev is None else partial(self._rating_f1, dev), partial=False)
-            self.record([*map(dict, reviews.origins)] or [{"reviews": len(reviews)}], add=resume)
+        self._check_settings()
+        trainer = Trainer.of(self, epochs=_EPOCHS, rates=_RATES)
+        resume = self.__sklearn_is_fitted__() and self.warm_start
+        state = self.state_ if resume else self._blank_state(reviews)
+        if state.method in ("cascaded", "fine-to-coarse"):
+            reviews = reviews.select(np.flatnonzero(reviews.labelled))
+        (state, scorer), allowed = state.extended(reviews), chains.rating_mask(reviews)
+        if state.method in _BASELINES:
+            allowed &= chains.CLASS_OF == chains.SENTIMENT_OF
+        else:
+            allowed &= chains.label_mask(reviews)
+        held = self.hold_shares and state.method == "interpolated"
+        observation = chains.HeldShares(allowed, state.shares) if held else Constraints(allowed)
+        weights, repeats = self._emphasis(reviews)
+        if state.method == "sentence-as-document":
+            scorer = _alone(scorer)
+            weights, repeats = np.repeat(weights, reviews.lengths), np.repeat(repeats, reviews.lengths)
+        elif self.latent == "hard":
+            scorer = replace(scorer, structure=chains.BestOfEachClass)
+        objective = trainer.objective(scorer, observation, repeats > 0, weights.tolist())
+        objective = replace(objective, examples=np.repeat(np.arange(len(repeats)), repeats))
+        dev_score = None if dev is None else lambda weights: self._rating_f1(replace(state, weights=weights), dev)
+        training = trainer.train(objective, state.shapes(), state.weights, dev_score, (objective, dev))
+        self.state_: SentimentState = replace(state, weights=training.weights)
+        self.history_ = training.history
+        if not resume:
+            self.scale, self.language = reviews.scale, reviews.language
+        self.record([*map(dict, reviews.origins)] or [{"reviews": len(reviews)}], add=resume)
         return self
+
+    def with_clusters(self, clusters: Clusters) -> Self:
+        """A copy that looks words up in these clusters, such as another language's half of cross-lingual ones."""
+        self.check_fitted()
+        model = copy(self).set_params(clusters=clusters)
+        model.state_ = replace(self.state_, lexicons=with_other_clusters(self.state_.lexicons, clusters, self.kind))
+        return model
 
     def annotate(self, reviews: Reviews, *, keep: Collection[str] = ()) -> Reviews:  # type: ignore[override]
         """The reviews with labels and probabilities. Their ratings are used; with `keep="labels"`, their labels."""
@@ -119,7 +218,7 @@ class SentimentModel(TemplateModel):
             raise TypeError("a sentiment model annotates Reviews: see ls.read_reviews and Reviews.from_texts")
         if unknown := ({keep} if isinstance(keep, str) else set(keep)) - {"labels"}:
             raise ValueError(f"cannot keep {', '.join(sorted(unknown))} in reviews; they have only labels")
-        return self._annotated(reviews, bool(keep))
+        return self._annotated(self.state_, reviews, bool(keep))
 
     def predict(self, texts: Texts, ratings: Ratings = None) -> list[list[str]]:
         """For each review, the label of each sentence. Ratings, where given, make them more accurate."""
@@ -134,7 +233,7 @@ class SentimentModel(TemplateModel):
     def score(self, texts: Texts, ratings: Ratings = None) -> float:
         """How well the reviews' classes are predicted from their text: the macro F1, between 0 and 1."""
         self.check_fitted()
-        return self._rating_f1(self._reviews(texts, ratings))
+        return self._rating_f1(self.state_, self._reviews(texts, ratings))
 
     def _reviews(
         self, texts: Texts, ratings: Ratings, labels: Iterable[Sequence[Label] | None] | None = None
@@ -145,7 +244,7 @@ class SentimentModel(TemplateModel):
             raise TypeError("Reviews hold their own ratings and labels")
         return texts
 
-    def _start(self, reviews: Reviews) -> None:
+    def _blank_state(self, reviews: Reviews) -> SentimentState:
         classes, sentiments = np.repeat(reviews.classes, reviews.lengths), reviews.labels.indices(SENTIMENTS)
         if self.method in ("cascaded", "fine-to-coarse") and not reviews.labelled.any():
             raise InputError(f"the {self.method} method needs reviews with labelled sentences")
@@ -153,24 +252,21 @@ class SentimentModel(TemplateModel):
             low, high = reviews.scale
             message = f"learning needs both high and low ratings on the scale of {low:g} to {high:g}"
             raise InputError(f"{message}; check --rating-column and --scale")
-        self.scale, self.language = reviews.scale, reviews.language
-        self._choose_features()
-        self._index = FeatureIndex()
+        lexicons, defaults = chosen_lexicons(self.lexicons, self.clusters), list(self.TEMPLATES)
+        if "cluster" in lexicons:
+            defaults += self.CLUSTER_TEMPLATES
+        if self.polarity is not None:
+            lexicons["polarity"] = self.polarity.polarities()
+        if "polarity" in lexicons:
+            defaults += self.POLARITY_TEMPLATES
         both = (classes >= 0) & (sentiments >= 0)
         counts = np.bincount(3 * classes[both] + sentiments[both], minlength=9).reshape(3, 3) + _SHARES_WORTH * _SHARES
-        self.shares_: Floats = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
-        self._first: SentimentModel | None = None
+        shares = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
+        first = None
         if self.method == "cascaded":
-            rated = reviews.select(np.flatnonzero(~reviews.labelled))
-            self._first = replace(self, method="interpolated").fit(rated)
-
-    def _choose_features(self) -> None:
-        super()._choose_features()
-        if self.polarity is not None:
-            self.lexicons_["polarity"] = self.polarity.polarities()
-
-    def _default_templates(self) -> Sequence[str]:
-        return (*super()._default_templates(), *self.POLARITY_TEMPLATES * (self.polarity is not None))
+            first = replace(self, method="interpolated").fit(reviews.select(np.flatnonzero(~reviews.labelled)))
+        templates = chosen_templates(self.templates, defaults, (), lexicons)
+        return SentimentState(self.method, templates, lexicons, _normalized(self.negations), shares, first)
 
     def _emphasis(self, reviews: Reviews) -> tuple[Floats, Ints]:
         """Each review's weight, and how often an epoch sees it."""
@@ -182,63 +278,28 @@ class SentimentModel(TemplateModel):
         repeats = np.where(labelled, np.clip(round(wanted), 1, _MOST_REPEATS), rated)
         return np.where(rated & self.balanced, by_class[reviews.classes], 1), repeats
 
-    def _shapes(self) -> Shapes:
-        shapes: dict[str, tuple[int, ...]] = {"sentences": (len(self._index), 3)}
-        if self.method not in _BASELINES:
-            shapes |= {"transitions": (N_STATES, N_STATES), "start": (N_STATES,)}
-        return shapes | ({"cascade": (N_STATES, 3)} if self._first else {})
-
-    def _scorer(self, reviews: Reviews, training: bool = False) -> Scorer:
-        index = FeatureIndex(self._index.keys) if training else self._index
-        negations = [normalize(word).lower() for word in self.negations]
-        matrix = sentence_features(reviews, self.templates_, self.lexicons_, negations, index, training)
-        if training:
-            matrix, self._index = without_rare(matrix, index, len(self._index))
-        factors = [Factor("sentences", "emissions", Shared(Precomputed(matrix, reviews.offsets), BY_SENTIMENT))]
-        if self._first:
-            joint = DenseMatrix(self._first._marginals(self._first._scorer(reviews)))
-            factors.append(Factor("cascade", "emissions", Shared(Precomputed(joint, reviews.offsets), BY_SENTIMENT)))
-        factors += [Factor(name, name, Constant()) for name in ("transitions", "start") if name in self._shapes()]
-        # The prior ties each sentiment to the ratings that it goes with, which is what names the latent states.
-        shares = np.eye(3, dtype=np.float32) if self.method in _BASELINES else self.shares_
-        prior = chains.prior(shares, _PERSISTENCE)
-        return Scorer(Chain, factors, reviews.lengths, "emissions", reviews.offsets, None, prior)
-
-    @staticmethod
-    def _alone(scorer: Scorer) -> Scorer:
-        """A baseline's scorer with each sentence as a review of its own."""
-        [factor], offsets = scorer.factors, np.arange(scorer.part_offsets[-1] + 1)
-        assert isinstance(factor.features, Shared)
-        features = replace(factor.features, inner=replace(factor.features.inner, offsets=offsets))
-        factors = [factor._replace(features=features)]
-        return replace(scorer, factors=factors, lengths=np.diff(offsets), part_offsets=offsets)
-
-    def _marginals(self, scorer: Scorer) -> Floats:
-        shards = self._map_lattices(scorer, lambda lattice: lattice.structure().marginals())
-        return np.concatenate([np.zeros((0, N_STATES), np.float32), *shards])
-
-    def _annotated(self, reviews: Reviews, keep_labels: bool) -> Reviews:
-        scorer = self._scorer(reviews)
-        if self.method in _BASELINES:
-            whole, scorer = self._marginals(scorer), self._alone(scorer)
-            joint = self._marginals(scorer)
+    def _annotated(self, state: SentimentState, reviews: Reviews, keep_labels: bool) -> Reviews:
+        scorer = state.scorer(reviews)
+        if state.method in _BASELINES:
+            whole, scorer = state.marginals(scorer, self.n_threads), _alone(scorer)
+            joint = state.marginals(scorer, self.n_threads)
         else:
             allowed = chains.rating_mask(reviews) & (chains.label_mask(reviews) if keep_labels else True)
-            whole = joint = self._marginals(scorer := replace(scorer, allowed=allowed))
+            scorer = replace(scorer, allowed=allowed)
+            whole = joint = state.marginals(scorer, self.n_threads)
         chances, best = joint @ BY_SENTIMENT.T, np.zeros(0, np.int64)
         if self.decode == "map":
-            paths = self._map_lattices(scorer, lambda lattice: lattice.structure().argmax())
+            paths = scorer.map(state.weights, lambda lattice: lattice.structure().argmax(), self.n_threads)
             best = chains.SENTIMENT_OF[np.concatenate([best, *paths])]
         classes = np.full((len(reviews), 3), 1 / 3, np.float32)
         classes[reviews.lengths > 0] = whole[reviews.offsets[:-1][reviews.lengths > 0]] @ BY_CLASS.T
         labels = Labels.from_indices(best if self.decode == "map" else chances.argmax(axis=1), SENTIMENTS)
         return reviews.replace(labels=labels, probabilities=chances, review_probabilities=classes)
 
-    def _rating_f1(self, reviews: Reviews) -> float:
-        return class_f1(reviews, self._annotated(reviews.without_ratings(), False)) / 100
+    def _rating_f1(self, state: SentimentState, reviews: Reviews) -> float:
+        return class_f1(reviews, self._annotated(state, reviews.without_ratings(), False)) / 100
 
     def _check_settings(self) -> None:
-        super()._check_settings()
         for name, choices in ("method", METHODS), ("decode", ("marginal", "map")), ("loss", ("log",)):
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {', '.join(choices)}; got {getattr(self, name)!r}")
@@ -248,15 +309,40 @@ class SentimentModel(TemplateModel):
             raise ValueError("held shares give L-BFGS no loss to follow; use adagrad, or hold_shares=False")
 
     def _store(self, stored: Stored) -> None:
-        super()._store(stored)
-        del stored.facts["settings"]["polarity"]
-        stored.arrays = {"keys": self._index.keys, "shares": self.shares_}
-        stored.parts = {"first": self._first.stored()} if self._first else {}
+        state = self.state_
+        fixed = {"method": state.method, "negations": state.negations}
+        stored.facts["settings"] = stored_settings(self, "polarity") | fixed
+        stored.facts |= {"templates": state.templates, "lexicons": state.lexicons}
+        stored.weights = dict(state.weights)
+        stored.arrays = {"sentences.keys": state.index.keys, "shares": state.shares}
+        stored.parts = {"first": state.first.stored()} if state.first else {}
 
     def _restore(self, stored: Stored) -> None:
-        self.set_params(method=stored.facts["settings"]["method"])
-        self._index, self.shares_ = FeatureIndex(stored.arrays["keys"]), stored.arrays["shares"].reshape(3, 3)
-        self._first = restore(stored.parts["first"], self.n_threads) if stored.parts else None
-        super()._restore(stored)
+        lexicons, arrays = stored_lexicons(stored), stored.arrays
+        self.set_params(**stored.facts["settings"], lexicons=lexicons or None)
         check_strings(self.negations, [self.language or ""])
         self.scale = checked_scale(self.scale)
+        self.state_ = SentimentState(
+            self.method,
+            checked(stored.facts["templates"]),
+            lexicons,
+            _normalized(self.negations),
+            arrays["shares"].reshape(3, 3),
+            restore(stored.parts["first"], self.n_threads) if stored.parts else None,
+            FeatureIndex(arrays["keys"] if "keys" in arrays else arrays["sentences.keys"]),  # the former in format 1
+            stored.weights,
+        )
+        check_shapes(stored, self.state_.shapes())
+
+
+def _normalized(words: Sequence[str]) -> list[str]:
+    return [normalize(word).lower() for word in words]
+
+
+def _alone(scorer: Scorer) -> Scorer:
+    """A baseline's scorer with each sentence as a review of its own."""
+    [factor], offsets = scorer.factors, np.arange(scorer.part_offsets[-1] + 1)
+    assert isinstance(factor, Factor) and isinstance(factor.features, Shared)
+    features = replace(factor.features, inner=replace(factor.features.inner, offsets=offsets))
+    factors = [factor._replace(features=features)]
+    return replace(scorer, factors=factors, lengths=np.diff(offsets), part_offsets=offsets)

@@ -1,64 +1,64 @@
 """The CRF tagger."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any, ClassVar, Self, TypeAlias
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import attrgetter
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from lingstruct._ext import lists
-from lingstruct.arrays import Bools, offsets_of
-from lingstruct.corpus import Column, Corpus, Label, Labels
-from lingstruct.corpus.corpus import flatten, sentence_lengths
-from lingstruct.features.attributes import Attributes
-from lingstruct.features.matrices import DenseMatrix, Features, Precomputed
-from lingstruct.features.words import given_features, named_features
-from lingstruct.learn.optimizer import Shapes
-from lingstruct.models.chain_model import ChainModel
+from lingstruct.arrays import Bools, Floats, Ints
+from lingstruct.corpus import Corpus, Labels
+from lingstruct.features.attributes import Lexicon
+from lingstruct.features.inputs import Inputs, Sentences
+from lingstruct.learn.supervision import observe_labels
+from lingstruct.learn.targets import Target
+from lingstruct.learn.training import Trainer
+from lingstruct.models.chain_training import blank_chain, held_to, layers_of_settings, train_chain, with_known
+from lingstruct.models.chain_weights import explain, state_weights, transition_weights
+from lingstruct.models.linear_chain import LinearChain
+from lingstruct.models.model import Model, origins
+from lingstruct.models.settings import stored_settings, with_other_clusters, with_shared_settings
+from lingstruct.models.tagging.given import Tags, TrainingTags, dev_data, gold_data, known_tags, training_data
+from lingstruct.resources.clusters import Clusters
 from lingstruct.resources.dictionary import TagDictionary
 from lingstruct.runtime.storage import Stored
 
-# A Corpus, or for each sentence a list of words, a list of feature dicts or a (words, dimensions) array.
-Sentences: TypeAlias = Corpus | Iterable[Any]
-Tags: TypeAlias = Iterable[Sequence[Label]]
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _FeatureCorpus(Corpus):
-    """Sentences that came as features or vectors instead of words."""
-
-    given: Any = None
-
-
+@with_shared_settings
 @dataclass(kw_only=True, eq=False, repr=False)
-class Tagger(ChainModel):
-    """A linear-chain CRF that learns from full, partial or ambiguous tags.
+class Tagger(Model):
+    """A linear-chain CRF that learns from full, partial, ambiguous or noisy tags.
 
-    A tag is a string, a set of strings (one of these) or None (unknown). A Corpus gives its UPOS.
-    docs/training.md lists all settings.
+    A word is a string, a dict of features, a vector, or a tuple of several of those. Its tag is a string, a set of
+    strings (one of these), a dict of probabilities or None (unknown). A target such as `Votes` stands for all tags.
 
     Args:
+        layer: the layer of a Corpus that it learns from and fills in.
+        order: how many earlier tags a tag depends on: 0, 1 or 2.
         dictionary: limits each word that it lists to those tags, in training and in tagging.
+        edge_templates: features that are conjoined with the transition into a word.
+        vectors: the layers of a Corpus whose vectors are features too.
+        (shared settings)
+
+    Attributes:
+        labels_: the tags, in the order of the weights' columns.
+        chain_: all that was learnt, as a `LinearChain`.
+        weights_, templates_, lexicons_: its tables of weights, and the features that it was trained with.
+        state_features_: the weight of each (feature, tag), for feature dicts and vectors. See `named_weights`.
+        transition_features_: the weight of each pair of tags.
+        history_: the loss, and the dev score if any, at each test during the last training.
     """
 
     kind = "tagger"
 
-    _shard_size: ClassVar[int] = 2**15  # with fewer words a call, threads mostly wait to take the GIL back
-
     TEMPLATES: ClassVar[tuple[str, ...]] = (
         *("bias", "form", "lower", "shape", "long_shape"),
         *("prefix1", "prefix2", "prefix3", "prefix4", "suffix1", "suffix2", "suffix3", "suffix4", "suffix5"),
-        *(
-            "lower[-2]",
-            "lower[-1]",
-            "lower[1]",
-            "lower[2]",
-            "suffix2[-1]",
-            "suffix3[-1]",
-            "suffix2[1]",
-            "suffix3[1]",
-        ),
+        *("lower[-2]", "lower[-1]", "lower[1]", "lower[2]", "suffix2[-1]", "suffix3[-1]", "suffix2[1]", "suffix3[1]"),
         *("lower[-1] lower", "lower lower[1]", "shape[-1] shape", "shape shape[1]"),
     )
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = (
@@ -66,156 +66,183 @@ class Tagger(ChainModel):
         *("cluster[-1] cluster", "cluster cluster[1]", "lower cluster[1]"),
     )
 
-    dropout: float = 0.2
+    layer: str = "upos"
+    order: int = 1
     dictionary: TagDictionary | None = None
+    edge_templates: Sequence[str] | None = None
+    vectors: Sequence[str] | None = None
+    templates: Sequence[str] | None = None
+    lexicons: Mapping[str, Lexicon] | None = None
+    clusters: Clusters | None = None
+    loss: str = "log"
+    latent: str | None = None
+    optimizer: str = "adagrad"
+    epochs: int | None = None
+    learning_rate: float | None = None
+    l1: float = 0.0
+    l2: float | None = None
+    batch_size: int = 32
+    dropout: float = 0.2
+    patience: int = 3
+    warm_start: bool = False
+    seed: int = 0
+
+    labels_ = property(attrgetter("chain_.labels"))
+    weights_ = property(attrgetter("chain_.weights"))
+    lexicons_ = property(attrgetter("chain_.lexicons"))
+    templates_ = property(lambda self: self.chain_.templates())
+    state_features_ = property(lambda self: state_weights(self.chain_))
+    transition_features_ = property(lambda self: transition_weights(self.chain_))
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        if self.__sklearn_is_fitted__():
+            return self.chain_.layers()
+        return layers_of_settings(self)
 
     @property
     def writes(self) -> tuple[str, ...]:
-        return ("upos",)
+        return (self.layer,)
 
     def fit(
         self,
         sentences: Sentences,
-        tags: Tags | None = None,
+        tags: TrainingTags | None = None,
         *,
         dev: Corpus | tuple[Sentences, Tags] | None = None,
         sample_weight: Sequence[float] | None = None,
     ) -> Self:
         """Trains. With `dev`, a Corpus or (sentences, tags), it stops early and keeps the best weights."""
-        corpus = _tagged(sentences, tags)
-        if dev is None:
-            return self._fit(corpus, corpus.upos, sample_weight)
-        held_out = _tagged(dev, None) if isinstance(dev, Corpus) else _tagged(*dev)
-        return self._fit(corpus, corpus.upos, sample_weight, lambda: self._accuracy(held_out))
+        held_out = None if dev is None else dev_data(dev, self.layer)
+        return self._learn(*training_data(sentences, tags, self.layer), held_out, sample_weight, one_pass=False)
 
     def partial_fit(
-        self, sentences: Sentences, tags: Tags | None = None, *, sample_weight: Sequence[float] | None = None
+        self, sentences: Sentences, tags: TrainingTags | None = None, *, sample_weight: Sequence[float] | None = None
     ) -> Self:
         """One more pass over these sentences, which may bring new words and new tags."""
-        corpus = _tagged(sentences, tags)
-        return self._fit(corpus, corpus.upos, sample_weight, partial=True)
+        return self._learn(*training_data(sentences, tags, self.layer), None, sample_weight, one_pass=True)
 
     def predict(self, sentences: Sentences, *, known: Tags | None = None) -> list[list[str]]:
         """The best tags. Those in `known` are held fixed and inform their neighbours."""
         self.check_fitted()
-        corpus = _as_corpus(sentences)
-        tags, names = self._best_indices(corpus, _labels(known, corpus))
-        return lists.nest(names, tags, corpus.offsets)
+        inputs = Inputs.of(sentences)
+        tags, names = self._best(self.chain_, inputs, known_tags(known, inputs, self.layer))
+        return lists.nest(names, tags, inputs.corpus.offsets)
 
     def predict_marginals(self, sentences: Sentences, *, known: Tags | None = None) -> list[list[dict[str, float]]]:
         """The probability of each tag at each word."""
-        self.check_fitted()
-        corpus = _as_corpus(sentences)
-        rows = self._marginals(corpus, _labels(known, corpus)).tolist()
-        return corpus.split([dict(zip(self.labels_, row, strict=True)) for row in rows])
+        inputs, allowed = self._problem(sentences, known)
+        rows = self.chain_.marginals(inputs, allowed, self.n_threads).tolist()
+        return inputs.corpus.split([dict(zip(self.chain_.labels, row, strict=True)) for row in rows])
+
+    def label_marginals(self, sentences: Sentences, *, known: Tags | None = None) -> tuple[Floats, list[str]]:
+        """`predict_marginals` as one array, (words, tags), and the tags."""
+        inputs, allowed = self._problem(sentences, known)
+        return self.chain_.marginals(inputs, allowed, self.n_threads), self.chain_.labels
 
     def predict_top_k(
         self, sentences: Sentences, k: int, *, known: Tags | None = None
     ) -> list[list[tuple[list[str], float]]]:
         """For each sentence, its k best taggings (or all that it has) and their probabilities, best first."""
-        self.check_fitted()
-        corpus = _as_corpus(sentences)
-        ranked = self._top_k(self._scorer(corpus, _labels(known, corpus)), k)
-        return [[([self.labels_[tag] for tag in path], chance) for path, chance in best] for best in ranked]
+        inputs, allowed = self._problem(sentences, known)
+        ranked = self.chain_.scorer(inputs, allowed).top_k(self.chain_.weights, k, self.n_threads)
+        return [[([self.chain_.labels[tag] for tag in path], chance) for path, chance in best] for best in ranked]
 
     def score(self, sentences: Sentences, tags: Tags | None = None) -> float:
         """The share of the words with a given tag, or set of tags, that get it or one of them."""
         self.check_fitted()
-        return self._accuracy(_tagged(sentences, tags))
+        return self._accuracy(*gold_data(sentences, tags, self.layer), self.chain_)
 
     def explain(self, sentence: Sequence[Any], position: int, tag: str | None = None) -> list[tuple[str, float]]:
         """(feature, weight) for the predicted tag, or for `tag`, at one word; the weightiest first."""
-        return self._explain(_as_corpus([sentence]), position, tag)
+        inputs, allowed = self._problem([sentence], None)
+        return explain(self.chain_, inputs, allowed, position, tag)
+
+    def named_weights(self, sentences: Sentences) -> dict[tuple[str, str], float]:
+        """`state_features_`, and the weights of the templates' features that occur in these sentences.
+
+        A model keeps only hashes of the latter, so it takes text to name them.
+        """
+        self.check_fitted()
+        return state_weights(self.chain_, sentences)
+
+    def prune(self, threshold: float) -> Self:
+        """Forgets the features whose weights are all within `threshold` of zero, for a smaller model."""
+        self.check_fitted()
+        self.chain_: LinearChain = self.chain_.pruned(threshold)
+        self.take_optimizers()
+        return self
+
+    def with_clusters(self, clusters: Clusters) -> Self:
+        """A copy that looks words up in these clusters, such as another language's half of cross-lingual ones."""
+        self.check_fitted()
+        model = copy(self).set_params(clusters=clusters)
+        model.chain_ = replace(self.chain_, lexicons=with_other_clusters(self.chain_.lexicons, clusters, self.kind))
+        return model
+
+    def trainer(self) -> Trainer:
+        """The training settings, with those that are None resolved."""
+        return Trainer.of(self)
+
+    def _learn(
+        self,
+        inputs: Inputs,
+        target: Labels | Target,
+        dev: tuple[Inputs, Labels] | None,
+        sample_weight: Sequence[float] | None,
+        one_pass: bool,
+    ) -> Self:
+        trainer, resume = self.trainer(), self.__sklearn_is_fitted__() and (one_pass or self.warm_start)
+        chain = self.chain_ if resume else blank_chain(self, inputs, self.order, self.edge_templates or ())
+        supervision = observe_labels(target, inputs.corpus, self.layer, chain.labels)
+        self.chain_, training = train_chain(
+            chain,
+            trainer,
+            inputs,
+            supervision,
+            search_space=self._search_space(inputs, supervision.labels),
+            sample_weight=sample_weight,
+            dev=dev and (dev, partial(self._accuracy, *dev)),
+            one_pass=one_pass,
+            optimizer=self.take_optimizers().get("chain"),
+        )
+        self.history_, self.optimizers_ = training.history, {"chain": training.optimizer} if one_pass else {}
+        self.record(origins(inputs.corpus, target), add=resume)
+        return self
+
+    def _search_space(self, inputs: Inputs, labels: list[str]) -> Bools | None:
+        if self.dictionary is None:
+            return None
+        if not inputs.has_words:
+            raise ValueError("a dictionary needs words; give each word as a tuple of its string and its features")
+        return self.dictionary.allowed(inputs.corpus, labels)
+
+    def _problem(self, sentences: Sentences, known: Tags | None) -> tuple[Inputs, Bools | None]:
+        """The inputs, and the tags that each word can get."""
+        self.check_fitted()
+        inputs, labels = Inputs.of(sentences), self.chain_.labels
+        return inputs, held_to(known_tags(known, inputs, self.layer), labels, self._search_space(inputs, labels))
+
+    def _best(self, chain: LinearChain, inputs: Inputs, known: Labels | None) -> tuple[Ints, list[str]]:
+        allowed = held_to(known, chain.labels, self._search_space(inputs, chain.labels))
+        return with_known(chain.best(inputs, allowed, self.n_threads), chain.labels, known)
+
+    def _accuracy(self, inputs: Inputs, gold: Labels, chain: LinearChain) -> float:
+        predicted, labels = self._best(chain, inputs, None)
+        return float(gold.mask(labels)[np.arange(len(predicted)), predicted][gold.known()].mean())
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        return corpus.replace(upos=self._best(corpus, corpus.upos if "upos" in keep else None))
-
-    def _accuracy(self, corpus: Corpus) -> float:
-        known = corpus.upos.known()
-        if not known.any():
-            raise ValueError("there are no tags to score against")
-        predicted = self._best(corpus).indices(self.labels_)
-        return float(corpus.upos.mask(self.labels_)[np.arange(len(predicted)), predicted][known].mean())
-
-    def _choose_features(self) -> None:
-        super()._choose_features()
-        self._input: str | int | None = None  # "words", "features" or the length of a vector
-
-    def _emission_features(self, attributes: Attributes, training: bool) -> Features:
-        corpus = attributes.corpus
-        given = corpus.given if isinstance(corpus, _FeatureCorpus) else None
-        kind = "words" if given is None else "features" if isinstance(given, list) else given.shape[1]
-        self._input = self._input or kind
-        if not corpus.n_words or kind == self._input == "words":
-            return super()._emission_features(attributes, training)
-        if kind != self._input:
-            wanted, got = (f"vectors of length {it}" if isinstance(it, int) else it for it in (self._input, kind))
-            raise ValueError(f"this tagger was trained on {wanted}, but was given {got}")
-        if self.edge_templates or self.dictionary is not None:
-            raise ValueError("edge_templates and a dictionary need words, not features or vectors")
-        if isinstance(given, np.ndarray):
-            return Precomputed(DenseMatrix(given), corpus.offsets)
-        return given_features(given or [], corpus.offsets, self._indexes["emissions"], training)
-
-    def _shapes(self) -> Shapes:
-        dense = {"emissions": (self._input, len(self.labels_))} if isinstance(self._input, int) else {}
-        return {**super()._shapes(), **dense}
-
-    def _sparse_tables(self) -> list[str]:
-        return [name for name in super()._sparse_tables() if name != "emissions" or not isinstance(self._input, int)]
-
-    def _search_space(self, corpus: Corpus) -> Bools | None:
-        return None if self.dictionary is None else self.dictionary.allowed(corpus, self.labels_)
-
-    def _emission_weights(self, sentence: Corpus, word: int, label: int) -> list[tuple[str, float]]:
-        if not isinstance(sentence, _FeatureCorpus):
-            return super()._emission_weights(sentence, word, label)
-        given, weights = sentence.given[word], self.weights_["emissions"][:, label]
-        if isinstance(self._input, int):
-            return [(f"vector[{i}]", product) for i, product in enumerate((given * weights).tolist())]
-        features = list(named_features(given))
-        rows = self._indexes["emissions"].find_names([name for name, _ in features])
-        return [
-            (name, value * float(weights[row])) for (name, value), row in zip(features, rows, strict=True) if row >= 0
-        ]
+        best = self._best(self.chain_, Inputs(corpus), corpus.layer(self.layer) if self.layer in keep else None)
+        return corpus.replace(**{self.layer: Labels.from_indices(*best)})
 
     def _store(self, stored: Stored) -> None:
-        super()._store(stored)
-        stored.facts["input"] = self._input
-        stored.facts["settings"]["dictionary"] = None
+        stored.facts["settings"] = stored_settings(self, "dictionary")
+        self.chain_.store(stored)
         if self.dictionary is not None:
             stored.facts["dictionary"] = {form: sorted(tags) for form, tags in self.dictionary.entries.items()}
 
     def _restore(self, stored: Stored) -> None:
-        self._input = stored.facts["input"]
-        super()._restore(stored)
+        self.chain_ = LinearChain.restored(stored)
+        self.set_params(**stored.facts["settings"], lexicons=self.chain_.lexicons or None)
         if "dictionary" in stored.facts:
             self.dictionary = TagDictionary(stored.facts["dictionary"])
-
-
-def _as_corpus(sentences: Sentences) -> Corpus:
-    if isinstance(sentences, Corpus):
-        return sentences
-    sentences = list(sentences)
-    first = next((sentence for sentence in sentences if len(sentence)), None)
-    if first is None or isinstance(first[0], str):
-        return Corpus.from_sentences(sentences)
-    offsets = offsets_of(sentence_lengths(sentences, "sentences"))
-    given: Any = list(chain.from_iterable(sentences))
-    if isinstance(given[0], np.ndarray):
-        given = np.array(given, np.float32)
-        if given.ndim != 2 or not given.size or not np.isfinite(given).all():
-            raise ValueError("vectors must be finite, in an array of shape (words, dimensions) for each sentence")
-    blank = _FeatureCorpus.from_forms(Column(np.zeros(len(given), np.int32), [""]), offsets)
-    return blank.replace(given=given)
-
-
-def _labels(tags: Tags | None, corpus: Corpus) -> Labels | None:
-    return None if tags is None else Labels.from_labels(flatten(tags, corpus.lengths, "tags"))
-
-
-def _tagged(sentences: Sentences, tags: Tags | None) -> Corpus:
-    corpus = _as_corpus(sentences)
-    if tags is None and not isinstance(sentences, Corpus):
-        raise TypeError("tags are needed, unless the sentences are a Corpus that has them")
-    return corpus if tags is None else corpus.replace(upos=_labels(tags, corpus))

@@ -12,6 +12,7 @@ from lingstruct.structures import Chain
 
 # What each prefix may be in BIOES. In IOB2, nothing but the next word tells whether an entity ends here.
 _READINGS = {"O": "O", "B": "BS", "I": "IE", "E": "E", "L": "E", "S": "S", "U": "S"}
+_TINY = 1e-12
 
 
 def states_for(tags: Iterable[str]) -> list[str]:
@@ -38,6 +39,46 @@ def bans(states: Sequence[str]) -> dict[str, Floats]:
     return {name: np.where(mask, 0, -np.inf).astype(np.float32) for name, mask in legal.items()}
 
 
+def legal_chain(scores: Floats, lengths: Ints, states: Sequence[str]) -> Chain:
+    """The legal sequences of states, scored word by word."""
+    illegal = bans(states)
+    return Chain(scores, illegal["transitions"], lengths, start=illegal["start"], end=illegal["end"], n_threads=1)
+
+
+def iob2_groups(states: Sequence[str]) -> tuple[Floats, list[str]]:
+    """(states, tags), which sums the states that IOB2 does not tell apart; and those tags."""
+    as_iob2 = [{"S": "B", "E": "I"}.get(state[0], state[0]) + state[1:] for state in states]
+    names = list(dict.fromkeys(as_iob2))
+    return (np.array(as_iob2)[:, None] == names).astype(np.float32), names
+
+
+def tags_of_states(states: Sequence[str], tags: Sequence[str]) -> list[str]:
+    """What each state is called in the scheme of these tags: IOB2, BIOES or BILOU."""
+    prefixes = {tag[0] for tag in tags}
+    if prefixes & {"E", "S"}:
+        return list(states)
+    renamed = {"E": "L", "S": "U"} if prefixes & {"L", "U"} else {"E": "I", "S": "B"}
+    return [renamed.get(state[0], state[0]) + state[1:] for state in states]
+
+
+def markov_potentials(chances: Floats, offsets: Ints, states: Sequence[str]) -> Floats:
+    """(words, states): potentials under which the legal sequences have these marginals.
+
+    Only their sums by IOB2 tag are read. An entity goes on as often as the next word is inside one of its type.
+    """
+    by_type = chances[:, 1:].reshape(len(chances), len(states) // 4, 4)
+    begins, inside = by_type[..., 0] + by_type[..., 3], by_type[..., 1] + by_type[..., 2]
+    following = np.roll(inside, -1, axis=0)
+    following[offsets[offsets > 0] - 1] = 0
+    goes_on = np.clip(following / (begins + inside + _TINY), 0, 1)
+    # Each word is drawn either after a finished entity or within an open one, so each case is normalized alone.
+    outside = chances[:, :1] + _TINY
+    total = outside + begins.sum(axis=1, keepdims=True)
+    begins = begins / total
+    typed = np.stack([begins * goes_on, goes_on, 1 - goes_on, begins * (1 - goes_on)], axis=2)
+    return np.hstack([outside / total, typed.reshape(len(chances), len(states) - 1)]).astype(np.float32)
+
+
 def allowed_states(tags: Labels, offsets: Ints, states: Sequence[str]) -> Bools:
     """(words, states): those on a legal sequence that fits the tags. A type without states counts as O."""
 
@@ -56,9 +97,8 @@ def allowed_states(tags: Labels, offsets: Ints, states: Sequence[str]) -> Bools:
     stuck = ~(allowed & reachable).any(axis=1)
     allowed[stuck] = mask(_READINGS | {"I": "BS", "E": "S", "L": "S"})[stuck]
 
-    flat = np.zeros(allowed.shape, np.float32)
-    chain = Chain(flat, lengths=np.diff(offsets), allowed=allowed, n_threads=1, **bans(states))  # type: ignore[arg-type]
-    for sentence in np.flatnonzero(chain.log_partition() == -np.inf)[:1]:
-        raise InputError(f"no sequence of entities fits the tags of sentence {sentence + 1}; correct them")
+    chain = legal_chain(np.where(allowed, np.float32(0), -np.inf), np.diff(offsets), states)
+    if len(impossible := np.flatnonzero(chain.log_partition() == -np.inf)):
+        raise InputError(f"no sequence of entities fits the tags of sentence {impossible[0] + 1}; correct them")
     possible: Bools = chain.marginals() > 0
     return possible
