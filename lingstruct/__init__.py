@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from lingstruct.learn.targets import Teacher as Teacher
     from lingstruct.models.parsing.arc_eager import ArcEagerParser as ArcEagerParser
     from lingstruct.models.parsing.graph_parser import GraphParser as GraphParser
+    from lingstruct.models.segmenting.segmenter import Segmenter as Segmenter
     from lingstruct.models.sentiment import SentimentModel as SentimentModel
     from lingstruct.models.streaming import fit_stream as fit_stream
     from lingstruct.models.tagging.entities import EntityRecognizer as EntityRecognizer
@@ -78,6 +79,7 @@ _HOMES = {
     "Pipeline": "pipeline",
     "PolarityLexicon": "resources.polarity",
     "Reviews": "corpus.reviews",
+    "Segmenter": "models.segmenting.segmenter",
     "SentimentModel": "models.sentiment",
     "TagDictionary": "resources",
     "Tagger": "models.tagging.tagger",

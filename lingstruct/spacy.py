@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import sentencex
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
+
+from lingstruct.text.cuts import sentence_starts
 
 _FILE = "model.lstr"
 
@@ -68,7 +69,7 @@ def _sentences(doc: Doc) -> list[list[Token]]:
     if doc.has_annotation("SENT_START"):
         starts = [sentence.start_char for sentence in doc.sents]
     else:
-        starts = [it["start_index"] for it in sentencex.get_sentence_boundaries(doc.lang_, doc.text)][1:]
+        starts = sentence_starts(doc.text, doc.lang_)[1:]
     words = (token for token in doc if not token.is_space)
     return [list(sentence) for _, sentence in groupby(words, lambda token: bisect(starts, token.idx))]
 

@@ -19,4 +19,4 @@ export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=lib
 export ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc
 "$python" -c "import os, lingstruct; assert lingstruct.__file__.startswith(os.getcwd())"
 "$python" -m pytest --quiet --numprocesses 2 tests/structures/test_{contract,arguments,exactness}.py \
-    tests/corpus/test_slices.py
+    tests/corpus/test_slices.py tests/text

@@ -21,7 +21,9 @@ def build():
     parser = ls.GraphParser(**small).fit(treebank).prune(0.3)
     entities = ls.EntityRecognizer(**few).fit(*toy.with_names(12))
     sentiment = ls.SentimentModel(method="cascaded", polarity=ls.PolarityLexicon({"great": 1}))
+    segmenter = ls.Segmenter(contractions=ls.Contractions({"ab": "a b"}))
     return {
+        "segmenter": segmenter,
         "tagger": tagger,
         "hmm-tagger": ls.HMMTagger().fit(treebank),
         "graph-parser": parser,
@@ -30,9 +32,7 @@ def build():
         "generative-parser": ls.GenerativeParser().fit({"aa": treebank}),
         "universal-parser": ls.UniversalParser(epochs=1).fit({"aa": treebank}),
         "sentiment-model": sentiment.fit(texts, ratings, labels=labels[:5] + [None] * 15),
-        "pipeline": ls.Pipeline(
-            tagger=tagger, parser=parser, entities=entities, contractions=ls.Contractions({"ab": "a b"})
-        ),
+        "pipeline": ls.Pipeline(segmenter=segmenter, tagger=tagger, parser=parser, entities=entities),
     }
 
 

@@ -1,21 +1,20 @@
 """Reads what a user brings to `bootstrap`."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-import numpy as np
-
-from lingstruct.arrays import offsets_of, ranges
 from lingstruct.bootstrapping import checks
 from lingstruct.corpus import Bitext, Corpus, Links
 from lingstruct.errors import InputError
 from lingstruct.formats import read
 from lingstruct.formats.bitext import read_bitext
 from lingstruct.models.model import Model, origins
+from lingstruct.models.segmenting.segmenter import Segmenter
 from lingstruct.pipeline.loading import load
 from lingstruct.resources import Contractions, TagDictionary
+from lingstruct.resources.segmenting_rules import read_rules
 from lingstruct.resources.tables import read_joined
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.transfer.projection import linked_words
@@ -45,6 +44,8 @@ class Inputs:
     Attributes:
         texts: raw text in the new language, besides that of the bitexts.
         annotated: all the corrected sentences. It is empty if there are none.
+        treebanks: the same, file by file, with the text that they were cut from.
+        segmenter: cuts the new language. It holds the user's rules, and `cut_into_words` teaches it more.
     """
 
     parallels: list[Parallel]
@@ -52,7 +53,8 @@ class Inputs:
     annotated: Corpus
     dictionary: TagDictionary | None
     universal: UniversalParser | None
-    contractions: Contractions
+    segmenter: Segmenter
+    treebanks: list[Corpus]
     language: str | None
     n_threads: int | None
 
@@ -77,6 +79,7 @@ def read_inputs(
     links: Any,
     source: Any,
     contractions: Contractions | PathLike | None,
+    rules: Mapping[str, Any] | PathLike | None,
     language: str | None,
     tokenized: bool,
     encoding: str | None,
@@ -97,11 +100,11 @@ def read_inputs(
     ]
     texts = [opened(item, read, language=language, **reading) for item in listed(text)]
     corrected = [opened(item, read, encoding=encoding) for item in listed(annotated)]
-    table = Contractions({})
-    for corpus in corrected:
-        table |= Contractions.learn(corpus)
-    if contractions is not None:
-        table |= opened(contractions, Contractions.read, encoding=encoding)
+    segmenter = Segmenter(
+        language=language,
+        rules=None if rules is None else opened(rules, read_rules, encoding=encoding),
+        contractions=read_joined(Contractions.read, contractions, encoding=encoding),
+    )
 
     own_relations = set[str]()
     for parallel in parallels:
@@ -118,20 +121,11 @@ def read_inputs(
         annotated=Corpus.concatenate(known) if known else Corpus.from_sentences([]),
         dictionary=read_joined(TagDictionary.read, dictionary, encoding=encoding, language=language),
         universal=universal,
-        contractions=table,
+        segmenter=segmenter,
+        treebanks=corrected,
         language=language,
         n_threads=n_threads,
     )
-
-
-def cut_into_words(given: Inputs) -> Inputs:
-    """The inputs with the new language's text cut as the model will cut it."""
-    parallels, texts = given.parallels, given.texts
-    if given.contractions:
-        parallels = [_with_contractions(parallel, given.contractions) for parallel in parallels]
-        texts = list(map(given.contractions.split, texts))
-    texts = [Corpus.from_forms(corpus.forms, corpus.offsets).replace(origins=corpus.origins) for corpus in texts]
-    return replace(given, parallels=parallels, texts=texts)
 
 
 def is_path(value: object) -> bool:
@@ -179,15 +173,3 @@ def _read_parallel(given: GivenBitext, links: Links | PathLike | None, source: M
         except InputError as error:
             raise InputError(str(error), links if isinstance(links, str | os.PathLike) else None) from None
     return Parallel(bitext, " and ".join(map(os.fspath, paths)), source, found)
-
-
-def _with_contractions(parallel: Parallel, contractions: Contractions) -> Parallel:
-    """The target's contractions divided. A link to one goes to each of its words."""
-    bitext, links = parallel.bitext, parallel.links
-    target = contractions.split(bitext.target)
-    if links is not None:
-        sizes, tokens = contractions.sizes(bitext.target), linked_words(bitext, links)[1]
-        copies = np.repeat(np.arange(len(tokens)), sizes[tokens])
-        words = ranges(offsets_of(sizes)[tokens], sizes[tokens]) - target.offsets[links.pair_of_link()[copies]]
-        links = Links(offsets_of(sizes[tokens])[links.offsets], links.source[copies], words, links.posterior[copies])
-    return Parallel(Bitext(bitext.source, target), parallel.name, parallel.source, links)

@@ -1,13 +1,15 @@
 """From translations, a word list or both to a pipeline for a new language."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from lingstruct.bootstrapping.aligning import project
 from lingstruct.bootstrapping.checks import check_coverage
 from lingstruct.bootstrapping.entities import learn_entities
-from lingstruct.bootstrapping.inputs import GivenBitext, Texts, cut_into_words, read_inputs
+from lingstruct.bootstrapping.inputs import GivenBitext, Texts, read_inputs
 from lingstruct.bootstrapping.parsing import learn_parser
 from lingstruct.bootstrapping.report import notes_on
+from lingstruct.bootstrapping.segmenting import cut_into_words
 from lingstruct.bootstrapping.tagging import learn_tagger
 from lingstruct.bootstrapping.vocabulary import Vocabulary
 from lingstruct.corpus import Links
@@ -27,6 +29,7 @@ def bootstrap(
     links: Links | PathLike | Sequence[Links | PathLike] | None = None,
     source: Model | PathLike | Sequence[Model | PathLike] | None = None,
     contractions: Contractions | PathLike | None = None,
+    rules: Mapping[str, Any] | PathLike | None = None,
     language: str | None = None,
     tokenized: bool = False,
     encoding: str | None = None,
@@ -44,7 +47,8 @@ def bootstrap(
         links: for each bitext, the links of another aligner.
         source: a model for the source side of all bitexts or one for each, by default `en`; and a universal
             parser. Naming any source leaves the built-in `universal` out, unless it is named too.
-        contractions: tokens to divide into words. Those of `annotated` are added.
+        contractions: tokens to divide into words. They overrule those that are learnt.
+        rules: for cutting the language's text, as `Segmenter` takes them. They overrule those that are learnt.
         language: the new language's code, as a hint for cutting raw text.
         tokenized: split raw text at whitespace only.
     """
@@ -57,6 +61,7 @@ def bootstrap(
             links=links,
             source=source,
             contractions=contractions,
+            rules=rules,
             language=language,
             tokenized=tokenized,
             encoding=encoding,
@@ -70,10 +75,10 @@ def bootstrap(
 
     tagger = learn_tagger(given, projection, vocabulary)
     pipeline = Pipeline(
+        segmenter=given.segmenter,
         tagger=tagger,
         parser=learn_parser(given, projection, tagger),
         entities=learn_entities(given, projection, vocabulary),
-        contractions=given.contractions or None,
         language=language,
         notes=notes_on(given, projection),
     )

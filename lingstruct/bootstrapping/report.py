@@ -17,7 +17,7 @@ _TRANSLATIONS = 3
 
 def notes_on(given: Inputs, projection: Projection) -> dict[str, Any]:
     """The "report"; and for each common lower-cased word, its "projected_tags" and its commonest "translations"."""
-    report: dict[str, float] = {"words": projection.target.n_words}
+    report: dict[str, Any] = {"words": projection.target.n_words, "segmenter": given.segmenter.describe()}
     if given.dictionary:
         report["dictionary_coverage"] = round(given.dictionary.coverage(projection.target), 4)
     if not given.parallels:

@@ -5,6 +5,9 @@ from typing import Any
 import click
 
 from lingstruct.cli import jobs, options
+from lingstruct.errors import printable
+
+_SHOWN = 12
 
 
 @click.command()
@@ -28,6 +31,7 @@ from lingstruct.cli import jobs, options
     "built-in universal out.  [default: en, universal]",
 )
 @click.option("--contractions", metavar="FILE", help="Tokens to divide into words, as in del<TAB>de el.")
+@click.option("--rules", metavar="FILE", help="Overrules what is learnt of tokens, as in not proclitics<TAB>d'.")
 @options.model_output
 @options.tokenized
 @options.language
@@ -54,6 +58,16 @@ def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], outpu
             f"Tokens projected: {report['projected']:.1%} of {report['words']:,}",
             err=True,
         )
+    for name, learnt in report["segmenter"].items():
+        click.echo(printable(f"Learnt {name}: {_in_short(learnt)}"), err=True)
     if "dictionary_coverage" in report:
         click.echo(f"Dictionary coverage: {report['dictionary_coverage']:.1%} of the tokens", err=True)
     click.echo(f"Saved {output}: {', '.join(pipeline)}", err=True)
+
+
+def _in_short(learnt: bool | list[str] | dict[str, str]) -> str:
+    if isinstance(learnt, bool):
+        return "yes" if learnt else "no"
+    entries = [f"{token} = {words}" for token, words in learnt.items()] if isinstance(learnt, dict) else learnt
+    rest = f", and {len(entries) - _SHOWN:,} more that `lingstruct info` lists" if len(entries) > _SHOWN else ""
+    return ", ".join(entries[:_SHOWN]) + rest

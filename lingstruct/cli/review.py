@@ -139,7 +139,7 @@ def _open(model: str, path: str, n_threads: int | None, **reading: Any) -> "tupl
         raise click.ClickException(f"{model} is a model of the kind {loaded.kind!r}; give a tagger or a pipeline")
     reading["language"] = reading["language"] or loaded.language
     corpus = read(path, **reading)
-    return loaded, loaded.contractions.split(corpus) if loaded.contractions else corpus
+    return loaded, loaded.segmenter.annotate(corpus) if loaded.segmenter else corpus
 
 
 def _tagged(pipeline: "Pipeline", corpus: "Corpus") -> "Corpus":

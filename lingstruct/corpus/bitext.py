@@ -4,15 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import regex
-
 from lingstruct.arrays import Ints
 from lingstruct.corpus.corpus import Corpus
-from lingstruct.text.tokenizer import APOSTROPHE, ELIDED, VOWEL
-
-# Much parallel text has been through a tokenizer that put spaces around apostrophes.
-_LOOSE_CLITIC = regex.compile(rf"(?: ({APOSTROPHE}) ?|({APOSTROPHE}) )(?<=\w.{{2,3}})(?=(?:s|t|m|d|ll|re|ve)(?!\S))")
-_LOOSE_ELISION = regex.compile(rf" (?={APOSTROPHE} ?{VOWEL})(?<=\b{ELIDED} )")
+from lingstruct.text.cuts import Segmenting
+from lingstruct.text.loose import with_apostrophes_rejoined
+from lingstruct.text.rules import Rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +46,13 @@ class Bitext:
         return type(self)(self.source.select(pairs), self.target.select(pairs))
 
 
-def parse_side(text: str, language: str | None, tokenized: bool) -> Corpus:
+def parse_side(text: str, language: str | None, tokenized: bool, segmenter: Segmenting | None = None) -> Corpus:
     from lingstruct.formats.text import parse_lines
 
     if not tokenized:
-        text = _LOOSE_CLITIC.sub(r"\1\2", text) if language == "en" else _LOOSE_ELISION.sub("", text)
-    return parse_lines(text, language=language, tokenized=tokenized)
+        text = with_apostrophes_rejoined(text, Rules.of(language))
+    # Links will count these words, so annotating a side must not change them.
+    return parse_lines(text, language=language, tokenized=tokenized, segmenter=segmenter, final=True)
 
 
 def _from_sentences(sentences: Iterable[str | Sequence[str]], language: str | None) -> Corpus:

@@ -14,7 +14,7 @@ from lingstruct.corpus.column import Column, Labels
 from lingstruct.corpus.layers import LAYERS, Vectors, named, syntax_of
 from lingstruct.corpus.layers import UNKNOWN_HEAD as UNKNOWN_HEAD
 from lingstruct.corpus.source import Origin, Source
-from lingstruct.text.normalize import normalize
+from lingstruct.text.normalize import Normalization, normalize
 
 Item = TypeVar("Item")
 
@@ -43,6 +43,7 @@ class Corpus:
         document_starts: the sentences that the file marks as opening a document.
         origins: the files that the sentences were read from.
         source: the text that was read, for writing it back.
+        normalization: that of the model which is reading the corpus; None for the current one.
     """
 
     forms: Column[str]
@@ -51,6 +52,7 @@ class Corpus:
     document_starts: Ints = field(default_factory=lambda: np.zeros(0, np.int64), kw_only=True)
     origins: tuple[Origin, ...] = field(default=(), kw_only=True)
     source: Source | None = field(default=None, kw_only=True)
+    normalization: Normalization | None = field(default=None, kw_only=True)
 
     lemmas = _Shortcut[Labels]()
     upos = _Shortcut[Labels]()
@@ -138,8 +140,31 @@ class Corpus:
     def normalized(self) -> Column[str]:
         """The words as models see them."""
         forms = self.forms.compact()
-        values = list(map(normalize, forms.values))
+        values = (self.normalization or normalize).of_all(forms.values)
         return forms if values == forms.values else Column.merged(forms.ids, values)
+
+    @cached_property
+    def lowered(self) -> Column[str]:
+        """The normalized words in lower case."""
+        return Column.merged(self.normalized.ids, self.spelling.lower_all(self.normalized.values))
+
+    @cached_property
+    def spelling(self) -> Normalization:
+        """The normalization in force. Unless a model has set it, the words show whether I is the capital of ı."""
+        return self.normalization or normalize.suited_to(self.normalized.values)
+
+    def lower(self, word: str) -> str:
+        """A word in lower case, by the alphabet of this corpus."""
+        return self.spelling.lower(word)
+
+    def seen_through(self, normalization: Normalization | None) -> Self:
+        """The corpus as a model with this normalization reads it."""
+        if normalization == self.normalization:
+            return self
+        seen = dataclasses.replace(self, normalization=normalization)
+        if (normalization or normalize).replacements == (self.normalization or normalize).replacements:
+            vars(seen)["normalized"] = self.normalized  # spares computing it again
+        return seen
 
     def layer(self, name: str) -> Any:
         """The layer of this name. One that was not given is unknown throughout."""
@@ -208,6 +233,7 @@ class Corpus:
             document_starts=np.flatnonzero(np.diff(documents, prepend=0)),
             origins=self.origins,
             source=self.source and self.source.select(sentences, words),
+            normalization=self.normalization,
         )
 
     @cached_property

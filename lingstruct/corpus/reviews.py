@@ -11,12 +11,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import regex
-import sentencex
 
 from lingstruct.arrays import Bools, Floats, Ints, any_per_piece, offsets_of, ranges
 from lingstruct.corpus.column import Column, Label, Labels
 from lingstruct.errors import InputError
 from lingstruct.formats.text import parse_lines
+from lingstruct.text import cuts
+from lingstruct.text.rules import MIXED
 
 Scale = tuple[float, float]
 
@@ -33,9 +34,8 @@ _RATING = regex.compile(
     r"(?P<value>[-+]?\d+(?:[.,]\d+)?)(?:\s*(?:/|(?:\p{L}+ ){1,2})\s*(?P<top>\d+))?(?:\s*[\p{L}★]{1,12})?"
 )
 _NO_RATING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", r"\n"}
-# Web forms leave <br> in the text, or drop it and so glue two sentences together. A line break ends a
-# sentence unless the next line goes on in lower case.
-_BREAK = regex.compile(r"<(?i:br) ?/?>|\n(?![ \t]*\p{Ll})|[.!?](?<=[\p{Ll})]{2}[.!?]+)(?=\p{Lu}[\p{Ll} '])\K")
+# Web forms leave <br> in the text. A line break ends a sentence unless the next line goes on in lower case.
+_BREAK = regex.compile(r"<(?i:br) ?/?>|\n(?![ \t]*+\p{Ll})")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]\p{M}*")
 _SURROGATE = regex.compile("[\ud800-\udfff]")
 
@@ -110,7 +110,7 @@ class Reviews:
     @classmethod
     def of(cls, reviews: Sequence[Review], scale: Scale, language: str | None) -> Self:
         sentences = [sentence for review in reviews for sentence in review.sentences]
-        corpus = parse_lines("".join(map(_as_line, sentences)), language=language)
+        corpus = parse_lines("".join(map(_as_line, sentences)), language=language or MIXED)
         return cls(
             sentences,
             offsets_of(np.array([len(review.sentences) for review in reviews], np.int64)),
@@ -221,10 +221,7 @@ def parse_review(text: Any, rating: Any, labels: Any, scale: Scale, language: st
 
 
 def split_sentences(text: str, language: str | None) -> list[str]:
-    code = regex.split("[-_]", language)[0].lower() if language else "en"
-    pieces = (" ".join(piece.split()) for piece in _BREAK.split(text))
-    found = (sentence.strip() for piece in pieces if piece for sentence in sentencex.segment(code, piece))
-    return list(filter(None, found))
+    return cuts.split_sentences("\n\n".join(" ".join(piece.split()) for piece in _BREAK.split(text)), language or MIXED)
 
 
 def _rating(given: Any, scale: Scale) -> float:

@@ -1,102 +1,110 @@
 """Raw text: paragraphs in which sentences are found (`text`), or a sentence on each line (`lines`)."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from dataclasses import dataclass, field
 
 import numpy as np
-import sentencex
 
-from lingstruct.arrays import Bools, Ints, offsets_of
+from lingstruct._ext import scan
+from lingstruct.arrays import Bools, Ints
 from lingstruct.corpus.corpus import Corpus
 from lingstruct.corpus.slices import Slices
 from lingstruct.corpus.source import Source
-from lingstruct.languages import language_code
-from lingstruct.text.tokenizer import tokenize
+from lingstruct.text.cuts import Segmenting, cut
 
-_PARAGRAPH_END = re.compile(r"(\n\s*\n|\u2029)")
-_OPENING_MARKS = re.compile(r"(?<=\s)[\"'“”„‘’«»(\[]+\S\Z")
-_WINDOW = 1 << 12  # characters
+RAW_FORMATS = ("text", "lines")
+
 _LOOK_BACK = 1 << 14  # characters at the end of a block in which its last sentence is sought
 
 
-def parse_lines(text: str, *, language: str | None = None, tokenized: bool = False) -> Corpus:
-    """Each line, with its newline, is a sentence."""
+@dataclass(frozen=True)
+class Cutting:
+    """How raw text was cut: the `layout` of its source. Texts can be joined however they were cut.
+
+    Attributes:
+        language: the user's hint.
+        provisional: whether it was cut before a model was seen, so that a model's segmenter may cut it again.
+        tokenized: whether the user has said that spaces alone divide its tokens.
+    """
+
+    language: str | None = field(compare=False)
+    provisional: bool = field(compare=False)
+    tokenized: bool = field(compare=False)
+
+
+def parse_lines(
+    text: str,
+    *,
+    language: str | None = None,
+    tokenized: bool = False,
+    segmenter: Segmenting | None = None,
+    final: bool = False,
+) -> Corpus:
+    """Each line, with its newline, is a sentence. With `final`, no model's `annotate` cuts the words again."""
     data = text.encode()
-    breaks = np.append(0, Slices.lines(data).ends + 1)
-    words, offsets = tokenize(data, breaks, _primary(language), tokenized)
-    return corpus_of("lines", words, offsets, np.zeros(len(offsets) - 1, bool))
+    cuts = cut(data, language, segmenter, lines=True, tokenized=tokenized)
+    offsets = np.searchsorted(cuts.starts, np.append(0, Slices.lines(data).ends + 1))
+    words = Slices(data, cuts.starts[: offsets[-1]], cuts.ends[: offsets[-1]])
+    cutting = Cutting(language, segmenter is None and not final, tokenized)
+    corpus = corpus_of("lines", words, offsets, np.zeros(len(offsets) - 1, bool), cutting)
+    return _divided(corpus, language, segmenter)
 
 
-def parse_text(text: str, *, language: str | None = None, tokenized: bool = False, opens: bool = True) -> Corpus:
+def parse_text(
+    text: str,
+    *,
+    language: str | None = None,
+    tokenized: bool = False,
+    segmenter: Segmenting | None = None,
+    opens: bool = True,
+) -> Corpus:
     """`opens` says whether the text begins a paragraph."""
-    words, offsets, paragraphs = find_sentences(text + "\n", language, tokenized)
+    words, offsets, paragraphs = find_sentences(text + "\n", language, tokenized, segmenter)
     paragraphs[:1] = opens
-    return corpus_of("text", words, offsets, paragraphs)
+    corpus = corpus_of("text", words, offsets, paragraphs, Cutting(language, segmenter is None, tokenized))
+    return _divided(corpus, language, segmenter)
 
 
-def whole_sentences(blocks: Iterable[str], language: str | None) -> Iterator[tuple[str, bool]]:
-    """The text in pieces that end with a sentence, and whether each opens a paragraph."""
+def _divided(corpus: Corpus, language: str | None, segmenter: Segmenting | None) -> Corpus:
+    return corpus if segmenter is None else segmenter.for_language(language).divide(corpus)
+
+
+def whole_sentences(
+    blocks: Iterable[str], language: str | None, segmenter: Segmenting | None = None
+) -> Iterator[tuple[str, bool]]:
+    """The text in pieces that end with a paragraph, or else a sentence, and whether each opens a paragraph."""
     blocks = iter(blocks)
     held, opens = next(blocks, ""), True
     for block in blocks:
         # The last sentence may go on, so it waits for the next block.
         start = max(len(held) - _LOOK_BACK, 0)
-        words, offsets, paragraphs = find_sentences(held[start:], language, tokenized=True)
-        cut, then_opens = len(held), not len(words)
+        words, offsets, paragraphs = find_sentences(held[start:], language, True, segmenter)
+        end, then_opens = len(held), not len(words)
         if len(offsets) > 2 or (len(words) and not start):
-            cut = start + len(words.text[: words.starts[offsets[-2]]].decode())
-            then_opens = bool(paragraphs[-1]) if len(offsets) > 2 else opens
-        yield held[:cut], opens
-        held, opens = held[cut:] + block, then_opens
+            later = np.flatnonzero(paragraphs[1:]) + 1
+            sentence = later[-1] if len(later) else len(paragraphs) - 1
+            end = start + len(words.text[: words.starts[offsets[sentence]]].decode())
+            then_opens = bool(paragraphs[sentence]) if sentence else opens
+        yield held[:end], opens
+        held, opens = held[end:] + block, then_opens
     yield held, opens
 
 
-def find_sentences(text: str, language: str | None, tokenized: bool) -> tuple[Slices, Ints, Bools]:
-    """The words, the sentences' offsets, and whether each sentence opens a paragraph."""
-    language = _primary(language)
-    sizes: list[int] = []
-    firsts = []
-    parts = _PARAGRAPH_END.split(text)
-    for paragraph, gap in zip(parts[::2], [*parts[1::2], ""], strict=True):
-        firsts.append(len(sizes))
-        paragraph = paragraph.replace("\n", " ")
-        cuts = [0, *_sentence_starts(paragraph, language or "en"), len(paragraph)]
-        sizes += [len(paragraph[start:end].encode()) for start, end in pairwise(cuts)]
-        sizes[-1] += len(gap.encode())
-    words, cuts_at = tokenize(text.encode(), offsets_of(np.array(sizes)), language, tokenized)
-    offsets = np.unique(cuts_at)
-    return words, offsets, np.isin(offsets[:-1], cuts_at[firsts])
+def find_sentences(
+    text: str, language: str | None, tokenized: bool, segmenter: Segmenting | None = None
+) -> tuple[Slices, Ints, Bools]:
+    """The tokens, the sentences' offsets, and whether each sentence opens a paragraph."""
+    cuts = cut(text.encode(), language, segmenter, tokenized=tokenized)
+    offsets = cuts.sentence_offsets()
+    return Slices(cuts.text, cuts.starts, cuts.ends), offsets, cuts.marks[offsets[:-1]] & scan.PARAGRAPH != 0
 
 
-def _sentence_starts(paragraph: str, language: str) -> list[int]:
-    """Of all but the first. The splitter's time grows with the square of its input, so it sees a window at a time."""
-    starts: list[int] = []
-    first = 0
-    while True:
-        window = paragraph[first : first + _WINDOW]
-        found = [first + it["start_index"] for it in sentencex.get_sentence_boundaries(language, window)[1:]]
-        if first + _WINDOW >= len(paragraph):
-            return sorted(_with_opening_marks(paragraph, start) for start in starts + found)
-        # Near the window's end, what follows might have changed the splitter's mind.
-        sure = first + _WINDOW - _WINDOW // 8
-        found = [start for start in found if first < start < sure]
-        starts += found
-        first = found[-1] if found else sure - _WINDOW // 8
-
-
-def _with_opening_marks(paragraph: str, start: int) -> int:
-    """The splitter gives any quotation mark after a period to the sentence before, even across a space."""
-    if paragraph[start - 1] == " ":
-        return start
-    marks = _OPENING_MARKS.search(paragraph, max(start - 5, 0), start + 1)
-    return marks.start() if marks else start
-
-
-def corpus_of(format: str, words: Slices, offsets: Ints, notes: np.ndarray) -> Corpus:
+def corpus_of(format: str, words: Slices, offsets: Ints, notes: np.ndarray, layout: Cutting | None = None) -> Corpus:
     """A sentence's text runs up to the next one's first word, so it holds the space after its last."""
-    bounds = np.append(words.starts, len(words.text))[offsets]
-    source = Source.of(format, Slices(words.text, bounds[:-1], bounds[1:]), words, offsets, notes)
+    bounds = np.full(len(offsets), len(words.text))
+    filled = offsets < len(words)
+    bounds[filled] = words.starts[offsets[filled]]
+    source = Source.of(format, Slices(words.text, bounds[:-1], bounds[1:]), words, offsets, notes, layout)
     return Corpus.from_forms(words.column(), offsets).replace(source=source)
 
 
@@ -112,8 +120,3 @@ def multiword_tokens(corpus: Corpus, source: Source) -> list[tuple[int, int, str
     words = source.joined(corpus.lengths)
     edges = np.flatnonzero(np.diff(words.starts[1:] == words.starts[:-1], prepend=False, append=False)).tolist()
     return [(first, last + 1, words[first]) for first, last in zip(edges[::2], edges[1::2], strict=True)]
-
-
-def _primary(language: str | None) -> str | None:
-    """`en` for `en-GB` or `EN_us`."""
-    return language_code(language)

@@ -21,6 +21,7 @@ _MODULES = {
     "generative parser": "transfer.generative",
     "graph parser": "models.parsing.graph_parser",
     "hmm tagger": "models.tagging.hmm_tagger",
+    "segmenter": "models.segmenting.segmenter",
     "sentiment model": "models.sentiment",
     "tagger": "models.tagging.tagger",
     "universal parser": "transfer.universal",

@@ -6,12 +6,13 @@ from typing import Any, Self
 
 from lingstruct.corpus import Corpus
 from lingstruct.models.model import Model, restore
+from lingstruct.models.segmenting.segmenter import Segmenter
 from lingstruct.pipeline.training import fit_stages
 from lingstruct.resources import Contractions
 from lingstruct.runtime.storage import Stored
 
 STANDARD_STAGES = ("segmenter", "encoder", "tagger", "morphology", "lemmatizer", "parser", "entities")
-_SETTINGS = ("contractions", "language", "notes", "n_threads")
+_SETTINGS = ("language", "notes", "n_threads")
 
 
 class _StandardStage:
@@ -34,7 +35,6 @@ class Pipeline(Model, Mapping[str, Model]):
         stages: stages of any name, in the order in which they run.
         **standard: the stages `segmenter`, `encoder`, `tagger`, `morphology`, `lemmatizer`, `parser` and
             `entities`, which run in this order. Each is an attribute too, and None if it is left out.
-        contractions: divides the tokens of raw text, such as `del`, into their words.
         language: a code such as `en`, as a hint for splitting raw text.
         notes: JSON values to keep with the model, such as its licence or how it was built.
         n_threads: for every stage, in place of its own setting.
@@ -54,7 +54,6 @@ class Pipeline(Model, Mapping[str, Model]):
         self,
         stages: Mapping[str, Model] | None = None,
         *,
-        contractions: Contractions | None = None,
         language: str | None = None,
         notes: dict[str, Any] | None = None,
         n_threads: int | None = None,
@@ -65,7 +64,7 @@ class Pipeline(Model, Mapping[str, Model]):
         self.stages = {name: _checked(name, stage) for name, stage in (stages or {}).items()}
         for name, stage in standard.items():
             self.stages = _with_stage(self.stages, name, stage)
-        self.contractions, self.language, self.notes, self.n_threads = contractions, language, notes, n_threads
+        self.language, self.notes, self.n_threads = language, notes, n_threads
         if self.__sklearn_is_fitted__():
             self._record_stages()
 
@@ -184,22 +183,21 @@ class Pipeline(Model, Mapping[str, Model]):
         self.record([record for stage in self.values() for record in getattr(stage, "trained_on_", [])], add)
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        if self.contractions:
-            corpus = self.contractions.split(corpus)
+        if self.segmenter is None and self.language:
+            corpus = Segmenter(language=self.language).annotate(corpus)
         for stage in self.stages.values():
             corpus = self._threaded(stage).annotate(corpus, keep=keep)
         return corpus
 
     def _store(self, stored: Stored) -> None:
         stored.facts |= {"language": self.language, "notes": self.notes}
-        if self.contractions:
-            stored.facts["contractions"] = self.contractions.entries
         stored.parts = {name: stage.stored() for name, stage in self.items()}
 
     def _restore(self, stored: Stored) -> None:
         self.language, self.notes = stored.facts["language"], stored.facts["notes"]
-        self.contractions = Contractions(stored.facts.get("contractions", {})) or None
         self.stages = {name: _checked(name, restore(part, self.n_threads)) for name, part in stored.parts.items()}
+        if "contractions" in stored.facts:  # format 1
+            self.segmenter = Segmenter(language=self.language, contractions=Contractions(stored.facts["contractions"]))
 
 
 def _checked(name: str, stage: Model) -> Model:

@@ -45,6 +45,8 @@ def _summarize(stored: Stored) -> dict[str, Any]:
         "lexicons": list(facts.get("lexicons", [])),
         "settings": {name: value for name, value in facts.get("settings", {}).items() if value is not None},
         **{name: _summarize(part) for name, part in stored.parts.items()},
+        "learnt": facts.get("learnt"),
+        "rules": facts.get("rules"),
         "assumed": facts.get("assumed"),
         "notes": {name: value for name, value in (facts.get("notes") or {}).items() if name != "projected_tags"},
     }

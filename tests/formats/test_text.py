@@ -1,48 +1,8 @@
-import sys
-import warnings
-
 import pytest
-import regex
 from commands import file
-from hypothesis import given
-from hypothesis import strategies as st
 
 import lingstruct as ls
 from lingstruct.runtime import files
-
-
-def words(text, language=None):
-    return ls.Corpus.from_text(text, language=language).forms.tolist()
-
-
-@pytest.mark.parametrize(
-    ("language", "text", "expected"),
-    [
-        ("en", "Dr. Lee can't pay $1,200.50 (yet).", "Dr. Lee ca n't pay $ 1,200.50 ( yet ) ."),
-        (
-            "en",
-            "See https://example.org/a?b=1, or a@example.org.",
-            "See https://example.org/a?b=1 , or a@example.org .",
-        ),
-        ("fr", "L’homme qu'il voit", "L’ homme qu' il voit"),
-        (None, "मैं हिन्दी बोलता हूँ।", "मैं हिन्दी बोलता हूँ ।"),
-        (None, "مَرْحَبًا، بالعالم؟", "مَرْحَبًا ، بالعالم ؟"),
-        (None, "ok👩🏽‍💻🇸🇪!", "ok 👩🏽‍💻 🇸🇪 !"),
-    ],
-)
-def test_words(language, text, expected):
-    assert words(text, language) == expected.split()
-
-
-@given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc", "Cf"]) | st.sampled_from(" \n.'-\u0301")))
-def test_no_character_is_lost(text):
-    assert "".join(words(text)) == "".join(text.split())
-
-
-@given(st.text(st.sampled_from("aक्षिेب\u064e\u0301.'-1 ")))
-def test_no_word_is_cut_from_its_marks(text):
-    text = regex.sub(r"(?<!\S)\p{M}+", "", text)
-    assert not any(regex.match(r"\p{M}", word) for word in words(text))
 
 
 def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not():
@@ -64,17 +24,6 @@ def test_a_stream_never_cuts_a_sentence(monkeypatch):
     whole = ls.read(file("a.txt", "One goes\non here. Two ends\nthere.\n" * 50))
     monkeypatch.setattr(files, "BLOCK_BYTES", 64)
     assert ls.Corpus.concatenate(list(ls.read_stream("a.txt"))).sentences() == whole.sentences()
-
-
-def test_text_without_spaces_is_cut_by_icu():
-    with warnings.catch_warnings(action="error"):
-        assert words("ฉันชอบกินข้าว") == ["ฉัน", "ชอบ", "กิน", "ข้าว"]
-
-
-def test_text_without_spaces_points_to_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "icu4py.breakers", None)
-    with pytest.warns(ls.InputWarning, match="icu"):
-        words("ฉันชอบกินข้าว")
 
 
 @pytest.mark.parametrize("separator", [" ||| ", "\t", None])

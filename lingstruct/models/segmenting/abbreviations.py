@@ -1,0 +1,82 @@
+"""Finds in raw text which periods end no sentence, after Kiss and Strunk (2006).
+
+An abbreviation is a short word that hardly occurs without its period. So is the last verb of a language that ends
+its sentences with one, but the ends of lines and paragraphs, and the words that follow, tell the two apart.
+"""
+
+from collections import Counter, defaultdict
+from itertools import pairwise
+from typing import Any
+
+import regex
+
+from lingstruct.models.segmenting.sample import LEAST_SENTENCES, Sample, in_how_many
+
+_CHUNK = regex.compile(r"[^\w\s]*+(?P<word>\w*)(?P<rest>\S*)")
+_LONGEST = 8  # characters
+_LEAST_WITH_PERIOD = 0.6
+_MOST_ENDINGS = 0.3  # of an abbreviation's periods, those that plainly end a sentence
+_MOST_STARTERS = 200
+_NUMBER = "0"  # stands for those of one or two digits
+
+
+def find_abbreviations(sample: Sample) -> dict[str, Any]:
+    """The abbreviations, the words that open sentences, and whether ordinals are written with a period."""
+    sentences = [[match.groups() for match in _CHUNK.finditer(it) if match[0]] for it in sample.sentences]
+    starters = _starters(sentences, sample)
+    counts = Counter(sample.lower(word) for sentence in sentences for word, _ in sentence)
+    periods = defaultdict[str, Counter[str]](Counter)
+    dotted: list[list[str]] = []
+    for number, sentence in enumerate(sentences):
+        dotted.append([])
+        following = [] if sample.ends[number] or number + 1 == len(sentences) else sentences[number + 1][:1]
+        for place, ((word, rest), (after, _)) in enumerate(pairwise([*sentence, *(following or [("", "")])])):
+            if rest[:1] != "." or rest[1:2] not in ("", ",", ";", ":") or not word or (word.isdigit() and not place):
+                continue
+            key = _NUMBER if word.isdigit() and len(word) <= 2 else sample.lower(word)
+            dotted[-1].append(key)
+            is_last = place + 1 == len(sentence)
+            if rest != "." or after[:1].islower():
+                periods[key]["goes on"] += 1
+            elif (is_last and sample.ends[number]) or (after[:1].isupper() and sample.lower(after) in starters):
+                periods[key]["ends"] += 1
+            else:
+                periods[key]["inside a line" if sample.ends[number] else "unknown"] += 1
+
+    common = [word for word, count in in_how_many(dotted).items() if count >= LEAST_SENTENCES]
+    rules = {
+        "abbreviations": sorted(f"{word}." for word in common if _is_abbreviation(word, counts[word], periods[word])),
+        "starters": sorted(starters),
+        "ordinals": _NUMBER in common
+        and periods[_NUMBER].total() > 4 * periods[_NUMBER]["ends"]
+        and _is_sure(periods[_NUMBER]),
+    }
+    return {name: value for name, value in rules.items() if value}
+
+
+def _is_abbreviation(word: str, count: int, periods: Counter[str]) -> bool:
+    total = periods.total()
+    if len(word) > _LONGEST or word[0].isdigit() or total < _LEAST_WITH_PERIOD * count:
+        return False
+    if periods["ends"] > _MOST_ENDINGS * total and periods["ends"] > periods["goes on"]:
+        return False
+    # Without lines and without capitals to go by, only a very short word is likely to be one.
+    return _is_sure(periods) or (len(word) <= 4 and total >= 0.9 * count and periods["ends"] <= 0.05 * total)
+
+
+def _is_sure(periods: Counter[str]) -> bool:
+    return 3 * (periods["goes on"] + periods["inside a line"]) >= periods.total()
+
+
+def _starters(sentences: list[list[tuple[str, ...]]], sample: Sample) -> set[str]:
+    """Words that often open a sentence, and within one are written in lower case."""
+    first = Counter(sample.lower(word) for sentence in sentences for word, _ in sentence[:1] if word[:1].isupper())
+    lower, capitalized = Counter[str](), Counter[str]()
+    for sentence in sentences:
+        for (_, before), (word, _) in pairwise(sentence):
+            if word[:1].islower():
+                lower[word] += 1
+            elif word and not before:
+                capitalized[sample.lower(word)] += 1
+    found = [word for word, count in first.most_common() if count >= LEAST_SENTENCES]
+    return set([word for word in found if lower[word] > 5 * capitalized[word]][:_MOST_STARTERS])

@@ -1,0 +1,62 @@
+"""What each character is to the scan, by its Unicode properties."""
+
+from functools import cache
+
+import numpy as np
+import regex
+
+from lingstruct._ext import scan
+from lingstruct.text.normalize import normalize
+
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Line_Break=Complex_Context}--\p{M}]"
+
+_ZERO_WIDTH_SPACE = r"\u200b\ufeff"
+_KINDS = {
+    scan.LETTER: rf"[\p{{L}}\p{{Nl}}\p{{No}}׳--{UNSPACED}]",
+    scan.UPPER: r"[\p{Lu}\p{Lt}]",
+    scan.LOWER: r"[\p{Ll}--\p{Georgian}]",  # Georgian begins no sentence with a capital
+    scan.DIGIT: r"\p{Nd}",
+    scan.UNSPACED: UNSPACED,
+    scan.MARK: rf"[\p{{M}}\p{{Cf}}\p{{Emoji_Modifier}}--{_ZERO_WIDTH_SPACE}]",
+    scan.INVISIBLE: rf"[\p{{Cf}}&&\p{{Default_Ignorable_Code_Point}}--{_ZERO_WIDTH_SPACE}]",
+    scan.SPACE: rf"[\s\x00-\x1f{_ZERO_WIDTH_SPACE}]",
+    scan.NO_BREAK: r"[\xa0\u2007\u2009\u202f]",
+    scan.APOSTROPHE: "['’‘ʼ´`′]",
+    scan.HYPHEN: "[-‐‑֊]",
+    scan.MID_WORD: r"[[\p{Word_Break=MidLetter}\p{Pc}&՚՛՜՞]--[:︓﹕：]]",
+    scan.MID_NUMBER: "[.,:/٫٬．]",
+    # Unicode counts the Burmese comma and the one-dot leader, which Armenian has for a colon.
+    scan.TERMINAL: r"[[\p{Sentence_Terminal}…\u037e។៕།༎]--[၊․]]",
+    scan.CONTINUES: r"[[\p{Sentence_Break=SContinue};،؛၊፣፤]--[\p{Pd}\u037e]]",
+    scan.OPENER: r"[\p{Ps}¿¡]",
+    scan.CLOSER: r"[\p{Pe}\p{Pf}]",
+    scan.QUOTE: r"[\p{Pi}\p{Pf}\"'‚＂]",
+    scan.DASH: r"\p{Pd}",
+    scan.BULLET: r"[\p{Pd}*#+•‣⁃◦·∙●○■□▪▫►▶➢➤✓✔\uf0b7]",
+    scan.REPEATS: r"[-=*_~+<>/\\#$`'—]",
+    scan.PICTOGRAPH: r"[\p{Extended_Pictographic}--[©®™]]",
+    scan.REGIONAL: r"\p{Regional_Indicator}",
+    scan.CONSONANT: "(?i:[bcdfghjklmnpqrstvxzбвгджзклмнпрстфхцчшщβγδζθκλμνξπρστφχψ])",
+    scan.SYLLABLE: r"[\p{Hangul}\p{Ethiopic}\p{Yi}\p{Canadian_Aboriginal}\p{Vai}]",
+    scan.HEBREW: r"\p{Hebrew}",
+    scan.GREEK: r"\p{Greek}",
+    scan.ARMENIAN: r"\p{Armenian}",
+    scan.QUOTATIVE: "[とっ]",  # the particle after a quotation
+}
+
+
+def define_characters(text: bytes) -> None:
+    """Tells the scan of those characters of a text that it has not met."""
+    for block in scan.undefined_blocks(text):
+        characters = "".join(map(chr, range(block * scan.BLOCK, (block + 1) * scan.BLOCK)))
+        kinds = np.zeros(scan.BLOCK, np.uint32)
+        for kind, pattern in _patterns().items():
+            for match in pattern.finditer(characters):
+                kinds[match.start() : match.end()] |= kind
+        folded = [ord(normalize(character).casefold()[0]) for character in characters]
+        scan.define_block(block, kinds, np.array(folded, np.uint32))
+
+
+@cache
+def _patterns() -> "dict[int, regex.Pattern[str]]":
+    return {kind: regex.compile(f"{pattern}+", regex.V1) for kind, pattern in _KINDS.items()}
