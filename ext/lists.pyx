@@ -1,34 +1,35 @@
-"""Between users' lists of lists and arrays, at a few nanoseconds an item."""
+"""Loops that NumPy has no quick way to do: lists of lists from an array, and a whole table from a sparse one."""
 
 import numpy as np
 
-from cpython.dict cimport PyDict_GetItemWithError
 from cpython.list cimport PyList_New, PyList_SET_ITEM
-from cpython.ref cimport Py_INCREF, PyObject
-from libc.stdint cimport int32_t, int64_t
+from cpython.ref cimport Py_INCREF
+from libc.stdint cimport int8_t, int64_t, uint8_t
+
+ctypedef fused weight:
+    int8_t
+    float
 
 
-def number(nested, Py_ssize_t n_items):
-    """An id for each item of each sequence, and the distinct items in order of first occurrence."""
-    result = np.empty(n_items, np.int32)
-    cdef int32_t[::1] ids = result
-    cdef dict numbers = {}
-    cdef PyObject* found
-    cdef Py_ssize_t done = 0
-    for items in nested:
-        for item in items:
-            if done == n_items:
-                raise ValueError("a sentence has more items than its length says")
-            found = PyDict_GetItemWithError(numbers, item)
-            if found:
-                ids[done] = <object>found
-            else:
-                ids[done] = len(numbers)
-                numbers[item] = ids[done]
-            done += 1
-    if done != n_items:
-        raise ValueError("a sentence has fewer items than its length says")
-    return result, list(numbers)
+def scatter(const uint8_t[::1] bits, const weight[::1] values):
+    """An item for each bit, the highest of a byte first: the next of the values if it is set, and else zero."""
+    table = np.zeros(8 * bits.shape[0], np.asarray(values).dtype)
+    cdef weight[::1] out = table
+    cdef Py_ssize_t byte, place, used = 0, last = values.shape[0] - 1
+    cdef uint8_t flags, is_set
+    if last < 0:
+        return table
+    with nogil:
+        for byte in range(bits.shape[0]):
+            flags = bits[byte]
+            if flags:
+                for place in range(8):
+                    is_set = (flags >> (7 - place)) & 1
+                    out[8 * byte + place] = values[min(used, last)] * is_set
+                    used += is_set
+    if used != last + 1:
+        raise ValueError(f"there are {used} bits set, but {last + 1} values")
+    return table
 
 
 def nest(list values not None, const int64_t[::1] ids, const int64_t[::1] offsets):

@@ -1,9 +1,10 @@
-from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
 
 from lingstruct.arrays import Ints
 
 Item = TypeVar("Item")
 
-def number(nested: Iterable[Iterable[Item]], n_items: int) -> tuple[Ints, list[Item]]: ...
+def scatter(bits: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]: ...
 def nest(values: list[Item], ids: Ints, offsets: Ints) -> list[list[Item]]: ...

@@ -150,7 +150,7 @@ class LinearChain:
 
     def store(self, stored: Stored) -> None:
         stored.facts |= {"order": self.order, "labels": self.labels, "lexicons": self.lexicons, "sources": {}}
-        stored.weights = dict(self.weights)
+        stored.weights = self.weights
         for table, source in self.sources.items():
             stored.facts["sources"][table], arrays = source.stored()
             if source.scales is not None:

@@ -10,7 +10,7 @@ from lingstruct.errors import NotFittedError
 from lingstruct.learn.optimizer import Optimizer
 from lingstruct.learn.targets import Target
 from lingstruct.runtime.atomic import PathLike
-from lingstruct.runtime.storage import Stored, in_key_order, write_model
+from lingstruct.runtime.storage import Stored, in_key_order, quantized, write_model
 
 _KINDS: "dict[str, type[Model]]" = {}
 
@@ -66,8 +66,13 @@ class Model:
         return self._annotate(corpus, kept)
 
     def save(self, path: PathLike, *, quantize: bool = False) -> None:
-        """Writes the model, atomically. With `quantize`, each weight takes one byte instead of four."""
-        write_model(in_key_order(self.stored()), path, quantize)
+        """Writes the model, atomically. With `quantize`, it writes `quantized()`."""
+        write_model(in_key_order(quantized(self.stored()) if quantize else self.stored()), path)
+
+    def quantized(self) -> Self:
+        """A copy in which each weight takes one byte instead of four, in memory and in files."""
+        model: Self = restore(in_key_order(quantized(self.stored())), self.n_threads)
+        return model
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings. With `deep`, also those of the models among them, as in `tagger__order`."""

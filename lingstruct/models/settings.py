@@ -13,6 +13,7 @@ from lingstruct.features.templates import checked
 from lingstruct.models.model import Model
 from lingstruct.resources.clusters import Clusters
 from lingstruct.runtime.storage import Stored, check_strings
+from lingstruct.runtime.tables import shapes_of
 
 AnyModel = TypeVar("AnyModel", bound=type[Model])
 Lexicons = dict[str, dict[str, str]]
@@ -87,7 +88,7 @@ def stored_lexicons(stored: Stored) -> Lexicons:
 
 def check_shapes(stored: Stored, shapes: Mapping[str, tuple[int, ...]]) -> None:
     """The kernels trust the shapes of the weights."""
-    if {name: table.shape for name, table in stored.weights.items()} != shapes:
+    if shapes_of(stored.weights) != shapes:
         raise ValueError("its weights do not fit its features and labels")
 
 

@@ -40,7 +40,9 @@ def model_path(model: PathLike) -> PathLike:
 
 def load(model: PathLike, *, n_threads: int | None = None) -> Any:
     """The model saved at this path, or the built-in one of this name. No code from the file is run."""
-    stored = read_model(model_path(model))
+    path = model_path(model)
+    # Any other file might be overwritten in place while its model is in use.
+    stored = read_model(path, mapped=Path(path).parent == _BUILT_IN)
     try:
         _import_classes(stored)
         return restore(stored, n_threads)

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,15 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from lingstruct import __version__
+from lingstruct._ext import lists
 from lingstruct.arrays import Floats
 from lingstruct.errors import InputError
 from lingstruct.runtime.atomic import PathLike, replacing
+from lingstruct.runtime.tables import Quantized, Tables, as_kept, in_8_bits
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
+_DENSE = 0.75  # the share of weights that are not zero, above which a table is stored whole
 _DESCRIPTION = "model.json"
 _HEADER = "lingstruct"
 _DAMAGED = "is damaged or is no lingstruct model; copy or train it again"
@@ -27,11 +31,11 @@ Arrays = dict[str, NDArray[Any]]
 
 @dataclass
 class Stored:
-    """A model as plain data: JSON values, float32 weights, other arrays, and the models within it."""
+    """A model as plain data: JSON values, weights, other arrays, and the models within it."""
 
     kind: str
     facts: dict[str, Any]
-    weights: dict[str, Floats] = field(default_factory=dict)
+    weights: Mapping[str, Floats] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict)
     parts: "dict[str, Stored]" = field(default_factory=dict)
 
@@ -41,20 +45,28 @@ def in_key_order(model: Stored) -> Stored:
 
     Training numbers features as they first occur, which would tell the order of the text.
     """
-    weights, arrays = dict(model.weights), dict(model.arrays)
-    for name, table in model.weights.items():
+    tables, arrays = {name: _values(model.weights, name) for name in model.weights}, dict(model.arrays)
+    for name, table in tables.items():
         if (keys := arrays.get(f"{name}.keys")) is not None:
             used = np.flatnonzero(table.any(axis=tuple(range(1, table.ndim))))
             rows = used[np.argsort(keys[used])]
-            weights[name] = table[rows]
+            tables[name] = table[rows]
             arrays |= {it: array[rows] for it, array in model.arrays.items() if it.startswith(f"{name}.")}
+    weights: Mapping[str, Floats] = tables
+    if isinstance(model.weights, Tables):
+        weights = Tables({name: replace(it, codes=tables[name]) for name, it in model.weights.quantized.items()})
     parts = {name: in_key_order(part) for name, part in model.parts.items()}
     return Stored(model.kind, model.facts, weights, arrays, parts)
 
 
-def write_model(model: Stored, path: PathLike, quantize: bool = False) -> None:
+def quantized(model: Stored) -> Stored:
+    parts = {name: quantized(part) for name, part in model.parts.items()}
+    return replace(model, weights=in_8_bits(model.weights), parts=parts)
+
+
+def write_model(model: Stored, path: PathLike) -> None:
     arrays: Arrays = {}
-    description = {"written_by": __version__, **_flatten(model, "", arrays, quantize)}
+    description = {"written_by": __version__, **_flatten(model, "", arrays)}
     arrays[_DESCRIPTION] = np.frombuffer(json.dumps(description, separators=(",", ":")).encode(), np.uint8)
     # One entry only: safetensors orders several at random, and the same model should give the same bytes.
     header = {_HEADER: json.dumps({"format": FORMAT_VERSION, "sha256": _checksum(arrays)})}
@@ -62,66 +74,77 @@ def write_model(model: Stored, path: PathLike, quantize: bool = False) -> None:
         draft.write_bytes(safetensors.numpy.save(arrays, header))
 
 
-def read_model(path: PathLike) -> Stored:
+def read_model(path: PathLike, *, mapped: bool = False) -> Stored:
+    """With `mapped`, tables that are stored whole stay in the file, which then must not be overwritten in place."""
     Path(path).open("rb").close()  # unlike safetensors, this names the file if it cannot be opened
     try:
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads(file.metadata()[_HEADER])
             if header["format"] > FORMAT_VERSION:
                 raise InputError(f"has model format {header['format']}; upgrade lingstruct to open it", path)
-            arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
+            arrays = _mapped(path, file) if mapped else {name: file.get_tensor(name) for name in file.offset_keys()}
         if _checksum(arrays) != header["sha256"]:
             raise InputError("is damaged (its checksum does not match); copy or train it again", path)
-        return _assemble(json.loads(arrays[_DESCRIPTION].tobytes()), "", arrays)
+        return _assemble(json.loads(arrays[_DESCRIPTION].tobytes()), "", arrays, header["format"])
     except InputError:
         raise
-    except (
-        safetensors.SafetensorError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ) as error:
+    except (safetensors.SafetensorError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(_DAMAGED, path) from error
 
 
-def _flatten(model: Stored, prefix: str, arrays: Arrays, quantize: bool) -> dict[str, Any]:
-    """Adds the model's arrays to `arrays` and returns its description. Zero weights take one bit each."""
+def _mapped(path: PathLike, file: Any) -> Arrays:
+    """Views of the arrays, which safetensors has checked to lie end to end after the header."""
+    data = np.asarray(np.memmap(path, np.uint8, "r"))
+    arrays, start = {}, 8 + int(data[:8].view("<u8")[0])
+    for name in file.offset_keys():
+        layout = file.get_slice(name)
+        code = layout.get_dtype()
+        dtype = np.dtype(bool if code == "BOOL" else f"<{code[0].lower()}{int(code[1:]) // 8}")
+        end = start + prod(layout.get_shape()) * dtype.itemsize
+        arrays[name], start = data[start:end].view(dtype).reshape(layout.get_shape()), end
+    return arrays
+
+
+def _values(weights: Mapping[str, Floats], name: str) -> NDArray[Any]:
+    table = as_kept(weights, name)
+    return table.codes if isinstance(table, Quantized) else table
+
+
+def _flatten(model: Stored, prefix: str, arrays: Arrays) -> dict[str, Any]:
+    """Adds the model's arrays to `arrays` and returns its description. In a sparse table, a zero takes one bit."""
     weights = {}
-    for name, table in model.weights.items():
-        values, step = table.ravel(), None
-        if quantize:  # by square roots, since a few weights are a hundred times the usual size
-            step = float(np.abs(table).max(initial=0)) / 127**2 or 1.0
-            values = np.copysign(np.rint(np.sqrt(np.abs(values) / step)), values).astype(np.int8)
-        arrays[f"{prefix}{name}.nonzero"] = np.packbits(values != 0)
-        arrays[f"{prefix}{name}.values"] = values[values != 0]
-        weights[name] = {"shape": table.shape, "step": step}
+    for name in model.weights:
+        table, values = as_kept(model.weights, name), _values(model.weights, name).ravel()
+        if np.count_nonzero(values) <= _DENSE * len(values):
+            arrays[f"{prefix}{name}.nonzero"], values = np.packbits(values != 0), values[values != 0]
+        arrays[f"{prefix}{name}.values"] = values
+        weights[name] = {"shape": table.shape, "step": table.step if isinstance(table, Quantized) else None}
     arrays |= {prefix + name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
-    parts = {name: _flatten(part, f"{prefix}{name}/", arrays, quantize) for name, part in model.parts.items()}
-    return {
-        "kind": model.kind,
-        "facts": model.facts,
-        "weights": weights,
-        "arrays": [*model.arrays],
-        "parts": parts,
-    }
+    parts = {name: _flatten(part, f"{prefix}{name}/", arrays) for name, part in model.parts.items()}
+    return {"kind": model.kind, "facts": model.facts, "weights": weights, "arrays": [*model.arrays], "parts": parts}
 
 
-def _assemble(description: dict[str, Any], prefix: str, arrays: Arrays) -> Stored:
-    weights = {}
+def _assemble(description: dict[str, Any], prefix: str, arrays: Arrays, version: int) -> Stored:
+    floats, codes = {}, {}
     for name, layout in description["weights"].items():
-        nonzero = np.unpackbits(arrays[f"{prefix}{name}.nonzero"]).view(bool)
-        table = np.zeros(len(nonzero), np.float32)  # sized by what the file holds, not by what it declares
-        values = arrays[f"{prefix}{name}.values"].astype(np.float32)
-        table[nonzero] = values if layout["step"] is None else values * abs(values) * np.float32(layout["step"])
-        weights[name] = table[: prod(map(int, layout["shape"]))].reshape(layout["shape"])
+        step = layout["step"]
+        values = arrays[f"{prefix}{name}.values"].astype(np.float32 if step is None else np.int8, copy=False)
+        if (nonzero := arrays.get(f"{prefix}{name}.nonzero")) is not None:
+            values = lists.scatter(nonzero, values)  # sized by what the file holds, not by what it declares
+        table = values[: prod(map(int, layout["shape"]))].reshape(layout["shape"])
+        if step is None:
+            floats[name] = table
+        else:
+            codes[name] = Quantized(table, float(step))
+    weights: Mapping[str, Floats] = Tables(codes)
+    if floats or not codes or version == 1:  # 8-bit kernels round differently, and those files keep their answers
+        weights = floats | dict(weights)
     return Stored(
         description["kind"],
         description["facts"],
         weights,
         {name: arrays[prefix + name] for name in description["arrays"]},
-        {name: _assemble(part, f"{prefix}{name}/", arrays) for name, part in description["parts"].items()},
+        {name: _assemble(part, f"{prefix}{name}/", arrays, version) for name, part in description["parts"].items()},
     )
 
 

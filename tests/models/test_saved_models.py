@@ -7,9 +7,9 @@ from samples import FOLDER, answers
 
 import lingstruct as ls
 from lingstruct.pipeline.loading import _MODULES
-from lingstruct.runtime.storage import FORMAT_VERSION, read_model, write_model
+from lingstruct.runtime.storage import read_model, write_model
 
-CURRENT = FOLDER / str(FORMAT_VERSION)
+CURRENT = max(path for path in FOLDER.iterdir() if path.is_dir())
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.rglob("*.lstr")), ids=lambda path: f"{path.parent.name}/{path.stem}")

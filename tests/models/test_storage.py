@@ -55,7 +55,7 @@ def test_any_damage_is_noticed(path):
 
 def test_weights_that_do_not_fit_are_refused(tagger, path):
     stored = tagger.stored()
-    stored.weights["emissions"] = stored.weights["emissions"][:3]
+    stored.weights = {**stored.weights, "emissions": stored.weights["emissions"][:3]}
     storage.write_model(stored, path)
     with pytest.raises(ls.InputError, match="do not fit"):
         ls.load(path)
@@ -81,3 +81,33 @@ def test_a_failed_save_leaves_the_old_file_whole(tagger, path, monkeypatch):
         tagger.save(path, quantize=True)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 1])
+@pytest.mark.parametrize("mapped", [False, True])
+def test_sparse_and_dense_tables_come_back_as_they_were(path, share, mapped):
+    rng = np.random.default_rng(0)
+    table = (rng.normal(size=(37, 3)) * (rng.random((37, 3)) < share)).astype(np.float32)
+    arrays = {"flags": np.array([True, False]), "keys": np.arange(3, dtype=np.uint64), "none": np.zeros((0, 2))}
+    for stored in (
+        storage.Stored("x", {}, {"t": table}, arrays),
+        storage.quantized(storage.Stored("x", {}, {"t": table})),
+    ):
+        storage.write_model(stored, path)
+        again = storage.read_model(path, mapped=mapped)
+        assert type(again.weights) is type(stored.weights)
+        np.testing.assert_equal([dict(again.weights), again.arrays], [dict(stored.weights), stored.arrays])
+
+
+def test_a_quantized_model_stays_small_and_answers_as_its_file_does(tagger, path):
+    small, size = tagger.quantized(), path.stat().st_size
+    small.save(path)
+    assert path.stat().st_size < 0.7 * size
+    for copy in ls.load(path), pickle.loads(pickle.dumps(small)):
+        assert copy.predict_marginals(TRAIN) == small.predict_marginals(TRAIN)
+    assert small.partial_fit(TRAIN).score(TRAIN) > 0.95
+
+
+def test_a_file_does_not_tell_the_order_of_the_text(path):
+    keys = safetensors.numpy.load_file(path)["emissions.keys"]
+    assert (keys[:-1] < keys[1:]).all()
