@@ -32,7 +32,7 @@ def notes_on(given: Inputs, projection: Projection) -> dict[str, Any]:
         "pairs_too_long": int(((lengths > MAX_WORDS).any(axis=0) & ~empty).sum()),
         "projected": round(float(tags.known().mean()), 4),
     }
-    words, common = projection.target.normalized.map(str.lower), common_words(projection.target)
+    words, common = projection.target.lowered, common_words(projection.target)
     counts = {word: dict(sorted(row.items())) for word, row in tag_counts(words, tags).items() if word in common}
     reviewed = sorted(sorted(counts, key=lambda word: (-sum(counts[word].values()), word))[:_REVIEWED_WORDS])
     translations = _translations(projection, words)
@@ -45,7 +45,7 @@ def notes_on(given: Inputs, projection: Projection) -> dict[str, Any]:
 
 def _translations(projection: Projection, words: Column[str]) -> dict[str, list[str]]:
     """The common source words that each word is most often linked to."""
-    sources, common = projection.source.normalized.map(str.lower), common_words(projection.source)
+    sources, common = projection.source.lowered, common_words(projection.source)
     usable = (projection.posteriors > SURE_LINK) & sources.test(common.__contains__)[projection.source_words]
     linked = Labels.from_indices(sources.ids[projection.source_words[usable]], sources.values)
     counts = tag_counts(words.take(projection.target_words[usable]), linked)

@@ -166,7 +166,7 @@ def _comparable(coarse: bool, gold: Labels, *others: Labels) -> list[Labels]:
 
 
 def _lower_cased(corpus: Corpus) -> Column[str]:
-    return corpus.normalized.map(str.lower)
+    return corpus.lowered
 
 
 def _shares(counts: Mapping[str, float]) -> dict[str, float]:

@@ -94,7 +94,7 @@ def tag_evidence(
     if dictionary is not None:
         likelihoods *= _listed(target, dictionary)
     # A word's other occurrences are evidence too.
-    types = target.normalized.map(str.lower)
+    types = target.lowered
     votes = _sum_rows(likelihoods * (linked / likelihoods.sum(axis=1))[:, None], types.ids, len(types.values))
     prior = _scaled(votes + _TYPE_SMOOTHING) ** _TYPE_WEIGHT
     if annotated is not None:
@@ -156,7 +156,7 @@ def _annotated_counts(annotated: Corpus, types: Column[str]) -> Floats:
     """(types, UPOS): how often the annotated text gives each tag to each of these lower-cased words."""
     numbers = {word: number for number, word in enumerate(types.values)}
     words = annotated.normalized
-    found = np.array([numbers.get(word.lower(), -1) for word in words.values], np.int64)[words.ids]
+    found = np.array([numbers.get(annotated.lower(word), -1) for word in words.values], np.int64)[words.ids]
     usable = (found >= 0) & annotated.upos.known()
     return _sum_rows(annotated.upos.mask(UPOS)[usable].astype(np.float32), found[usable], len(numbers))
 
@@ -181,7 +181,7 @@ def _sum_rows(rows: Floats, groups: Ints, n_groups: int) -> Floats:
 
 def guessed_likelihoods(text: Corpus) -> Floats:
     """What frequency and capitals say where there are no links: function words are frequent, names capitalized."""
-    types = text.normalized.map(str.lower)
+    types = text.lowered
     frequent = (types.counts() > _FREQUENT * text.n_words)[types.ids]
     likelihoods = np.where(frequent[:, None], _row(_IF_FREQUENT, 1), _row(_IF_RARE, _RARE_FUNCTION_WORD))
     capitalized = text.normalized.test(lambda form: form[:1].isupper())

@@ -41,14 +41,14 @@ class Vocabulary:
         n_classes = min(int(np.count_nonzero(bigrams.frequencies >= 2)) // _WORDS_PER_CLASS, _MOST_CLASSES)
         if n_classes >= _FEWEST_CLASSES:
             classes = cluster(bigrams, n_classes=n_classes, min_count=2, n_threads=n_threads).classes
-            clusters = Clusters({word: classes[word] for word in sorted(classes) if word.lower() in common})
+            clusters = Clusters({word: classes[word] for word in sorted(classes) if text.lower(word) in common})
         return cls(clusters or None, {word: cases[word] for word in sorted(cases) if word in common})
 
 
 def common_words(text: Corpus) -> set[str]:
     """The lower-cased words that are not rare."""
     distinct = text.select(np.unique(first_copies(text)))
-    words = distinct.normalized.map(str.lower)
+    words = distinct.lowered
     occurrences = np.unique(distinct.sentence_of_word * len(words.values) + words.ids)
     counts = np.bincount(occurrences % max(len(words.values), 1), minlength=len(words.values))
     return {words.values[word] for word in np.flatnonzero(counts >= LEAST_SENTENCES).tolist()}

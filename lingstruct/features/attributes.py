@@ -21,7 +21,6 @@ _SHAPE_RUNS = {"shape": 1, "long_shape": 4}
 
 _OF_FORMS: dict[str, Callable[[list[str]], list[Any]]] = {
     "form": lambda forms: forms,
-    "lower": lambda forms: list(map(str.lower, forms)),
     "shape": lambda forms: hashing.shapes(forms, _SHAPE_RUNS["shape"]),
     "long_shape": lambda forms: hashing.shapes(forms, _SHAPE_RUNS["long_shape"]),
     "category": lambda forms: ["L" if form.isalpha() else _categories(form) for form in forms],
@@ -67,7 +66,7 @@ class Attributes:
 
     def follows_from_form(self, name: str) -> bool:
         source = "lower" if name not in self._given and any(_affix(name)) else name
-        return source not in self._given and (source in self.lexicons or source in _OF_FORMS)
+        return source not in self._given and (source in self.lexicons or source in _OF_FORMS or source == "lower")
 
     def value(self, name: str, word: int) -> str | None:
         """One word's value, for people to read."""
@@ -98,7 +97,10 @@ class Attributes:
         forms = self.corpus.normalized
         if name in self.lexicons:
             find = self.lexicons[name].get
-            return Column(forms.ids, [find(form, find(form.lower(), "_")) for form in forms.values])
+            spellings = zip(forms.values, self.corpus.spelling.lower_all(forms.values), strict=True)
+            return Column(forms.ids, [find(form, find(lower, "_")) for form, lower in spellings])
+        if name == "lower":
+            return Column(forms.ids, self.corpus.spelling.lower_all(forms.values))
         if name in _OF_FORMS:
             return Column(forms.ids, _OF_FORMS[name](list(forms.values)))
         if any(_affix(name)):
@@ -108,13 +110,13 @@ class Attributes:
             if name in LAYERS:
                 return layer.strings()
             return Column(layer.ids, ["|".join(sorted(labels)) if labels else None for labels in layer.values])
-        known = sorted({*_OF_FORMS, "upos", "prefixN", "suffixN", *self.lexicons, *self._columns})
+        known = sorted({*_OF_FORMS, "lower", "upos", "prefixN", "suffixN", *self.lexicons, *self._columns})
         raise ValueError(f"a template reads {name!r}, which is not one of {', '.join(known)}, a layer or a lexicon")
 
 
 def is_of_form(name: str) -> bool:
     """Whether this is one of the built-in attributes of a word's form."""
-    return name in _OF_FORMS or any(_affix(name))
+    return name in _OF_FORMS or name == "lower" or any(_affix(name))
 
 
 def _categories(form: str) -> str:

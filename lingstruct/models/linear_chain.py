@@ -9,6 +9,7 @@ import numpy as np
 
 from lingstruct.arrays import Bools, Floats, Ints
 from lingstruct.features.attributes import Attributes
+from lingstruct.features.casing import Casing
 from lingstruct.features.inputs import Inputs
 from lingstruct.features.matrices import Constant, Features, as_table
 from lingstruct.features.sources import DictSource, Source, TemplateSource, VectorSource, restored_source
@@ -18,6 +19,7 @@ from lingstruct.learn.optimizer import Shapes
 from lingstruct.models.settings import Lexicons, check_shapes, stored_lexicons
 from lingstruct.runtime.storage import Stored, check_strings
 from lingstruct.structures import Chain
+from lingstruct.text.normalize import Normalization, normalize
 
 Result = TypeVar("Result")
 
@@ -36,6 +38,8 @@ class LinearChain:
         lexicons: the look-up tables that templates read.
         labels: in the order of the weights' columns.
         bans: -inf for the "transitions", "start" or "end" that cannot occur.
+        normalization: of the words that the sources read.
+        casing: restores the usual case of text in capitals, for a model that leans on case.
     """
 
     order: int
@@ -44,6 +48,8 @@ class LinearChain:
     labels: list[str] = field(default_factory=list)
     bans: Mapping[str, Floats] = field(default_factory=dict)
     weights: Mapping[str, Floats] = field(default_factory=dict)
+    normalization: Normalization = normalize
+    casing: Casing | None = None
 
     @classmethod
     def blank(
@@ -78,7 +84,7 @@ class LinearChain:
             edges = checked([*edges, BIAS])
         if edges:
             sources[EDGES] = TemplateSource(edges)
-        return cls(order, sources, lexicons or {})
+        return cls(order, sources, lexicons or {}, normalization=inputs.corpus.spelling)
 
     def templates(self, table: str = "emissions") -> list[str]:
         source = self.sources.get(table)
@@ -106,7 +112,10 @@ class LinearChain:
         wanted = [source.kind for table, source in self.sources.items() if table != EDGES and source.kind]
         if inputs.corpus.n_words and given != (wanted or ["words"]) and given != ["words", *wanted]:
             raise ValueError(f"this model was trained on {' and '.join(wanted)}, but was given {' and '.join(given)}")
-        return Attributes(inputs.corpus, self.lexicons, inputs.columns, inputs.anchors)
+        corpus = inputs.corpus.seen_through(self.normalization)
+        if self.casing is not None:
+            corpus = self.casing.applied(corpus, self.lexicons)
+        return Attributes(corpus, self.lexicons, inputs.columns, inputs.anchors)
 
     def scorer(
         self, inputs: Inputs, allowed: Bools | None = None, features: Mapping[str, Features] | None = None
@@ -151,6 +160,8 @@ class LinearChain:
     def store(self, stored: Stored) -> None:
         stored.facts |= {"order": self.order, "labels": self.labels, "lexicons": self.lexicons, "sources": {}}
         stored.weights = self.weights
+        stored.facts["normalization"] = self.normalization.to_data()
+        stored.arrays |= self.casing.stored() if self.casing else {}
         for table, source in self.sources.items():
             stored.facts["sources"][table], arrays = source.stored()
             if source.scales is not None:
@@ -171,7 +182,8 @@ class LinearChain:
             raise ValueError("it is no linear chain")
         chain = cls(facts["order"], sources, stored_lexicons(stored), facts["labels"], weights=stored.weights)
         check_shapes(stored, chain.shapes())
-        return chain
+        normalization = Normalization.from_data(facts.get("normalization"))
+        return replace(chain, normalization=normalization, casing=Casing.restored(arrays))
 
 
 def _from_format_1(facts: dict[str, Any]) -> dict[str, Any]:

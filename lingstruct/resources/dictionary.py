@@ -18,7 +18,7 @@ from lingstruct.resources.inflections import Inflection
 from lingstruct.resources.word_lists import Listing, read_listing, split_tags
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, writing
-from lingstruct.text.normalize import normalize
+from lingstruct.text.normalize import Normalization, normalize
 
 _NO_TAGS = frozenset[str]()
 _SYMBOLS = [
@@ -37,16 +37,19 @@ class TagDictionary:
     Attributes:
         entries: the tags of each normalized form.
         inflections: the rows of any UniMorph table that it was read from. They are not saved.
+        normalization: that of the entries, if they come from a model that has an earlier one.
     """
 
     entries: dict[str, frozenset[str]]
     inflections: Sequence[Inflection] = ()
+    normalization: Normalization | None = None
 
-    def __init__(self, entries: Mapping[str, str | Collection[str]]):
+    def __init__(self, entries: Mapping[str, str | Collection[str]], normalization: Normalization | None = None):
         listing: Listing = defaultdict(list)
         for form, tags in entries.items():
             listing[split_tags(tags if isinstance(tags, str) else "|".join(tags))].append(form)
-        self.entries = _entries(listing, "the dictionary")
+        self.normalization = normalization
+        self.entries = _entries(listing, "the dictionary", normalization or normalize)
 
     @classmethod
     def read(cls, path: PathLike, encoding: str | None = None, *, language: str | None = None) -> Self:
@@ -105,8 +108,12 @@ class TagDictionary:
 
     def lookup(self, corpus: Corpus) -> Labels:
         """The tags of each word as written and in lower case, together; unknown if neither is listed."""
-        forms, get = corpus.normalized, self.entries.get
-        return Labels.merged(forms.ids, (get(form, _NO_TAGS) | get(form.lower(), _NO_TAGS) for form in forms.values))
+        corpus, get = corpus.seen_through(self.normalization), self.entries.get
+        forms = corpus.normalized
+        spellings = zip(forms.values, corpus.spelling.lower_all(forms.values), strict=True)
+        # A few Turkish names in another language's text must not hide its own words with I.
+        tags = (get(form, _NO_TAGS) | (get(lower) or get(form.lower(), _NO_TAGS)) for form, lower in spellings)
+        return Labels.merged(forms.ids, tags)
 
     def allowed(self, corpus: Corpus, tags: Sequence[str]) -> Bools:
         """(words, tags): which of these tags, UPOS or coarse, each word may have; all if it has none."""
@@ -141,7 +148,7 @@ def _quoted(form: str) -> str:
     return '"' + form.replace('"', '""') + '"' if '"' in form else form
 
 
-def _entries(listing: Listing, name: str) -> dict[str, frozenset[str]]:
+def _entries(listing: Listing, name: str, normalization: Normalization = normalize) -> dict[str, frozenset[str]]:
     """The UPOS tags of each form."""
     counts = Counter[str]()
     for tags, forms in listing.items():
@@ -167,6 +174,6 @@ def _entries(listing: Listing, name: str) -> dict[str, frozenset[str]]:
     entries: dict[str, frozenset[str]] = {}
     for tags, forms in listing.items():
         if allowed := _NO_TAGS.union(*(meanings.get(tag, _NO_TAGS) for tag in tags)):
-            for form in map(normalize, forms):
+            for form in map(normalization, forms):
                 entries[form] = union(entries.get(form, _NO_TAGS), allowed)
     return entries

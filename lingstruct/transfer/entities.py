@@ -48,7 +48,7 @@ def project_entities(projection: Projection) -> Corpus:
 
 def usual_cases(text: Corpus) -> dict[str, str]:
     """How each lower-cased word is written inside sentences, which tells a name from a sentence's first word."""
-    types = text.normalized.map(str.lower)
+    types = text.lowered
     counts = (
         np.bincount(types.ids, flags, len(types.values)).tolist()
         for flags in (text.normalized.test(str.islower), _capitalized_within(text))
@@ -62,7 +62,7 @@ def usual_cases(text: Corpus) -> dict[str, str]:
 
 def is_common_word(corpus: Corpus) -> Bools:
     """Whether each word is also found in lower case."""
-    types = corpus.normalized.map(str.lower)
+    types = corpus.lowered
     lowered = np.bincount(types.ids, corpus.normalized.test(str.islower), len(types.values))
     common: Bools = (lowered > 0.02 * types.counts())[types.ids]
     return common

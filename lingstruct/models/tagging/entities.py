@@ -14,6 +14,7 @@ from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.spans import SCHEMES, Spans, convert, scheme_of
 from lingstruct.evaluate import score
 from lingstruct.features.attributes import Lexicon
+from lingstruct.features.casing import Casing
 from lingstruct.features.inputs import Inputs, Sentences
 from lingstruct.learn.entity_states import allowed_states, bans, iob2_groups, states_for
 from lingstruct.learn.supervision import observe_entities
@@ -257,8 +258,9 @@ class EntityRecognizer(Model):
             parts = parts if parts and tags is None else [target]
             supervision = observe_tags(parts, corpus.offsets, chain.labels, self.unmarked, self.entity_rate)
             scheme = scheme_of(target, corpus.offsets)
+        casing = Casing.of(corpus.seen_through(chain.normalization), chain.casing) if inputs.has_words else None
         self.chain_, training = train_chain(
-            replace(chain, bans=bans(supervision.labels)),
+            replace(chain, bans=bans(supervision.labels), casing=casing),
             trainer,
             inputs,
             supervision,

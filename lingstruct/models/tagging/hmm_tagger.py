@@ -170,7 +170,7 @@ def likelihood_of(
     chain: LinearChain, corpus: Corpus, allowed: Bools, sample_weight: Sequence[float] | None, n_threads: int | None
 ) -> tuple[LinearChain, Likelihood]:
     """The chain with rows for the features of the corpus's words, and their likelihood with any allowed tagging."""
-    forms = corpus.normalized
+    forms = corpus.seen_through(chain.normalization).normalized
     each = np.arange(len(forms.values))
     vocabulary = Inputs(Corpus.from_forms(Column(each, forms.values), np.arange(len(each) + 1)))
     attributes = chain.attributes(vocabulary)

@@ -26,6 +26,7 @@ from lingstruct.models.tagging.given import Tags, TrainingTags, dev_data, gold_d
 from lingstruct.resources.clusters import Clusters
 from lingstruct.resources.dictionary import TagDictionary
 from lingstruct.runtime.storage import Stored
+from lingstruct.text.normalize import normalize
 
 
 @with_shared_settings
@@ -245,4 +246,6 @@ class Tagger(Model):
         self.chain_ = LinearChain.restored(stored)
         self.set_params(**stored.facts["settings"], lexicons=self.chain_.lexicons or None)
         if "dictionary" in stored.facts:
-            self.dictionary = TagDictionary(stored.facts["dictionary"])
+            own = self.chain_.normalization
+            earlier = None if own.replacements == normalize.replacements else own
+            self.dictionary = TagDictionary(stored.facts["dictionary"], earlier)
