@@ -1,90 +1,138 @@
-# Hashes the templates of a transition parser, for several states of a beam at once: a vector lane holds a state.
+# Hashes the templates of a transition parser.
 #
 # An anchor is a word that links lead to from the top of the stack or the front of the buffer. An atom is an
 # attribute or a fact of an anchor. A template's key is its seed plus each of its atoms times a factor, and the
 # high bits of the key say where its weights lie. This is part of the model format.
+#
+# Templates that read much the same words form a group. Within a sentence a few facts, the group's sources,
+# decide all its keys, so states that agree on those can share its score. A vector lane holds a template.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memcpy
 
-from transitions cimport DISTANCE, State, Word
+from transitions cimport DISTANCE, State, Word, position_of
 
 # The width of these is fixed, unlike that of the vectors in simd.h. Compilers make poor work of plain loops here.
 cdef extern from * nogil:
     """
     #ifdef __GNUC__
-    typedef float ls_four __attribute__((vector_size(16), aligned(4), may_alias));
     typedef uint32_t ls_eight __attribute__((vector_size(32), aligned(4), may_alias));
-    #define ls_add_four(sums, row) (*(ls_four *)(sums) += *(const ls_four *)(row))
-    #define ls_add_eight(keys, values, factor) (*(ls_eight *)(keys) += *(const ls_eight *)(values) * (factor))
+    #define ls_copy_eight(to, from) (*(ls_eight *)(to) = *(const ls_eight *)(from))
+    #define ls_add_eight(keys, factors, value) (*(ls_eight *)(keys) += *(const ls_eight *)(factors) * (value))
+    #define ls_place_eight(places, keys, used, first, shift, salt, dropout) do { \
+        ls_eight all = *(const ls_eight *)(keys), kept = (ls_eight)(all * (salt) >= (dropout)); \
+        *(ls_eight *)(places) = ((all >> (shift)) + (first)) & kept & *(const ls_eight *)(used); \
+    } while (0)
     #else
-    #define ls_add_four(sums, row) for (int i = 0; i < 4; i++) (sums)[i] += (row)[i]
-    #define ls_add_eight(keys, values, factor) for (int i = 0; i < 8; i++) (keys)[i] += (values)[i] * (factor)
+    #define ls_copy_eight(to, from) for (int i = 0; i < 8; i++) (to)[i] = (from)[i]
+    #define ls_add_eight(keys, factors, value) for (int i = 0; i < 8; i++) (keys)[i] += (factors)[i] * (value)
+    #define ls_place_eight(places, keys, used, first, shift, salt, dropout) for (int i = 0; i < 8; i++) \
+        (places)[i] = (keys)[i] * (salt) >= (dropout) ? (((keys)[i] >> (shift)) + (first)) & (used)[i] : 0
     #endif
     """
-    void add_four "ls_add_four" (float* sums, const float* row)
-    void add_eight "ls_add_eight" (uint32_t* keys, const uint32_t* values, uint32_t factor)
+    void copy_eight "ls_copy_eight" (uint32_t* target, const uint32_t* source)
+    void add_eight "ls_add_eight" (uint32_t* keys, const uint32_t* factors, uint32_t value)
+    void place_eight "ls_place_eight" (
+        uint32_t* places, const uint32_t* keys, const uint32_t* used, uint32_t first, int shift, uint32_t salt,
+        uint32_t dropout,
+    )
 
 cdef enum:
-    STATES = 8
+    BLOCK = 8  # templates that are hashed at once
     MAX_LABELS = 1024
     # Weights before this place stay zero, for the features that dropout leaves out.
     FIRST_PLACE = 2 * MAX_LABELS
 
 
+# features/states.py lays these out as rows of 32-bit numbers.
+cdef struct Anchor:
+    int32_t start  # an earlier anchor; 0 and 1 are the top and the front
+    int32_t link
+
+
+cdef struct Source:
+    int32_t anchor
+    int32_t fact
+
+
+cdef struct Term:
+    uint32_t factors[BLOCK]  # 0 for the templates that do not read the atom
+    int32_t anchor
+    int32_t column  # an attribute or a fact
+
+
+cdef struct Block:
+    uint32_t seeds[BLOCK]
+    uint32_t used[BLOCK]  # all ones, or 0 past the group's last template
+    int32_t first_attribute, first_fact, end  # of its terms
+
+
+cdef struct Group:
+    int32_t first_source, end_source
+    int32_t first_block, n_templates
+    int32_t bits  # of a place
+
+
 cdef struct Program:
-    Py_ssize_t n_anchors, n_atoms, n_templates
-    const int32_t* anchors  # (earlier anchor, link); anchors 0 and 1 are the top and the front
-    const int32_t* atoms  # (anchor, attribute), or (anchor, ~fact)
-    const uint32_t* terms  # (atom, factor)
-    const uint32_t* templates  # (seed, end of its terms)
-    int bits
+    Py_ssize_t n_anchors
+    Py_ssize_t n_groups  # that score moves; one more follows them, which scores labels
+    const Anchor* anchors
+    const Source* sources
+    const Term* terms
+    const Block* blocks
+    const Group* groups
     uint32_t dropout  # a share of 2 ** 32
     uint32_t salt  # picks the features to leave out
-    # Scratch, with STATES entries for each anchor, atom and template:
-    const Word** words
-    uint32_t* values
-    uint32_t* places
+    const Word** words  # each anchor's, in the state that was last looked at
+
+
+cdef inline void look_at(Program* program, const State* state) noexcept nogil:
+    cdef const Word** words = program.words
+    cdef const Anchor* anchors = program.anchors
+    cdef Py_ssize_t k
+    words[0], words[1] = state.top, state.front
+    for k in range(2, program.n_anchors):
+        words[k] = words[anchors[k].start].links[anchors[k].link]
 
 
 cdef inline uint64_t fact_of(const Word* word, int fact, const Word* front) noexcept nogil:
     if fact != DISTANCE:
         return word.facts[fact]
-    cdef Py_ssize_t span = (front.position - word.position) * (word.position > 0) * (front.position > 0)
+    cdef Py_ssize_t span = (position_of(front) - position_of(word)) * (position_of(word) > 0) * (position_of(front) > 0)
     return min(span, 6) + (span >= 8) + (span >= 13)
 
 
-cdef inline void find_places(Program* program, const State** states) noexcept nogil:
-    """Fills in `words` and `places` for STATES states."""
+cdef inline uint64_t signature_of(const Program* program, const Group* group, uint64_t signature) noexcept nogil:
+    """A hash of the group's sources, from the given start."""
+    cdef Py_ssize_t k
+    for k in range(group.first_source, group.end_source):
+        signature += program.words[program.sources[k].anchor].facts[program.sources[k].fact]
+        signature *= 0x9E3779B97F4A7C15ULL
+        signature ^= signature >> 32
+    return signature
+
+
+cdef inline Py_ssize_t padded_size(const Group* group) noexcept nogil:
+    return (group.n_templates + BLOCK - 1) & -BLOCK
+
+
+cdef inline void find_places(const Program* program, const Group* group, uint32_t* places) noexcept nogil:
+    """Writes `padded_size` places. They are 0 where no feature fires."""
     cdef const Word** words = program.words
-    cdef const Word** anchor
-    cdef uint32_t* values
-    cdef uint32_t[STATES] keys
-    cdef uint32_t* places = program.places
-    cdef uint32_t salt = program.salt, dropout = program.dropout
-    cdef Py_ssize_t k, lane, term = 0
-    cdef int column, shift = 32 - program.bits
-    for lane in range(STATES):
-        words[lane], words[STATES + lane] = states[lane].top, states[lane].front
-    for k in range(2, program.n_anchors):
-        anchor, column = words + STATES * program.anchors[2 * k], program.anchors[2 * k + 1]
-        for lane in range(STATES):
-            words[STATES * k + lane] = anchor[lane].links[column]
-    for k in range(program.n_atoms):
-        anchor, column = words + STATES * program.atoms[2 * k], program.atoms[2 * k + 1]
-        values = program.values + STATES * k
-        if column >= 0:
-            for lane in range(STATES):
-                values[lane] = anchor[lane].attributes[column]
-        else:
-            for lane in range(STATES):
-                values[lane] = fact_of(anchor[lane], ~column, words[STATES + lane]) * 0x9E3779B97F4A7C15ULL >> 32
-    for k in range(program.n_templates):
-        for lane in range(STATES):
-            keys[lane] = program.templates[2 * k]
-        while term < program.templates[2 * k + 1]:
-            add_eight(keys, program.values + STATES * program.terms[2 * term], program.terms[2 * term + 1])
-            term += 1
-        memcpy(places + STATES * k, keys, sizeof(keys))
-    for k in range(STATES * program.n_templates):
-        places[k] = (FIRST_PLACE + (places[k] >> shift)) & -<uint32_t>(places[k] * salt >= dropout)
+    cdef const Block* block = &program.blocks[group.first_block]
+    cdef const Term* term
+    cdef const uint32_t* end = places + group.n_templates
+    cdef uint32_t[BLOCK] keys
+    cdef uint64_t fact
+    cdef Py_ssize_t k
+    while places < end:
+        copy_eight(keys, block.seeds)
+        for k in range(block.first_attribute, block.first_fact):
+            term = &program.terms[k]
+            add_eight(keys, term.factors, words[term.anchor].attributes[term.column])
+        for k in range(block.first_fact, block.end):
+            term = &program.terms[k]
+            fact = fact_of(words[term.anchor], term.column, words[1])
+            add_eight(keys, term.factors, <uint32_t>(fact * 0x9E3779B97F4A7C15ULL >> 32))
+        place_eight(places, keys, block.used, FIRST_PLACE, 32 - group.bits, program.salt, program.dropout)
+        places += BLOCK
+        block += 1

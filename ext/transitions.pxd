@@ -6,6 +6,7 @@
 # States are never changed. A move copies the one or two words that it alters, and shares all others.
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 cdef enum:
     SHIFT
@@ -23,6 +24,7 @@ cdef enum:
     RIGHTMOST
     SECOND_RIGHTMOST
     EDGE  # the first word of the subtree
+    MARKER  # the latest dependent with a marking label, such as a noun's adposition
     N_LINKS
 
 cdef enum:
@@ -31,13 +33,13 @@ cdef enum:
     RIGHT_VALENCY
     LEFT_RELATIONS  # a bit for each label, modulo 64
     RIGHT_RELATIONS
+    POSITION
     DISTANCE  # to the front of the buffer; it is worked out when asked for
     N_FACTS
 
 
 cdef struct Word:
     # A word with the arcs that it has so far. Position 0 stands for no word, and all its links lead to itself.
-    Py_ssize_t position
     const uint32_t* attributes
     const Word* links[N_LINKS]
     uint64_t facts[DISTANCE]
@@ -63,6 +65,7 @@ cdef struct State:
 cdef struct Sentence:
     Py_ssize_t length
     const Word* words  # without arcs: no word, the words, and no word again
+    const uint8_t* marking  # for each label
     # What is known of the tree, if `arcs` is not NULL:
     const uint8_t* arcs  # [head, dependent]: whether it may be in the tree
     const uint8_t* labels  # [dependent - 1, label], or NULL
@@ -70,8 +73,12 @@ cdef struct Sentence:
     int32_t* last_dependent  # and the last that can have no other head
 
 
+cdef inline Py_ssize_t position_of(const Word* word) noexcept nogil:
+    return word.facts[POSITION]
+
+
 cdef inline bint is_valid(const State* state, int move, Py_ssize_t length) noexcept nogil:
-    cdef Py_ssize_t top = state.top.position, front = state.front.position
+    cdef Py_ssize_t top = position_of(state.top), front = position_of(state.front)
     if move == SHIFT:
         return front and state.step.move != REDUCE and (front < length or not top)
     if move == REDUCE:
@@ -92,30 +99,32 @@ cdef inline void take(const Step* step, const Sentence* sentence, State* state) 
     if step.move == SHIFT:
         dependent[0] = front[0]
         dependent.links[BELOW] = top
-        state.top, state.front = dependent, &sentence.words[front.position + 1]
+        state.top, state.front = dependent, &sentence.words[position_of(front) + 1]
     elif step.move == REDUCE:
         head[0] = top.links[BELOW][0]
         head.links[RIGHTMOST] = top  # it may have gained dependents since it was attached
         state.top, state.front = head, front
     elif step.move == LEFT:
         head[0], dependent[0] = front[0], top[0]
-        attach(head, dependent, step.label, LEFTMOST, LEFT_VALENCY, LEFT_RELATIONS)
+        attach(head, dependent, step.label, sentence, LEFTMOST, LEFT_VALENCY, LEFT_RELATIONS)
         head.links[EDGE] = top.links[EDGE]
         state.top, state.front = top.links[BELOW], head
     else:
         head[0], dependent[0] = top[0], front[0]
-        attach(head, dependent, step.label, RIGHTMOST, RIGHT_VALENCY, RIGHT_RELATIONS)
+        attach(head, dependent, step.label, sentence, RIGHTMOST, RIGHT_VALENCY, RIGHT_RELATIONS)
         dependent.links[BELOW] = head
-        state.top, state.front = dependent, &sentence.words[front.position + 1]
+        state.top, state.front = dependent, &sentence.words[position_of(front) + 1]
 
 
 cdef inline void attach(
-    Word* head, Word* dependent, int label, int outermost, int valency, int relations
+    Word* head, Word* dependent, int label, const Sentence* sentence, int outermost, int valency, int relations
 ) noexcept nogil:
     dependent.links[HEAD] = head
     dependent.facts[RELATION] = label + 1
     head.links[outermost + 1] = head.links[outermost]
     head.links[outermost] = dependent
+    if sentence.marking[label]:
+        head.links[MARKER] = dependent
     head.facts[valency] += 1
     head.facts[relations] |= 1ULL << (label & 63)
 
@@ -131,7 +140,7 @@ cdef inline bint is_costly(const State* state, int move, const Sentence* sentenc
     that has none.
     """
     cdef const Word* word = state.top
-    cdef Py_ssize_t top = word.position, front = state.front.position
+    cdef Py_ssize_t top = position_of(word), front = position_of(state.front)
     if not front:
         return move == LEFT and not may_head(sentence, 0, top)
     if move == LEFT:
@@ -142,15 +151,28 @@ cdef inline bint is_costly(const State* state, int move, const Sentence* sentenc
         # As no shift can follow, the front must have an arc with a word further down.
         while word.facts[RELATION]:
             word = word.links[BELOW]
-            if may_head(sentence, word.position, front):
+            if may_head(sentence, position_of(word), front):
                 return False
-        return not may_head(sentence, front, word.position)
+        return not may_head(sentence, front, position_of(word))
     # To push the front is to rule it out as the head of any word on the stack.
-    while word.position:
-        if sentence.last_head[word.position] == front and not word.facts[RELATION]:
-            if word.links[BELOW].position or not may_head(sentence, 0, word.position):
+    while position_of(word):
+        if sentence.last_head[position_of(word)] == front and not word.facts[RELATION]:
+            if position_of(word.links[BELOW]) or not may_head(sentence, 0, position_of(word)):
                 return True
         word = word.links[BELOW]
     if move == RIGHT:
         return not may_head(sentence, top, front)
     return sentence.last_head[front] < front and (top or not may_head(sentence, 0, front))
+
+
+cdef inline void find_deadlines(Sentence* sentence) noexcept nogil:
+    cdef Py_ssize_t head, dependent, n_heads
+    memset(sentence.last_dependent, 0, (sentence.length + 1) * sizeof(int32_t))
+    for dependent in range(1, sentence.length + 1):
+        n_heads = sentence.last_head[dependent] = 0
+        for head in range(sentence.length + 1):
+            if head != dependent and may_head(sentence, head, dependent):
+                sentence.last_head[dependent] = head
+                n_heads += 1
+        if n_heads == 1:
+            sentence.last_dependent[sentence.last_head[dependent]] = dependent

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from lingstruct.learn.targets import Evidence as Evidence
     from lingstruct.learn.targets import Teacher as Teacher
     from lingstruct.models.parsing.arc_eager import ArcEagerParser as ArcEagerParser
+    from lingstruct.models.parsing.ensemble import EnsembleParser as EnsembleParser
     from lingstruct.models.parsing.graph_parser import GraphParser as GraphParser
     from lingstruct.models.segmenting.segmenter import Segmenter as Segmenter
     from lingstruct.models.sentiment import SentimentModel as SentimentModel
@@ -65,6 +66,7 @@ _HOMES = {
     "Contractions": "resources",
     "Corpus": "corpus",
     "Encoder": "encoder.encoder",
+    "EnsembleParser": "models.parsing.ensemble",
     "EntityRecognizer": "models.tagging.entities",
     "Evidence": "learn.targets",
     "Gazetteer": "resources.gazetteer",

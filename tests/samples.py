@@ -28,6 +28,7 @@ def build():
         "hmm-tagger": ls.HMMTagger().fit(treebank),
         "graph-parser": parser,
         "arc-eager-parser": ls.ArcEagerParser(**small).fit(treebank),
+        "ensemble-parser": ls.EnsembleParser(**small).fit(treebank).prune(0.1),
         "entity-recognizer": entities,
         "generative-parser": ls.GenerativeParser().fit({"aa": treebank}),
         "universal-parser": ls.UniversalParser(epochs=1).fit({"aa": treebank}),

@@ -30,3 +30,10 @@ LEXICALIZED = (
 CLUSTERS = with_and_without(
     "direction distance", "cluster[h] cluster[d]", "cluster[h] upos[h] upos[d]", "upos[h] cluster[d] upos[d]"
 )
+MORPHOLOGY = with_and_without(
+    "direction distance",
+    *("subtag[h] subtag[d]", "subtag[h] upos[d]", "upos[h] subtag[d]", "feats[h] upos[d]", "upos[h] feats[d]"),
+    *("subtag[h] subtag[d] subtag[d+1]", "subtag[h-1] subtag[h] subtag[d]", "subtag[h] subtag[d] lower[d-1]"),
+    *("upos[h] upos[d] agreement[h] agreement[d]", "xpos[h] xpos[d]"),
+    *("lemmas[h] subtag[d]", "subtag[h] lemmas[d]", "lemmas[h] lemmas[d]"),
+)

@@ -17,6 +17,7 @@ _MODULES = {
     "aligner": "alignment.aligner",
     "arc-eager parser": "models.parsing.arc_eager",
     "encoder": "encoder.encoder",
+    "ensemble parser": "models.parsing.ensemble",
     "entity recognizer": "models.tagging.entities",
     "generative parser": "transfer.generative",
     "graph parser": "models.parsing.graph_parser",

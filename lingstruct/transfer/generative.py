@@ -14,7 +14,8 @@ from lingstruct.corpus.tagsets import UPOS
 from lingstruct.errors import InputError
 from lingstruct.models.model import Model
 from lingstruct.models.parsing.arcs import complete_trees
-from lingstruct.models.parsing.parser import MAX_WORDS, with_one_root
+from lingstruct.models.parsing.parser import MAX_WORDS
+from lingstruct.models.parsing.roots import with_one_root
 from lingstruct.resources.typology import Typology
 from lingstruct.runtime import progress
 from lingstruct.runtime.storage import Stored

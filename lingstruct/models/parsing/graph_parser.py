@@ -20,8 +20,9 @@ from lingstruct.learn.optimizer import Shapes
 from lingstruct.learn.training import Trainer
 from lingstruct.models.model import origins, restore
 from lingstruct.models.parsing.arcs import arc_mask, complete_trees, learnable, reachable
-from lingstruct.models.parsing.parser import Parser, ParserState
+from lingstruct.models.parsing.parser import Parser
 from lingstruct.models.parsing.relations import RelationLabeller
+from lingstruct.models.parsing.state import ParserState
 from lingstruct.models.parsing.treebank import Examples, KnownHeads, Sentences, Treebank
 from lingstruct.models.settings import check_shapes, with_shared_settings
 from lingstruct.resources.clusters import Clusters
@@ -45,6 +46,9 @@ class GraphParser(Parser):
         min_risk: whether to choose the tree with the most expected correct heads, rather than the likeliest.
         hash_bits: features are hashed into 2 ** hash_bits weights; by default 16 to 22, by the data's size.
         delexicalized: whether the default templates leave out the words, for transfer to other languages.
+        morphology: whether the default templates also read the features, lemmas and XPOS tags that the training
+            data has. The text to parse then needs them too, as it has in a `Pipeline`.
+        valid_trees: whether to keep to the rules of the UD validator, if the tags and relations are UD's.
         (shared settings)
 
     Attributes:
@@ -58,6 +62,7 @@ class GraphParser(Parser):
     TEMPLATES: ClassVar[tuple[str, ...]] = arc_templates.LEXICALIZED
     DELEXICALIZED_TEMPLATES: ClassVar[tuple[str, ...]] = arc_templates.DELEXICALIZED
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = arc_templates.CLUSTERS
+    MORPHOLOGY_TEMPLATES: ClassVar[tuple[str, ...]] = arc_templates.MORPHOLOGY
 
     projective: bool = True
     min_risk: bool = False
@@ -79,6 +84,15 @@ class GraphParser(Parser):
         """The score of every arc, packed as `Tree` takes them."""
         scorer = self._scorer_for(corpus, None)
         return self._each(self.state_, scorer, _scores)
+
+    def arc_marginals(self, corpus: Corpus, known: Treebank | None = None) -> Floats:
+        scorer = arc_scorer(self.state_, corpus, self.projective, None if known is None else arc_mask(known))
+        return self._each(self.state_, scorer, lambda lattice: lattice.structure().marginals())
+
+    def relation_scores(self, parsed: Corpus) -> tuple[Floats, list[str]]:
+        if self.labeller_ is None:
+            return np.zeros((parsed.n_words, 0), np.float32), []
+        return self.labeller_.scores(parsed, self.n_threads), self.labeller_.chain_.labels
 
     def explain(self, sentence: Sequence[object], position: int, head: int | None = None) -> list[tuple[str, float]]:
         """(feature, weight) for the arc into `sentence[position]` from its predicted head, or from `head`."""
@@ -156,18 +170,26 @@ class GraphParser(Parser):
         shards = scorer.map(state.weights, query, self.n_threads, _SHARD_SIZE)
         return np.concatenate(shards) if shards else np.zeros(0, np.float32)
 
-    def _parse(self, state: ParserState, corpus: Corpus, keep_heads: bool) -> Corpus:
-        scorer = arc_scorer(state, corpus, self.projective)
+    def _relations(self) -> list[str]:
+        labeller = getattr(self, "labeller_", None)  # there is none yet while the first training is tested
+        return [] if labeller is None else list(labeller.chain_.labels)
+
+    def _parse(self, corpus: Corpus, keep_heads: bool, known: Labels | None) -> Corpus:
+        scorer = arc_scorer(self.state_, corpus, self.projective)
         if keep_heads:
-            scores = self._each(state, scorer, _scores)
-            return corpus.replace(heads=complete_trees(corpus, scores, self.projective, self.n_threads))
-        choose = Tree.min_risk if self.min_risk else Tree.argmax
-        heads = self._each(state, scorer, lambda lattice: choose(lattice.structure()))
-        return corpus.replace(heads=heads.astype(np.int32))
+            heads = complete_trees(corpus, self._each(self.state_, scorer, _scores), self.projective, self.n_threads)
+        else:
+            choose = Tree.min_risk if self.min_risk else Tree.argmax
+            heads = self._each(self.state_, scorer, lambda lattice: choose(lattice.structure())).astype(np.int32)
+        if guidelines := self._guidelines(corpus, self._relations(), None):
+            heads = guidelines.heads(heads, corpus.heads >= 0 if keep_heads else None)
+        return corpus.replace(heads=heads)
 
     def _label(self, parsed: Corpus, known: Labels | None) -> Labels:
         if self.labeller_ is None:
             return Labels.unknown(parsed.n_words) if known is None else known
+        if guidelines := self._guidelines(parsed, self._relations(), known):
+            return self.labeller_.valid_labels(parsed, guidelines, self.n_threads)
         return self.labeller_.label(parsed, known, self.n_threads)
 
     def _store(self, stored: Stored) -> None:

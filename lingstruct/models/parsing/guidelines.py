@@ -73,7 +73,7 @@ class _Tables(NamedTuple):
 
 
 def are_universal(relations: Collection[str]) -> bool:
-    """Whether there are relations, and all are UD's, with any subtypes."""
+    """Whether all are UD's, with any subtypes, and one at least says more than `dep` and `root`."""
     return _are_universal(tuple(relations))
 
 
@@ -117,7 +117,7 @@ class Guidelines:
 
 @lru_cache(16)
 def _are_universal(relations: tuple[str, ...]) -> bool:
-    return bool(relations) and all(_universal(name) in RELATIONS for name in relations)
+    return not {"dep", "root"}.issuperset(relations) and all(_universal(name) in RELATIONS for name in relations)
 
 
 def _universal(relation: str) -> str:

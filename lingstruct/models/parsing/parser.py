@@ -1,28 +1,32 @@
 """What the dependency parsers share: their settings, their fitted state, and the rules that every output obeys."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from typing import ClassVar, Self
 
 import numpy as np
 
-from lingstruct.arrays import Floats, Ints, any_per_piece
-from lingstruct.corpus import Corpus, Label, Labels
-from lingstruct.corpus.arcs import locate
-from lingstruct.corpus.corpus import UNKNOWN_HEAD
+from lingstruct.arrays import Floats
+from lingstruct.corpus import Column, Corpus, Label, Labels
 from lingstruct.corpus.layers import LAYERS
-from lingstruct.errors import InputError
-from lingstruct.features.attributes import Attributes, Lexicon
-from lingstruct.features.templates import checked
+from lingstruct.corpus.tagsets import UPOS
+from lingstruct.errors import InputError, InputWarning
+from lingstruct.features import morphology
+from lingstruct.features.attributes import Lexicon
+from lingstruct.features.state_templates import without_words
 from lingstruct.learn.objective import Objective
 from lingstruct.learn.optimizer import Optimizer, Shapes
 from lingstruct.learn.targets import Target
 from lingstruct.learn.training import Trainer, Training, need_labels
 from lingstruct.models.model import Model
+from lingstruct.models.parsing.guidelines import Guidelines, are_universal
 from lingstruct.models.parsing.pieces import parse_in_pieces
+from lingstruct.models.parsing.roots import with_kept_roots, with_one_root
+from lingstruct.models.parsing.state import ParserState
 from lingstruct.models.parsing.treebank import MAX_WORDS as MAX_WORDS
 from lingstruct.models.parsing.treebank import (
     Examples,
@@ -34,56 +38,13 @@ from lingstruct.models.parsing.treebank import (
     as_corpus,
 )
 from lingstruct.models.settings import (
-    Lexicons,
     chosen_lexicons,
     chosen_templates,
-    stored_lexicons,
     stored_settings,
     with_other_clusters,
 )
 from lingstruct.resources.clusters import Clusters
-from lingstruct.runtime.storage import Stored, check_strings
-
-ROOT = "root"
-UNSPECIFIED = "dep"  # UD's relation for when no better one is known
-
-
-@dataclass(frozen=True, eq=False)
-class ParserState:
-    """What a parser has learnt. It never changes: training and pruning give a new one.
-
-    Attributes:
-        bits: features are hashed into 2 ** bits rows of weights.
-        needs_tags: whether it was trained on UPOS tags.
-        labels: the relations, if the weights score them.
-    """
-
-    templates: list[str]
-    lexicons: Lexicons
-    bits: int
-    needs_tags: bool
-    labels: list[str] = field(default_factory=list)
-    weights: Mapping[str, Floats] = field(default_factory=dict)
-
-    def attributes(self, corpus: Corpus) -> Attributes:
-        if self.needs_tags and corpus.n_words and not corpus.has("upos"):
-            raise InputError(
-                "this parser needs UPOS tags, but the text has none; tag it first, or make a model with a "
-                "tagger by `lingstruct train parser --with-tagger` or `lingstruct bootstrap`"
-            )
-        return Attributes(corpus, self.lexicons)
-
-    def store(self, stored: Stored) -> None:
-        stored.facts |= {"templates": self.templates, "lexicons": self.lexicons, "labels": self.labels}
-        stored.facts |= {"hash_bits": self.bits, "needs_tags": self.needs_tags}
-        stored.weights = dict(self.weights)
-
-    @classmethod
-    def restored(cls, stored: Stored) -> Self:
-        facts = stored.facts
-        check_strings(labels := facts.get("labels", []))
-        templates, lexicons = checked(facts["templates"]), stored_lexicons(stored)
-        return cls(templates, lexicons, facts["hash_bits"], facts["needs_tags"], labels, stored.weights)
+from lingstruct.runtime.storage import Stored
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -97,7 +58,10 @@ class Parser(Model):
     TEMPLATES: ClassVar[tuple[str, ...]] = ()
     DELEXICALIZED_TEMPLATES: ClassVar[tuple[str, ...]] = ()
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = ()
+    MORPHOLOGY_TEMPLATES: ClassVar[tuple[str, ...]] = ()
 
+    morphology: bool = False
+    valid_trees: bool = True
     delexicalized: bool = False
     hash_bits: int | None = None
     templates: Sequence[str] | None = None
@@ -122,8 +86,11 @@ class Parser(Model):
 
     @property
     def reads(self) -> tuple[str, ...]:
-        templates = self.state_.templates if self.__sklearn_is_fitted__() else self.templates or ()
-        return tuple(name for name in LAYERS if name == "upos" or any(f"{name}[" in text for text in templates))
+        if self.__sklearn_is_fitted__():
+            read = morphology.layers_behind(self.state_.templates)
+        else:
+            read = morphology.layers_behind(self._default_templates() if self.templates is None else self.templates)
+        return tuple(name for name in LAYERS if name == "upos" or name in read)
 
     @property
     def writes(self) -> tuple[str, ...]:
@@ -163,12 +130,12 @@ class Parser(Model):
         """Each word's head. Those in `known` are held fixed. `annotate` gives the relations too."""
         self.check_fitted()
         corpus = as_corpus(sentences) if known is None else Treebank.of(sentences, known).corpus
-        return corpus.split(self._parsed(self.state_, corpus, known is not None).heads.tolist())
+        return corpus.split(self._parsed(corpus, known is not None).heads.tolist())
 
     def score(self, sentences: Sentences, heads: Heads | None = None) -> float:
         """The share of the words with a given head, or set of heads, that get it or one of them."""
         self.check_fitted()
-        return self._attachment(Treebank.of(sentences, heads), self.state_)
+        return self._attachment(Treebank.of(sentences, heads))
 
     def prune(self, threshold: float) -> Self:
         """Forgets the weights within `threshold` of zero, to make the model's file smaller."""
@@ -185,20 +152,37 @@ class Parser(Model):
         parser.state_ = replace(self.state_, lexicons=with_other_clusters(self.state_.lexicons, clusters, self.kind))
         return parser
 
+    def arc_marginals(self, corpus: Corpus, known: Treebank | None = None) -> Floats:
+        """The probability of every arc, packed as `Tree` takes them. No sentence may be overlong."""
+        raise NotImplementedError
+
+    def relation_scores(self, parsed: Corpus) -> tuple[Floats, list[str]]:
+        """The score of each relation on the arcs of given trees, (words, relations), and the relations."""
+        raise NotImplementedError
+
     def _fit(self, examples: Examples, dev: Treebank | None, one_pass: bool) -> Self:
         """Trains, and changes the parser only once that has succeeded."""
         raise NotImplementedError
 
-    def _parse(self, state: ParserState, corpus: Corpus, keep_heads: bool) -> Corpus:
+    def _parse(self, corpus: Corpus, keep_heads: bool, known: Labels | None) -> Corpus:
         """The corpus with heads, and with relations unless `_label` adds them. No sentence is overlong."""
         raise NotImplementedError
 
     def _label(self, parsed: Corpus, known: Labels | None) -> Labels:
         """The relations of a parsed corpus, among those that are known."""
-        raise NotImplementedError
+        if known is None:
+            return parsed.deprels
+        pairs = Column.paired(parsed.deprels, known)
+        chosen = (found if not given or found & given else frozenset([min(given)]) for found, given in pairs.values)
+        return Labels.merged(pairs.ids, chosen)
 
     def _is_projective(self) -> bool:
         return True
+
+    def _guidelines(self, corpus: Corpus, relations: Sequence[str], known: Labels | None) -> Guidelines | None:
+        if self.valid_trees and self.state_.universal_tags and are_universal(relations):
+            return Guidelines(corpus, relations, known)
+        return None
 
     def _resumes(self, one_pass: bool) -> bool:
         return self.__sklearn_is_fitted__() and (one_pass or self.warm_start)
@@ -206,10 +190,22 @@ class Parser(Model):
     def _blank_state(self, examples: Examples, default_bits: int) -> ParserState:
         need_labels(examples.observed, "heads")
         lexicons = chosen_lexicons(self.lexicons, self.clusters)
-        defaults = self.DELEXICALIZED_TEMPLATES if self.delexicalized else self.TEMPLATES
+        corpus, defaults = examples.treebank.corpus, self._default_templates()
+        defaults = morphology.within_layers(defaults, [name for name in morphology.LAYERS if corpus.has(name)])
         templates = chosen_templates(self.templates, defaults, self.CLUSTER_TEMPLATES, lexicons)
-        needs_tags = examples.treebank.corpus.has("upos") and any("upos" in text for text in templates)
-        return ParserState(templates, lexicons, default_bits if self.hash_bits is None else self.hash_bits, needs_tags)
+        if self.delexicalized and self.templates is None:
+            templates = without_words(templates)
+        return ParserState(
+            templates,
+            lexicons,
+            default_bits if self.hash_bits is None else self.hash_bits,
+            needs_tags=corpus.has("upos") and any("upos" in text for text in templates),
+            universal_tags=set(corpus.upos.names()) <= set(UPOS),
+        )
+
+    def _default_templates(self) -> list[str]:
+        plain = self.DELEXICALIZED_TEMPLATES if self.delexicalized else self.TEMPLATES
+        return [*plain, *self.MORPHOLOGY_TEMPLATES] if self.morphology else list(plain)
 
     def _train(
         self,
@@ -224,36 +220,34 @@ class Parser(Model):
     ) -> Training:
         if one_pass:
             return trainer.one_pass(objective, shapes, state.weights, optimizer)
-        dev_score = None if dev is None else lambda weights: self._attachment(dev, replace(state, weights=weights))
-        data = self.get_params(), state, examples.treebank, examples.supervision, examples.sample_weight, dev
-        return trainer.train(objective, shapes, state.weights, dev_score, data)
 
-    def _parsed(self, state: ParserState, corpus: Corpus, keep_heads: bool) -> Corpus:
-        return parse_in_pieces(partial(self._parse, state, keep_heads=keep_heads), corpus, keep_heads)
+        def dev_score(weights: Mapping[str, Floats]) -> float:
+            trial = copy(self)
+            trial.state_ = replace(state, weights=weights)
+            return trial._attachment(dev) if dev else 0.0
+
+        data = self.get_params(), state, examples.treebank, examples.supervision, examples.sample_weight, dev
+        return trainer.train(objective, shapes, state.weights, dev_score if dev else None, data)
+
+    def _parsed(self, corpus: Corpus, keep_heads: bool, known: Labels | None = None) -> Corpus:
+        return parse_in_pieces(partial(self._parse, keep_heads=keep_heads, known=known), corpus, keep_heads)
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        if "deprels" not in keep or not corpus.has("deprels"):
-            parsed = self._parsed(self.state_, corpus, "heads" in keep)
-            return corpus.replace(heads=parsed.heads, deprels=with_one_root(self._label(parsed, None), parsed.heads))
-        # A relation to keep also says whether its word is the root.
-        known = corpus.deprels
-        heads = corpus.heads if "heads" in keep else np.full(corpus.n_words, UNKNOWN_HEAD)
-        given = _with_roots(corpus.replace(heads=heads), known.test({ROOT}.__eq__) * 1)
-        parsed = self._parsed(self.state_, given, True)
-        attached = known.test(lambda relations: relations and ROOT not in relations)
-        if (wrong := any_per_piece(attached & (parsed.heads == 0), corpus.offsets)).any():
-            roots = np.zeros(len(corpus), np.int64)
-            sentences, positions = locate(corpus, np.flatnonzero(parsed.heads == 0))
-            roots[sentences] = positions
-            below_root = parsed.heads == roots[corpus.sentence_of_word]
-            merits = (1 + below_root) * (~attached & wrong[corpus.sentence_of_word])
-            parsed = self._parsed(self.state_, _with_roots(given, merits), True)
+        missing = [name for name in self.reads if name in morphology.LAYERS and not corpus.has(name)]
+        if missing and corpus.n_words:
+            message = f"this parser reads {' and '.join(missing)}, which the text lacks; it will parse less well"
+            warnings.warn(message, InputWarning, stacklevel=3)
+        known = corpus.deprels if "deprels" in keep and corpus.has("deprels") else None
+        if known is None:
+            parsed = self._parsed(corpus, "heads" in keep)
+        else:
+            parsed = with_kept_roots(partial(self._parsed, keep_heads=True, known=known), corpus, "heads" in keep)
         return corpus.replace(heads=parsed.heads, deprels=with_one_root(self._label(parsed, known), parsed.heads))
 
-    def _attachment(self, treebank: Treebank, state: ParserState) -> float:
+    def _attachment(self, treebank: Treebank) -> float:
         if not len(treebank.words):
             raise ValueError("there are no heads to score against")
-        predicted = self._parsed(state, treebank.corpus, False).heads
+        predicted = self._parsed(treebank.corpus, False).heads
         return int((predicted[treebank.words] == treebank.heads).sum()) / len(np.unique(treebank.words))
 
     def _whole(self, sentences: Sentences, known: KnownHeads | None) -> Treebank:
@@ -278,23 +272,5 @@ class Parser(Model):
 
     def _restore(self, stored: Stored) -> None:
         self.state_ = ParserState.restored(stored)
-        self.set_params(**stored.facts["settings"], lexicons=self.state_.lexicons or None)
-
-
-def _with_roots(corpus: Corpus, merits: Ints) -> Corpus:
-    """In each sentence with no root yet, the headless word of the highest merit above zero becomes the root."""
-    rooted = any_per_piece(corpus.heads == 0, corpus.offsets)[corpus.sentence_of_word]
-    words = np.flatnonzero((merits > 0) & (corpus.heads < 0) & ~rooted)
-    words = words[np.argsort(-merits[words], kind="stable")]
-    heads = corpus.heads.copy()
-    heads[words[np.unique(corpus.sentence_of_word[words], return_index=True)[1]]] = 0
-    return corpus.replace(heads=heads)
-
-
-def with_one_root(deprels: Labels, heads: Ints) -> Labels:
-    """The relations with `root` on just the words that the root heads, and `dep` where none is known."""
-    names = sorted({ROOT, UNSPECIFIED, *deprels.names()})
-    chosen = deprels.indices(names)
-    chosen[(chosen < 0) | (chosen == names.index(ROOT))] = names.index(UNSPECIFIED)
-    chosen[heads == 0] = names.index(ROOT)
-    return Labels.from_indices(chosen, names)
+        settings = {"valid_trees": False} | stored.facts["settings"]  # format 1 knows no such rules
+        self.set_params(**settings, lexicons=self.state_.lexicons or None)

@@ -10,8 +10,11 @@ import numpy as np
 from lingstruct.arrays import Bools, Floats, Ints
 from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.corpus.arcs import locate
+from lingstruct.features import morphology
 from lingstruct.features.attributes import Lexicon
 from lingstruct.features.inputs import Inputs
+from lingstruct.features.state_templates import without_words
+from lingstruct.learn.lattice import Lattice
 from lingstruct.learn.optimizer import Optimizer
 from lingstruct.learn.supervision import observe_labels
 from lingstruct.learn.targets import Target
@@ -19,7 +22,10 @@ from lingstruct.learn.training import Trainer
 from lingstruct.models.chain_training import held_to, train_chain, with_known
 from lingstruct.models.linear_chain import LinearChain
 from lingstruct.models.model import Model, origins
-from lingstruct.models.parsing.parser import ROOT, Parser, ParserState
+from lingstruct.models.parsing.guidelines import Guidelines
+from lingstruct.models.parsing.parser import Parser
+from lingstruct.models.parsing.roots import ROOT
+from lingstruct.models.parsing.state import ParserState
 from lingstruct.models.settings import chosen_lexicons, chosen_templates, stored_settings, with_other_clusters
 from lingstruct.resources.clusters import Clusters
 from lingstruct.runtime.storage import Stored
@@ -72,6 +78,12 @@ class RelationLabeller(Model):
         *("lower[before] upos direction", "lower[after] upos direction"),
     )
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = ("cluster upos[h] direction", "cluster[h] upos direction")
+    MORPHOLOGY_TEMPLATES: ClassVar[tuple[str, ...]] = (
+        *("subtag direction", "subtag subtag[h] direction", "subtag upos[h] distance", "upos feats", "subtag feats[h]"),
+        *("upos upos[h] agreement agreement[h]", "subtag subtag[h] lemmas[marker]", "subtag subtag[h] subtag[first]"),
+        *("subtag subtag[before] direction direction[before]", "subtag subtag[after] direction direction[after]"),
+        *("lemmas upos direction", "lemmas[h] subtag direction", "lemmas[h] lemmas[marker]", "xpos xpos[h] direction"),
+    )
 
     templates: Sequence[str] | None = None
     lexicons: Mapping[str, Lexicon] | None = None
@@ -86,6 +98,9 @@ class RelationLabeller(Model):
         clusters = {name: lexicon for name, lexicon in state.lexicons.items() if name == "cluster"}
         defaults = cls.DELEXICALIZED_TEMPLATES if parser.delexicalized else cls.TEMPLATES
         templates = chosen_templates(None, defaults, cls.CLUSTER_TEMPLATES, clusters)
+        if parser.morphology:
+            more = morphology.within_layers(cls.MORPHOLOGY_TEMPLATES, morphology.layers_behind(state.templates))
+            templates += without_words(more) if parser.delexicalized else more
         return cls(templates=templates, lexicons=clusters, l1=parser.l1, seed=parser.seed)
 
     def learn(
@@ -97,14 +112,14 @@ class RelationLabeller(Model):
         optimizer: Optimizer | None = None,
     ) -> Optimizer:
         """Trains further on whole trees, towards the target or their own relations. Returns the optimizer."""
-        inputs, resume = _inputs(parsed), self.__sklearn_is_fitted__()
-        chain = self.chain_ if resume else self._blank_chain(inputs)
+        resume = self.__sklearn_is_fitted__()
+        chain = self.chain_ if resume else self._blank_chain(Inputs(parsed))
         supervision = observe_labels(target or parsed.deprels, parsed, "deprels", chain.labels)
         self.chain_: LinearChain
         self.chain_, training = train_chain(
             chain,
             Trainer.of(self, epochs=4),
-            inputs,
+            _inputs(parsed, chain),
             supervision,
             search_space=_search_space(parsed, supervision.labels),
             sample_weight=sample_weight,
@@ -117,13 +132,33 @@ class RelationLabeller(Model):
     def label(self, parsed: Corpus, known: Labels | None = None, n_threads: int | None = None) -> Labels:
         """The best relations of whole trees, among those that are known."""
         labels = self.chain_.labels
-        best = self.chain_.best(_inputs(parsed), held_to(known, labels, _search_space(parsed, labels)), n_threads)
+        best = self.chain_.best(
+            _inputs(parsed, self.chain_), held_to(known, labels, _search_space(parsed, labels)), n_threads
+        )
         return Labels.from_indices(*with_known(best, labels, known))
+
+    def valid_labels(self, parsed: Corpus, guidelines: Guidelines, n_threads: int | None = None) -> Labels:
+        """The best relations of whole trees, among those that the guidelines allow."""
+
+        def choose(lattice: Lattice) -> Ints:
+            heads = lattice.take(parsed.heads)
+            return guidelines.relations(heads, lattice.scores["emissions"], lattice.sentences)
+
+        shards = self.chain_.scorer(_inputs(parsed, self.chain_)).map(self.chain_.weights, choose, n_threads)
+        return Labels.from_indices(np.concatenate([np.zeros(0, np.int32), *shards]), guidelines.names)
+
+    def scores(self, parsed: Corpus, n_threads: int | None = None) -> Floats:
+        """(words, relations)"""
+        scorer = self.chain_.scorer(_inputs(parsed, self.chain_))
+        shards = scorer.map(self.chain_.weights, lambda lattice: lattice.scores["emissions"], n_threads)
+        return np.concatenate([np.zeros((0, len(self.chain_.labels)), np.float32), *shards])
 
     def label_marginals(self, parsed: Corpus) -> tuple[Floats, list[str]]:
         """The probability of each relation in whole trees, (words, relations), and the relations."""
         labels = self.chain_.labels
-        return self.chain_.marginals(_inputs(parsed), _search_space(parsed, labels), self.n_threads), labels
+        return self.chain_.marginals(
+            _inputs(parsed, self.chain_), _search_space(parsed, labels), self.n_threads
+        ), labels
 
     def prune(self, threshold: float) -> Self:
         self.chain_ = self.chain_.pruned(threshold)
@@ -149,8 +184,9 @@ class RelationLabeller(Model):
         self.set_params(**{name: stored.facts["settings"][name] for name in stored_settings(self)})
 
 
-def _inputs(parsed: Corpus) -> Inputs:
-    return Inputs(parsed, columns=_columns(parsed), anchors=_anchors(parsed))
+def _inputs(parsed: Corpus, chain: LinearChain) -> Inputs:
+    columns = {**_columns(parsed), **morphology.morphology_columns(parsed, chain.templates())}
+    return Inputs(parsed, columns=columns, anchors=_anchors(parsed))
 
 
 def _columns(corpus: Corpus) -> Mapping[str, Column[Any]]:

@@ -1,0 +1,157 @@
+"""Parsers that vote on each arc (Sagae and Lavie 2006)."""
+
+from copy import copy
+from dataclasses import dataclass
+from itertools import count, pairwise
+from typing import Self
+
+import numpy as np
+
+from lingstruct.arrays import Floats, Ints, shards_of
+from lingstruct.corpus import Corpus, Labels
+from lingstruct.corpus.arcs import arc_offsets
+from lingstruct.models.model import restore
+from lingstruct.models.parsing.arc_eager import ArcEagerParser
+from lingstruct.models.parsing.arcs import complete_trees, reachable
+from lingstruct.models.parsing.graph_parser import GraphParser
+from lingstruct.models.parsing.parser import Parser
+from lingstruct.models.parsing.treebank import Examples, KnownHeads, Sentences, Treebank
+from lingstruct.models.settings import stored_settings, with_shared_settings
+from lingstruct.resources.clusters import Clusters
+from lingstruct.runtime.storage import Stored
+from lingstruct.runtime.threads import map_shards
+from lingstruct.structures import Tree
+
+_SHARD_SIZE = 2**19  # arcs
+
+
+@with_shared_settings
+@dataclass(kw_only=True, eq=False, repr=False)
+class EnsembleParser(Parser):
+    """The most accurate parser: two arc-eager parsers, one in each direction, and a graph parser vote.
+
+    Their errors differ. The tree has the highest sum of their mean probabilities of arcs, and may have crossing
+    arcs. All three then score its relations. The settings apply to each.
+
+    Args:
+        morphology: whether to read the features, lemmas and XPOS tags that the training data has. The text to
+            parse then needs them too, as it has in a `Pipeline`.
+        valid_trees: whether to keep to the rules of the UD validator, if the tags and relations are UD's.
+        delexicalized: whether to leave out the words, for transfer to other languages.
+        hash_bits: features are hashed into 2 ** hash_bits rows; by default, by the size of the data.
+        templates: must be None, since the members read different things.
+        (shared settings)
+
+    Attributes:
+        members_: the trained parsers.
+    """
+
+    kind = "ensemble parser"
+
+    loss: str = "cost-log"
+    dropout: float = 0.3
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        members = self.members_ if self.__sklearn_is_fitted__() else self._new_members()
+        return tuple(dict.fromkeys(layer for member in members for layer in member.reads))
+
+    def predict_marginals(self, sentences: Sentences, *, known: KnownHeads | None = None) -> list[Floats]:
+        """For each sentence, the members' mean probability of each arc: [head, dependent], with the root at 0."""
+        treebank = self._whole(sentences, known)
+        corpus, packed = treebank.corpus, self.arc_marginals(treebank.corpus, None if known is None else treebank)
+        bounds = zip(pairwise(arc_offsets(corpus)), corpus.lengths, strict=True)
+        return [packed[start:end].reshape(n + 1, n + 1) for (start, end), n in bounds]
+
+    def arc_marginals(self, corpus: Corpus, known: Treebank | None = None) -> Floats:
+        votes = sum(member.arc_marginals(corpus, known) for member in self._on_threads())
+        return np.asarray(votes) / np.float32(len(self.members_))
+
+    def relation_scores(self, parsed: Corpus) -> tuple[Floats, list[str]]:
+        names = self.members_[0].state_.labels
+        total = np.zeros((parsed.n_words, len(names)), np.float32)
+        for member in self._on_threads():
+            scores, own = member.relation_scores(parsed)
+            if own:
+                # A relation that the member has not seen is as unlikely as its unlikeliest.
+                scores = np.column_stack([scores, scores.min(axis=1)])
+                total += scores[:, [own.index(name) if name in own else -1 for name in names]]
+        return total, names
+
+    def prune(self, threshold: float) -> Self:
+        """Forgets the weights within `threshold` of zero, to make the model's file smaller."""
+        self.check_fitted()
+        self.members_: list[Parser] = [copy(member).prune(threshold) for member in self.members_]
+        return self
+
+    def with_clusters(self, clusters: Clusters) -> Self:
+        """A copy that looks words up in these clusters, such as another language's half of cross-lingual ones."""
+        self.check_fitted()
+        parser = copy(self).set_params(clusters=clusters)
+        parser.members_ = [member.with_clusters(clusters) for member in self.members_]
+        return parser
+
+    def _new_members(self) -> list[Parser]:
+        members = ArcEagerParser(), ArcEagerParser(backward=True), GraphParser(projective=False)
+        return list(map(self._configured, members, count(self.seed)))
+
+    def _configured(self, member: Parser, seed: int) -> Parser:
+        return copy(member).set_params(**self.get_params(deep=False) | {"seed": seed})
+
+    def _fit(self, examples: Examples, dev: Treebank | None, one_pass: bool) -> Self:
+        if self.templates is not None:
+            raise ValueError("an EnsembleParser takes no `templates`, since its members read different things")
+        members = self._new_members()
+        if self._resumes(one_pass):
+            members = list(map(self._configured, self.members_, count(self.seed)))
+        for member in members:
+            member._fit(examples, dev, one_pass)
+        self.members_ = members
+        self.record(members[0].trained_on_)
+        return self
+
+    def _is_projective(self) -> bool:
+        return False
+
+    def _on_threads(self) -> list[Parser]:
+        return [copy(member).set_params(n_threads=self.n_threads) for member in self.members_]
+
+    def _parse(self, corpus: Corpus, keep_heads: bool, known: Labels | None) -> Corpus:
+        corpus, alone = corpus.replace(deprels=known, source=None), copy(self).set_params(n_threads=1)
+
+        def parse(sentences: Ints) -> Corpus:
+            part = corpus.select(sentences)
+            return alone._parse_shard(part, keep_heads, None if known is None else part.deprels)
+
+        shards = shards_of((corpus.lengths + 1) ** 2, _SHARD_SIZE) or [np.zeros(0, np.int64)]
+        parts = list(map_shards(parse, shards, self.n_threads))
+        heads, deprels = np.concatenate([it.heads for it in parts]), Labels.concatenate([it.deprels for it in parts])
+        return corpus.replace(heads=heads, deprels=deprels)
+
+    def _parse_shard(self, corpus: Corpus, keep_heads: bool, known: Labels | None) -> Corpus:
+        votes = self.arc_marginals(corpus, reachable(Treebank.of(corpus), True, 1) if keep_heads else None)
+        if keep_heads:
+            heads = complete_trees(corpus, votes, False, 1)
+        else:
+            heads = Tree(votes, corpus.lengths, projective=False, n_threads=1).argmax().astype(np.int32)
+        first = copy(self.members_[0]).set_params(valid_trees=self.valid_trees)
+        guidelines = first._guidelines(corpus, first.state_.labels, known)
+        if guidelines is not None:
+            heads = guidelines.heads(heads, corpus.heads >= 0 if keep_heads else None)
+        scores, names = self.relation_scores(corpus.replace(heads=heads))
+        if guidelines is not None:
+            relations = Labels.from_indices(guidelines.relations(heads, scores), guidelines.names)
+        else:
+            allowed = True if known is None else known.mask(names)
+            relations = Labels.from_indices(np.where(allowed, scores, -np.inf).argmax(axis=1), names)
+        return corpus.replace(heads=heads, deprels=relations)
+
+    def _store(self, stored: Stored) -> None:
+        stored.facts["settings"] = stored_settings(self)
+        stored.parts = {f"member{number}": member.stored() for number, member in enumerate(self.members_, 1)}
+
+    def _restore(self, stored: Stored) -> None:
+        self.set_params(**stored.facts["settings"])
+        self.members_ = [restore(part) for part in stored.parts.values()]
+        if list(map(type, self.members_)) != list(map(type, self._new_members())):
+            raise ValueError("its parts are of the wrong kinds")

@@ -1,0 +1,58 @@
+"""The fitted state of a parser."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from lingstruct.arrays import Floats
+from lingstruct.corpus import Corpus
+from lingstruct.errors import InputError
+from lingstruct.features import morphology
+from lingstruct.features.attributes import Attributes
+from lingstruct.features.templates import checked
+from lingstruct.models.settings import (
+    Lexicons,
+    stored_lexicons,
+)
+from lingstruct.runtime.storage import Stored, check_strings
+
+
+@dataclass(frozen=True, eq=False)
+class ParserState:
+    """What a parser has learnt. It never changes: training and pruning give a new one.
+
+    Attributes:
+        bits: features are hashed into 2 ** bits rows of weights.
+        needs_tags: whether it was trained on UPOS tags.
+        universal_tags: whether all of those were UD's.
+        labels: the relations, if the weights score them.
+    """
+
+    templates: list[str]
+    lexicons: Lexicons
+    bits: int
+    needs_tags: bool
+    universal_tags: bool = True
+    labels: list[str] = field(default_factory=list)
+    weights: Mapping[str, Floats] = field(default_factory=dict)
+
+    def attributes(self, corpus: Corpus) -> Attributes:
+        if self.needs_tags and corpus.n_words and not corpus.has("upos"):
+            raise InputError(
+                "this parser needs UPOS tags, but the text has none; tag it first, or make a model with a "
+                "tagger by `lingstruct train parser --with-tagger` or `lingstruct bootstrap`"
+            )
+        return Attributes(corpus, self.lexicons, morphology.morphology_columns(corpus, self.templates))
+
+    def store(self, stored: Stored) -> None:
+        stored.facts |= {"templates": self.templates, "lexicons": self.lexicons, "labels": self.labels}
+        stored.facts |= {"hash_bits": self.bits, "needs_tags": self.needs_tags, "universal_tags": self.universal_tags}
+        stored.weights = self.weights
+
+    @classmethod
+    def restored(cls, stored: Stored) -> Self:
+        facts = stored.facts
+        check_strings(labels := facts.get("labels", []))
+        templates, lexicons = checked(facts["templates"]), stored_lexicons(stored)
+        tags = facts["needs_tags"], facts.get("universal_tags", True)
+        return cls(templates, lexicons, facts["hash_bits"], *tags, labels, stored.weights)
