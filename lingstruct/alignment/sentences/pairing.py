@@ -18,7 +18,7 @@ from lingstruct.runtime.threads import map_shards
 
 # Chosen on the open languages' NTREX.
 _CANDIDATES = (4, 2, 1)  # for each document, in each round
-_SURE, _LIKELY = 0.8, 0.7
+_SURE, _LIKELY = 0.8, 0.5
 _FEWEST_TO_LEARN_FROM, _MOST_TO_LEARN_FROM = 20, 8000
 
 
@@ -91,11 +91,11 @@ class _Search:
             return found
         return {pair: found[pair] for pair in matched({pair: path.score for pair, path in found.items()})}
 
-    def pairing(self, paths: Paths, least_posterior: float) -> Pairing:
+    def pairing(self, paths: Paths, least_confidence: float) -> Pairing:
         starts, ends = [np.zeros((0, 2), np.int64)], [np.zeros((0, 2), np.int64)]
         for (source, target), path in paths.items():
             cells = path.cells + np.array([self.bounds[0][source], self.bounds[1][target]])
-            kept = np.diff(cells, axis=0).all(axis=1) & (path.posteriors > least_posterior)
+            kept = path.confidences > least_confidence
             starts.append(cells[:-1][kept])
             ends.append(cells[1:][kept])
         return Pairing(np.concatenate(starts), np.concatenate(ends), list(paths))

@@ -14,19 +14,24 @@ _SHARES = _TRANSLATIONS | {(1, 0): 0.02, (4, 0): 0.001, (32, 0): 0.0001}
 _BEADS = _SHARES | {(b, a): share for (a, b), share in _SHARES.items()}
 SHAPES, PRIORS = np.array(list(_BEADS), np.int32), np.log(list(_BEADS.values()))
 
-_WORD_WEIGHT = 0.4  # of each direction's log odds; words are not independent
+_WORD_WEIGHT = 0.33  # of each direction's log odds; words are not independent
 _NARROW, _WIDE = 6, 32  # sentences by which a path may stray from its guide, on each side
 _MOST_CELLS = 60_000_000  # of eight bytes
+_LOPSIDED = 4.5  # times the usual difference in size: one side says something that the other leaves out
 _BETTER = 5.0  # the gain in score for which a band is widened again
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """Bead `k` holds the sentences from `cells[k]` up to `cells[k + 1]` of both documents, with its posterior."""
+    """Bead `k` holds the sentences from `cells[k]` up to `cells[k + 1]` of both documents.
+
+    Attributes:
+        confidences: that each bead is a whole translation: its posterior, or 0 for an omission or a lopsided bead.
+    """
 
     cells: Ints
     score: float
-    posteriors: Floats
+    confidences: Floats
 
 
 def by_length(source: Floats, target: Floats) -> Ints:
@@ -52,9 +57,13 @@ def by_words(guide: Ints, runs: list[Floats], lexicon: Lexicon, source: slice, t
     places = np.arange(last[-1] + 1)
     transposed = np.searchsorted(last, places), np.searchsorted(first, places, "right") - 1
     words = lexicon.forward.odds(first, last, source, target), lexicon.reverse.odds(*transposed, target, source)
-    lattice = Lattice(first, last, SHAPES, PRIORS, runs[0][source], runs[1][target], *words, _WORD_WEIGHT)
+    runs = [runs[0][source], runs[1][target]]
+    lattice = Lattice(first, last, SHAPES, PRIORS, runs[0], runs[1], *words, _WORD_WEIGHT)
     cells, shapes, score = lattice.best_path()
-    return Path(cells, score, lattice.posteriors(cells, shapes))
+    paired = SHAPES[shapes].all(axis=1)
+    sizes = [runs[side][cells[1:][paired, side], SHAPES[shapes[paired], side] - 1, 0] for side in (0, 1)]
+    paired[paired] = np.abs(sizes[0] - sizes[1]) < _LOPSIDED
+    return Path(cells, score, lattice.posteriors(cells, shapes) * paired)
 
 
 def _band(guide: Ints, width: int) -> tuple[Ints, Ints]:
