@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := setup.py pyproject.toml $(wildcard ext/*)
+DOCUMENTED := lingstruct lingstruct.evaluate lingstruct.torch
 
-.PHONY: demo test test-torch test-sanitized test-wheel lint bench bench-all clean
+.PHONY: demo test test-torch test-sanitized test-wheel test-lowest lint reference bench bench-all clean
 
 demo: .venv/.installed
 	mkdir -p build/demo
@@ -24,6 +25,12 @@ test-sanitized: .venv/.extra-test
 
 test-wheel: .venv/.extra-dist
 	scripts/test_wheel.sh $(abspath $(BIN))
+
+test-lowest: test-wheel
+	scripts/test_lowest.sh $(abspath $(BIN)/python)
+
+reference: .venv/.extra-docs
+	$(BIN)/pdoc --docformat google --no-show-source --output-directory build/reference $(DOCUMENTED)
 
 lint: .venv/.extra-lint
 	$(BIN)/ruff check .

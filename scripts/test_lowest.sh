@@ -13,7 +13,7 @@ import tomllib
 
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]
 extras = project["optional-dependencies"]
-for extra in "bench", "dist", "encoder", "lint", "test", "torch":
+for extra in "bench", "dist", "docs", "encoder", "lint", "test", "torch":
     extras.pop(extra, None)
 for requirement in [*project["dependencies"], *(each for extra in extras.values() for each in extra)]:
     assert ">=" in requirement, f"{requirement} has no lower bound"
