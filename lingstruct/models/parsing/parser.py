@@ -201,6 +201,7 @@ class Parser(Model):
             default_bits if self.hash_bits is None else self.hash_bits,
             needs_tags=corpus.has("upos") and any("upos" in text for text in templates),
             universal_tags=set(corpus.upos.names()) <= set(UPOS),
+            normalization=corpus.spelling,
         )
 
     def _default_templates(self) -> list[str]:

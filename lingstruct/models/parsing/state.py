@@ -15,6 +15,7 @@ from lingstruct.models.settings import (
     stored_lexicons,
 )
 from lingstruct.runtime.storage import Stored, check_strings
+from lingstruct.text.normalize import Normalization, normalize
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class ParserState:
     universal_tags: bool = True
     labels: list[str] = field(default_factory=list)
     weights: Mapping[str, Floats] = field(default_factory=dict)
+    normalization: Normalization = normalize
 
     def attributes(self, corpus: Corpus) -> Attributes:
         if self.needs_tags and corpus.n_words and not corpus.has("upos"):
@@ -42,11 +44,13 @@ class ParserState:
                 "this parser needs UPOS tags, but the text has none; tag it first, or make a model with a "
                 "tagger by `lingstruct train parser --with-tagger` or `lingstruct bootstrap`"
             )
+        corpus = corpus.seen_through(self.normalization)
         return Attributes(corpus, self.lexicons, morphology.morphology_columns(corpus, self.templates))
 
     def store(self, stored: Stored) -> None:
         stored.facts |= {"templates": self.templates, "lexicons": self.lexicons, "labels": self.labels}
         stored.facts |= {"hash_bits": self.bits, "needs_tags": self.needs_tags, "universal_tags": self.universal_tags}
+        stored.facts["normalization"] = self.normalization.to_data()
         stored.weights = self.weights
 
     @classmethod
@@ -55,4 +59,5 @@ class ParserState:
         check_strings(labels := facts.get("labels", []))
         templates, lexicons = checked(facts["templates"]), stored_lexicons(stored)
         tags = facts["needs_tags"], facts.get("universal_tags", True)
-        return cls(templates, lexicons, facts["hash_bits"], *tags, labels, stored.weights)
+        normalization = Normalization.from_data(facts.get("normalization"))
+        return cls(templates, lexicons, facts["hash_bits"], *tags, labels, stored.weights, normalization)
