@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from lingstruct.errors import InputWarning as InputWarning
     from lingstruct.errors import NotFittedError as NotFittedError
     from lingstruct.formats import read as read
+    from lingstruct.formats import read_reviews as read_reviews
     from lingstruct.formats import read_stream as read_stream
     from lingstruct.formats import write as write
+    from lingstruct.formats import write_reviews as write_reviews
     from lingstruct.formats.bitext import read_bitext as read_bitext
-    from lingstruct.formats.review_reader import read_reviews as read_reviews
-    from lingstruct.formats.review_writer import write_reviews as write_reviews
     from lingstruct.learn.targets import Evidence as Evidence
     from lingstruct.learn.targets import Teacher as Teacher
     from lingstruct.models.parsing.arc_eager import ArcEagerParser as ArcEagerParser
@@ -99,14 +99,14 @@ _HOMES = {
     "load": "pipeline",
     "read": "formats",
     "read_bitext": "formats.bitext",
-    "read_reviews": "formats.review_reader",
+    "read_reviews": "formats",
     "read_stream": "formats",
     "remember_vectors": "encoder.encoder",
     "show": "display",
     "show_progress": "runtime.progress",
     "use_workers": "runtime.workers",
     "write": "formats",
-    "write_reviews": "formats.review_writer",
+    "write_reviews": "formats",
 }
 __all__ = list(_HOMES)
 

@@ -17,9 +17,8 @@ import atheris
 with atheris.instrument_imports(include=["lingstruct"]):
     import lingstruct as ls
     from lingstruct.corpus import Corpus, Links
-    from lingstruct.formats import read, write
+    from lingstruct.formats import read, read_reviews, write
     from lingstruct.formats.bitext import read_bitext
-    from lingstruct.formats.review_reader import read_reviews
     from lingstruct.resources import Clusters, Contractions, TagDictionary, gazetteer, polarity, wals
     from lingstruct.runtime.storage import read_model, write_model
 

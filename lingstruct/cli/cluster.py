@@ -10,7 +10,7 @@ from lingstruct.cli import jobs, options
 from lingstruct.runtime.progress import task
 
 if TYPE_CHECKING:
-    from lingstruct.formats.registry import Piece
+    from lingstruct.formats import Piece
 
 _CONFIDENT_LINK = 0.95
 
@@ -67,7 +67,7 @@ def cluster(
 
     import lingstruct as ls
     from lingstruct.display.terminal import printable
-    from lingstruct.formats.registry import read_pieces
+    from lingstruct.formats import read_pieces
     from lingstruct.transfer.clusters import cluster_jointly
 
     def stream(paths: tuple[str, ...], language: str | None) -> Iterator["Piece"]:

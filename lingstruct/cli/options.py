@@ -12,6 +12,19 @@ class _Output(click.types.StringParamType):
 OUTPUT = _Output()
 
 
+class _FormatName(click.Choice[str]):
+    """The registry is loaded only when the choices are needed, so that other commands start quickly."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = False
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from lingstruct.formats.registry import FORMATS
+
+        return tuple(sorted(FORMATS))
+
+
 def _announce_language(ctx: click.Context, param: click.Parameter, tag: str | None) -> str | None:
     from lingstruct.errors import printable
     from lingstruct.languages import find_language
@@ -32,7 +45,7 @@ model_output = click.option("-o", "--output", metavar="MODEL", required=True, he
 # These become the keywords of the same names in `read`, `read_stream` and `read_bitext`.
 format = click.option(
     "--format",
-    type=click.Choice(["text", "lines", "conllu", "columns", "spans", "reviews"], case_sensitive=False),
+    type=_FormatName(),
     help="Format of the input.  [default: by its suffix]",
 )
 tag_column = click.option(

@@ -6,25 +6,33 @@ import click
 
 from lingstruct.cli import options
 
+_FIRST = 500
+
 
 @click.command()
 @click.argument("path", metavar="FILE")
 @click.option("-o", "--output", metavar="PAGE.html", help="Write a self-contained page instead of printing.")
 @click.option("--model", metavar="MODEL", help="Annotate FILE with this model first, and show its confidence.")
-@click.option("--first", type=click.IntRange(min=1), default=500, metavar="N", help="Sentences or reviews to show.")
+@click.option(
+    "--first",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Read and show only N sentences or reviews.  [default: {_FIRST}, under a summary of all reviews]",
+)
 @options.format
 @options.tag_column
 @options.tokenized
 @options.review_columns
 @options.language
 @options.encoding
-def show(path: str, output: str | None, model: str | None, first: int, **reading: Any) -> None:
+def show(path: str, output: str | None, model: str | None, first: int | None, **reading: Any) -> None:
     """Draw the trees, tags and entities of FILE, or its reviews with their sentences coloured."""
     import lingstruct as ls
-    from lingstruct.pipeline.files import read_any
+    from lingstruct.pipeline.files import read_to_show
 
     loaded = None if model is None else ls.load(model)
-    view = ls.show(read_any(path, loaded, **reading), loaded, first=first)
+    text, is_all = read_to_show(path, loaded, first or _FIRST, all_reviews=first is None, **reading)
+    view = ls.show(text, loaded, first=first or _FIRST, is_all=is_all)
     if output:
         view.save(output)
     else:

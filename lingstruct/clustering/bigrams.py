@@ -10,7 +10,7 @@ import numpy as np
 
 from lingstruct.arrays import Ints, offsets_of
 from lingstruct.corpus import Corpus
-from lingstruct.formats.registry import Piece
+from lingstruct.formats import Piece
 from lingstruct.runtime.workers import map_tasks
 from lingstruct.tally import Tally
 

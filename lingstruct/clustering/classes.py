@@ -11,7 +11,7 @@ from lingstruct.clustering.bigrams import Bigrams
 from lingstruct.clustering.exchange import LocalExchange, SpreadExchange
 from lingstruct.corpus import Corpus
 from lingstruct.errors import InputError
-from lingstruct.formats.registry import Piece
+from lingstruct.formats import Piece
 from lingstruct.resources import Clusters
 from lingstruct.runtime.checkpoints import Stage
 from lingstruct.runtime.progress import task

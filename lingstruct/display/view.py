@@ -43,12 +43,17 @@ class View:
             write((_HEAD + self._repr_html_()).encode(errors="replace"))
 
 
-def show(text: Corpus | Reviews | str, model: Any = None, *, first: int = 500) -> View:
-    """Draws the `first` sentences or reviews. A model annotates them beforehand, and gives its confidence."""
+def show(text: Corpus | Reviews | str, model: Any = None, *, first: int = 500, is_all: bool = True) -> View:
+    """Draws the `first` sentences or reviews. A model annotates them beforehand, and gives its confidence.
+
+    `is_all` is false for a text that is only the start of a file.
+    """
     if isinstance(text, str):
         language, is_review = getattr(model, "language", None), getattr(model, "kind", "") == "sentiment model"
         text = Reviews.from_texts([text], language=language) if is_review else Corpus.from_text(text, language=language)
     remark = f"These are the first {first:,} of {len(text):,}." if len(text) > first else ""
+    if not is_all:
+        text, remark = text.select(np.arange(min(first, len(text)))), f"These are the first {first:,}."
     if isinstance(text, Reviews):
         rated = text if model is None else model.annotate(text)
         return View(lambda: reviews.as_text(rated, first), lambda: reviews.as_html(rated, first), remark)

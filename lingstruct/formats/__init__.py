@@ -1,5 +1,6 @@
-"""The file formats, one module each."""
+"""The file formats. Each module or package provides a `Format`, which `registry` lists."""
 
-from lingstruct.formats.registry import read, read_stream, write
+from lingstruct.formats.corpus_files import read, read_pieces, read_reviews, read_stream, write, write_reviews
+from lingstruct.formats.format import Piece
 
-__all__ = ["read", "read_stream", "write"]
+__all__ = ["Piece", "read", "read_pieces", "read_reviews", "read_stream", "write", "write_reviews"]

@@ -5,7 +5,7 @@ from itertools import islice, zip_longest
 
 from lingstruct.corpus.bitext import Bitext, parse_side
 from lingstruct.errors import InputError
-from lingstruct.formats.registry import with_origin
+from lingstruct.formats.corpus_files import with_origin
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, read_lines
 

@@ -1,5 +1,8 @@
 """A file that is opened once, as a pipe must be: look at its start, and then read all of it."""
 
+import hashlib
+import sys
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -8,12 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Self
 
+from lingstruct.runtime import files
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import as_utf8, name_of, read_bytes, suffix_of
 from lingstruct.runtime.signatures import BinaryKind, binary_kind
 
 _HEAD_BYTES = 1 << 17
 _HEAD_LINES = 2000
+_SMALL_BLOCK = 1 << 14
 
 
 class InputFile:
@@ -24,6 +29,7 @@ class InputFile:
         suffix: in lower case, without that of any compression.
         start: its first block of bytes, decompressed.
         binary: what it is, if it is known not to be text.
+        block_size: about how many bytes of text a piece should hold.
     """
 
     def __init__(self, path: PathLike, data: Iterator[bytes], encoding: str | None = None):
@@ -31,7 +37,8 @@ class InputFile:
         self.name, self.suffix, self.encoding = name_of(path), suffix_of(path), encoding
         self.start = next(data)
         self.binary: BinaryKind | None = binary_kind(self.start)
-        self._data = chain([self.start], data)
+        self.block_size = files.BLOCK_BYTES
+        self._data: Iterator[bytes] = chain([self.start], data)
         self._utf8 = as_utf8(self._data, path, encoding)
 
     @classmethod
@@ -49,6 +56,29 @@ class InputFile:
         lines = b"".join(blocks)[:_HEAD_BYTES].decode(errors="ignore").split("\n")
         return (lines[:-1] or lines)[:_HEAD_LINES]
 
+    def in_one_block(self) -> None:
+        """Makes `utf8` give all the text at once."""
+        self._utf8, self.block_size = _joined(self._utf8), sys.maxsize
+
+    def in_small_blocks(self) -> None:
+        self._utf8, self.block_size = _divided(self._utf8), _SMALL_BLOCK
+
+    def digesting(self) -> "hashlib._Hash":
+        """A SHA-256 that takes in the text as it is read, or the bytes if the file is not read as text."""
+        digest = hashlib.sha256()
+
+        def passed_on(blocks: Iterator[bytes]) -> Iterator[bytes]:
+            for block in blocks:
+                digest.update(block)
+                yield block
+
+        self._data, self._utf8 = passed_on(self._data), passed_on(self._utf8)
+        return digest
+
+    def filled_head(self) -> list[tuple[int, str]]:
+        """The lines of the head that are not blank, with their numbers."""
+        return [(number, line) for number, line in enumerate(self.head, 1) if line.strip()]
+
     def data(self) -> Iterator[bytes]:
         """The bytes in blocks, decompressed but not decoded."""
         return self._data
@@ -58,7 +88,7 @@ class InputFile:
         return self._utf8
 
     def lines(self) -> Iterator[str]:
-        return (line for block in self._utf8 for line in block.decode()[:-1].split("\n"))
+        return (line for block in self._utf8 if block for line in block.decode()[:-1].split("\n"))
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
@@ -66,6 +96,7 @@ class InputFile:
         if Path(self.name).is_file():
             with Path(self.name).open("rb") as file:
                 if file.read(len(self.start)) == self.start:
+                    deque(self._data, 0)  # for the digest
                     file.seek(0)
                     yield file
                     return
@@ -73,3 +104,16 @@ class InputFile:
             copy.writelines(self._data)
             copy.seek(0)
             yield copy
+
+
+def _joined(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    yield b"".join(blocks)
+
+
+def _divided(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    for block in blocks:
+        start = 0
+        while start < len(block):
+            end = block.find(b"\n", start + _SMALL_BLOCK) + 1 or len(block)
+            yield block[start:end]
+            start = end

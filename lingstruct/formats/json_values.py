@@ -58,6 +58,8 @@ def json_values(file: InputFile) -> Iterator[tuple[int, Any]]:
             in_array = not in_array
             advance(start + 1)
             continue
+        if text[start] not in "{[":
+            raise _not_json("a record begins with {", file.name, line)
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:

@@ -77,12 +77,19 @@ def split_rows(file: InputFile, delimiter: str | None = None) -> Iterator[Row]:
     return _quoted_rows(lines, delimiter, skipped + 1, file.name)
 
 
-def delimiter_of(file: InputFile) -> str:
-    """A tab, unless commas, semicolons or bars plainly part the cells."""
+def head_rows(file: InputFile) -> list[Row]:
+    """The first rows of a text file, if it were a table. This leaves the file to be read."""
+    lines = file.filled_head()[: 2 * _ROWS_ABOVE_A_HEADER]
+    delimiter = delimiter_of(file, is_table=True)
+    return [Row(number, _sampled([line], delimiter)[0]) for number, line in lines]
+
+
+def delimiter_of(file: InputFile, is_table: bool = False) -> str:
+    """A tab, unless commas, semicolons or bars plainly part the cells, or best do in what is known to be a table."""
     if hint := _DELIMITER_HINT.fullmatch(file.head[0]):
         return hint[1]
     lines = [line for line in file.head if line.strip()]
-    is_csv = file.suffix == ".csv"
+    is_csv = file.suffix == ".csv" or (is_table and file.suffix != ".tsv")
     if not is_csv and any("\t" in line for line in lines):
         return "\t"
     fits = {mark: _regularity(_sampled(lines, mark)) for mark in ("\t,;|" if is_csv else ",;")}

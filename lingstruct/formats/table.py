@@ -11,7 +11,6 @@ from lingstruct._ext.slices import count_lines
 from lingstruct.arrays import Bools, Ints
 from lingstruct.corpus.column import Column, Labels
 from lingstruct.corpus.slices import Slices
-from lingstruct.corpus.spans import ENTITY_TAG
 from lingstruct.errors import InputError
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]+(?=\n)")
@@ -43,13 +42,6 @@ class Table:
 
     def error(self, message: str, line: int | np.integer) -> InputError:
         return InputError(message, self.name, self.first_line + int(line))
-
-    def entity_tags(self, tags: Labels, lines: Ints) -> Labels:
-        """The tags of these lines, after checking that they are entity tags."""
-        for word in np.flatnonzero(~tags.test(lambda names: all(map(ENTITY_TAG.fullmatch, names))))[:1]:
-            tag = "|".join(sorted(tags.values[tags.ids[word]]))
-            raise self.error(f"{tag!r} is not an entity tag; write O, B-PER, I-PER or the like", lines[word])
-        return tags
 
     def sentences(self, words: Ints, breaks: Bools) -> tuple[Ints, Slices]:
         """The sentences' offsets and text, given the lines that are words and those that end a sentence.

@@ -13,12 +13,12 @@ from lingstruct.runtime.signatures import OLD_OFFICE, WORKBOOK, ZIP
 
 MAX_CELLS = 100_000_000  # from a sheet's first cell to its last, since the empty ones between take memory too
 
-_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _CELL_PLACE = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 
 
 def is_workbook(file: InputFile) -> bool:
-    return file.binary == WORKBOOK or (file.binary in (ZIP, OLD_OFFICE) and file.suffix in _SUFFIXES)
+    return file.binary == WORKBOOK or (file.binary in (ZIP, OLD_OFFICE) and file.suffix in WORKBOOK_SUFFIXES)
 
 
 def sheet_rows(file: InputFile) -> Iterator[tuple[int, list[str]]]:

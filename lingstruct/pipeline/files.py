@@ -1,6 +1,6 @@
 """Reads a file as a model needs it, and annotates one of any size a piece at a time."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from itertools import chain
 from typing import Any
@@ -8,82 +8,87 @@ from typing import Any
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.reviews import Reviews
 from lingstruct.errors import InputError
-from lingstruct.formats import read
-from lingstruct.formats.conllu import renumbered
-from lingstruct.formats.registry import Piece, is_rewritten, read_pieces, render
-from lingstruct.formats.review_reader import holds_reviews, read_reviews, stream_reviews
-from lingstruct.formats.review_writer import render_reviews
+from lingstruct.formats.corpus_files import read_first, read_whole, render, write_rendered
+from lingstruct.formats.format import Format, Reading, Written
+from lingstruct.formats.input_file import InputFile
+from lingstruct.formats.json_values import is_json
+from lingstruct.formats.registry import format_of
 from lingstruct.models.model import Model
 from lingstruct.runtime import progress
-from lingstruct.runtime.atomic import PathLike
-from lingstruct.runtime.files import writing
+from lingstruct.runtime.files import suffix_of
+from lingstruct.runtime.paths import PathLike, same_file
 from lingstruct.runtime.workers import map_tasks
 
 _REVIEW_OPTIONS = {"text_column", "rating_column", "scale", "ratings"}
+_CORPUS_OPTIONS = {"tag_column", "tokenized"}
 
 
 def annotate_file(
     model: Model, path: PathLike, output: PathLike, *, keep: Collection[str] = (), **reading: Any
 ) -> None:
-    """`reading` holds the keywords of `read`, or for a sentiment model those of `read_reviews`.
+    """Annotates a file in bounded memory. The output keeps the order of the input.
 
-    A model's own language is the default hint. The output keeps the order of the input.
+    Args:
+        output: may be the input itself, if that is written back in its own format.
+        keep: the layers to hold fixed where the input gives them.
+        reading: the keywords of `read`, or for a sentiment model those of `read_reviews`. The model's own
+            language and segmenter are the defaults.
     """
-    is_sentiment = model.kind == "sentiment model"
-    reading, annotated = _given(reading, model, is_sentiment), _reviews if is_sentiment else _corpora
-    # On standard output the text is its own sign of progress, and a bar would be drawn over it.
-    with writing(output) as write:
-        blocks = annotated(model, path, keep, reading)
-        with nullcontext() if output == "-" else progress.task("Annotating"):
-            for block in blocks:
-                write(block)
-
-
-def read_any(path: PathLike, model: Model | None = None, **reading: Any) -> Corpus | Reviews:
-    """What the model annotates; without one, what the options or the file's first line suggest."""
-    if model is not None:
-        reviews = model.kind == "sentiment model"
-    elif reading.get("format") or any(map(reading.get, _REVIEW_OPTIONS)):
-        reviews = reading.get("format") in (None, "reviews")
-    else:
-        reviews = path != "-" and holds_reviews(path, reading.get("encoding"))
-    return (read_reviews if reviews else read)(path, **_given(reading, model, reviews))
-
-
-def _given(reading: dict[str, Any], model: Model | None, reviews: bool) -> dict[str, Any]:
-    """The options that were set, over the model's own."""
-    given = {name: value for name, value in reading.items() if value is not None and (value or name == "ratings")}
-    for name in sorted(given.keys() & ({"tag_column", "tokenized"} if reviews else _REVIEW_OPTIONS)):
-        option = "--" + name.replace("_", "-").replace("ratings", "ignore-ratings")
-        raise InputError(f"{option} {'does not apply' if reviews else 'applies only'} to reviews; leave it out")
-    return {name: getattr(model, name) for name in ("language", "scale") if hasattr(model, name)} | given
-
-
-def _corpora(model: Model, path: PathLike, keep: Collection[str], reading: dict[str, Any]) -> Iterator[bytes]:
-    pieces = read_pieces(path, **reading)
+    file, format, options = _opened(path, model, reading)
+    suffix = "" if suffix_of(output) == file.suffix and format.rewrite else suffix_of(output)
+    if same_file(path, output) and not _comes_back_alike(file, format, suffix):
+        message = "would be replaced by its annotation, which is in another format"
+        raise InputError(f"{message}; write the result to another file", file.name)
+    pieces = format.pieces(file, options)
     if hasattr(model, "for_text"):  # one word order for the whole file
         first = next(pieces)
         pieces, model = chain([first], pieces), model.for_text(first())
-    return _numbered(map_tasks(_annotate_piece, pieces, model, keep, n_threads=model.n_threads))
+    # On standard output the text is its own sign of progress, and a bar would be drawn over it.
+    with nullcontext() if output == "-" else progress.task("Annotating"):
+        write_rendered(map_tasks(_annotate_piece, pieces, model, keep, suffix, n_threads=model.n_threads), output)
 
 
-def _annotate_piece(piece: Piece, model: Model, keep: Collection[str]) -> tuple[bytes, int]:
-    """The output, and how many sentence ids it has used up."""
-    corpus = piece()
-    return render(model.annotate(corpus, keep=keep)) if len(corpus) else b"", len(corpus) * (not is_rewritten(corpus))
+def _comes_back_alike(file: InputFile, format: Format, suffix: str) -> bool:
+    if format.holds is Reviews:
+        return not file.binary and is_json(file)
+    return format.rewrite is not None and not suffix
 
 
-def _numbered(blocks: Iterator[tuple[bytes, int]]) -> Iterator[bytes]:
-    written = 0
-    for block, n_sentences in blocks:
-        yield renumbered(block, written + 1) if written else block
-        written += n_sentences
+def _annotate_piece(piece: Callable[[], Any], model: Model, keep: Collection[str], suffix: str) -> tuple[str, Written]:
+    part = piece()
+    return render(model.annotate(part, keep=keep) if len(part) else part, suffix=suffix)
 
 
-def _reviews(model: Any, path: PathLike, keep: Collection[str], reading: dict[str, Any]) -> Iterator[bytes]:
-    pieces = stream_reviews(path, **reading)
-    return map_tasks(_annotate_reviews, pieces, model, keep, n_threads=model.n_threads)
+def read_any(path: PathLike, model: Model | None = None, **reading: Any) -> Corpus | Reviews:
+    """What the model annotates; without one, what the options or the file suggest."""
+    found: Corpus | Reviews = read_whole(*_opened(path, model, reading))
+    return found
 
 
-def _annotate_reviews(reviews: Reviews, model: Any, keep: Collection[str]) -> bytes:
-    return render_reviews(model.annotate(reviews, keep=keep))
+def read_to_show(
+    path: PathLike, model: Model | None, first: int, all_reviews: bool, **reading: Any
+) -> tuple[Any, bool]:
+    """Like `read_any`, but stops soon after the `first` sentences or reviews; and whether it has read all."""
+    file, format, options = _opened(path, model, reading)
+    if all_reviews and format.holds is Reviews:
+        return read_whole(file, format, options), True
+    return read_first(file, format, options, first)
+
+
+def _opened(path: PathLike, model: Model | None, reading: dict[str, Any]) -> tuple[InputFile, Format, Reading]:
+    """The options that were set count for more than the model's own."""
+    given = {name: value for name, value in reading.items() if value is not None and (value or name == "ratings")}
+    holds: type | None = None
+    if model is not None:
+        holds = Reviews if model.kind == "sentiment model" else Corpus
+    elif given.keys() & _REVIEW_OPTIONS and "format" not in given:
+        holds = Reviews
+    file = InputFile.open(path, given.pop("encoding", None))
+    own = {name: getattr(model, name) for name in ("language", "scale", "segmenter") if hasattr(model, name)}
+    options = Reading(**own | given)
+    format = format_of(file, options, holds)
+    is_reviews = format.holds is Reviews
+    if misplaced := sorted(given.keys() & (_CORPUS_OPTIONS if is_reviews else _REVIEW_OPTIONS)):
+        option = f"ratings={given['ratings']}" if misplaced[0] == "ratings" else misplaced[0]
+        raise InputError(f"`{option}` {'does not apply' if is_reviews else 'applies only'} to reviews; leave it out")
+    return file, format, options

@@ -9,7 +9,7 @@ from lingstruct.clustering.bigrams import Bigrams
 from lingstruct.clustering.classes import Objective, cluster
 from lingstruct.corpus import Bitext, Corpus, Links
 from lingstruct.errors import InputError
-from lingstruct.formats.registry import Piece
+from lingstruct.formats import Piece
 from lingstruct.resources import Clusters
 from lingstruct.transfer.projection import linked_words
 

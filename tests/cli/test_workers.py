@@ -12,7 +12,7 @@ from toy import treebank
 import lingstruct as ls
 from lingstruct.alignment import grid
 from lingstruct.clustering.bigrams import Bigrams
-from lingstruct.formats.registry import read_pieces
+from lingstruct.formats import read_pieces
 from lingstruct.runtime import files, workers
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}

@@ -116,3 +116,61 @@ def test_real_treebanks_read_as_the_conllu_library_reads_them(data, language):
     assert corpus.heads.tolist() == [word["head"] for word in words]
     ls.write(corpus.replace(upos=corpus.upos, heads=corpus.heads, deprels=corpus.deprels), "again.conllu")
     assert text_of("again.conllu") == original
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("a.conll", "", "{id}\t{form}\t_\t{upos}\tN\t_\t{head}\t{deprel}"),
+        (
+            "a.conllup",
+            "# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC PARSEME:MWE\n",
+            "{id}\t{form}\t_\t{upos}\t_\t_\t{head}\t{deprel}\t_\t_\t*",
+        ),
+        ("a.txt", "# global.columns = FORM X:Y DEPREL HEAD UPOS\n", "{form}\t*\t{deprel}\t{head}\t{upos}"),
+    ],
+)
+def test_conll_x_and_conllu_plus_keep_their_columns(name, header, row):
+    def sentence(upos):
+        dogs = row.format(id=1, form="Dogs", upos=upos, head=2, deprel="nsubj")
+        return f"{dogs}\n{row.format(id=2, form='bark', upos='VERB', head=0, deprel='root')}\n\n"
+
+    corpus = ls.read(file(name, header + sentence("NOUN") * 2)).select([1])
+    assert columns(corpus) == ([["Dogs", "bark"]], [["NOUN", "VERB"]], [[2, 0]], ["nsubj", "root"])
+    ls.write(corpus.replace(upos=["X", "VERB"]), "out")
+    assert text_of("out") == header + sentence("X")
+
+
+@pytest.mark.parametrize("change", [{"heads": [2, 0, 0, 1]}, {"deprels": ["nsubj", "root", "obj", "root"]}])
+def test_enhanced_arcs_go_where_the_tree_changed(change):
+    sentence = "1\ta\t_\tX\t_\t_\t2\tnsubj\t2:nsubj\t_\n2\tb\t_\tX\t_\t_\t0\troot\t0:root\t_\n"
+    sentence += "2.1\tb\t_\tX\t_\t_\t_\t_\t2:conj\t_\n\n"
+    ls.write(ls.read(file("a.conllu", sentence * 2)).replace(**change), "b.conllu")
+    same, changed = peer.parse(text_of("b.conllu"))
+    assert same.serialize() == sentence
+    assert [word["deps"] for word in changed] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    "misc",
+    [
+        "name=B-PER name=I-PER name=O",
+        "ner=B-PER ner=E-PER start_char=9|ner=O",
+        "NER=PER NER=PER NER=O",
+        "NE=B_PER NE=I_PER name=Bob",
+    ],
+)
+def test_entities_under_other_keys_are_read_and_written_there(misc):
+    content = conllu("1 Anna X 0 root {}\n2 Berg X 1 flat {}\n3 left X 1 dep {}".format(*misc.split()))
+    corpus = ls.read(file("a.conllu", content))
+    assert corpus.entities.strings().tolist() == ["B-PER", "I-PER", "O"]
+    ls.write(corpus.replace(entities=["B-ORG", "I-ORG", "O"]), "b.conllu")
+    assert text_of("b.conllu") == content.replace("PER", "ORG")
+
+
+def test_a_multiword_token_gives_its_entity_tag_to_its_words():
+    rows = "1 Banco X 0 root ner=B-ORG\n2-3 del _ _ _ ner=I-ORG\n2 de X 1 dep\n3 el X 1 dep\n4 Sur X 1 dep ner=E-ORG"
+    corpus = ls.read(file("a.conllu", conllu(rows)))
+    assert corpus.entities.strings().tolist() == ["B-ORG", "I-ORG", "I-ORG", "I-ORG"]
+    ls.write(corpus.replace(entities=["O", "O", "O", "B-LOC"]), "b.conllu")
+    assert ls.read("b.conllu").entities.strings().tolist() == ["O", "O", "O", "B-LOC"]

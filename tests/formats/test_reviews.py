@@ -1,6 +1,8 @@
+import json
+
 import numpy as np
 import pytest
-from commands import file
+from commands import file, text_of
 
 import lingstruct as ls
 
@@ -39,7 +41,7 @@ def test_other_columns_and_scales():
         ("text,stars\na,good\n", "line 2: the rating 'good' is not a number"),
         ("text,stars\na, b,4\n", "line 2: the row has 3 fields"),
         ('text,stars\na,1\n"b,4\n', "line 3: the quotes do not match"),
-        ("opinion,stars\na,4\n", "--text-column"),
+        ("opinion,stars\na,4\n", "`text_column`"),
     ],
 )
 def test_bad_rows_are_named(content, message):
@@ -53,3 +55,24 @@ def test_written_reviews_read_back():
     again = ls.read_reviews("a.jsonl")
     assert (again.sentences, again.labels.tolist()) == (SENTENCES, reviews.labels.tolist())
     np.testing.assert_equal(again.ratings, [2, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "text,labels,sentences\nI love it. It broke.,vip,2\n"),
+        ("a.jsonl", '{"text": "I love it. It broke.", "labels": ["vip"], "sentences": 2}'),
+    ],
+)
+def test_own_columns_with_the_names_of_ours_are_kept(name, content):
+    reviews = ls.read_reviews(file(name, content))
+    ls.write_reviews(reviews, "b.jsonl")
+    ls.write_reviews(ls.read_reviews("b.jsonl"), "c.jsonl")
+    written = json.loads(text_of("c.jsonl"))
+    assert list(written) == ["text", "input_labels", "input_sentences", "sentences", "labels"]
+    assert (written["input_labels"], written["labels"]) == (reviews.records[0]["labels"], [None, None])
+
+
+def test_a_title_above_the_header_is_skipped():
+    reviews = ls.read_reviews(file("a.csv", "Reviews;\nExported today;\n;\ntext;stars\nGood, very.;4\n"))
+    assert (reviews.sentences, reviews.ratings.tolist()) == (["Good, very."], [4])
