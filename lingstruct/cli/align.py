@@ -42,6 +42,7 @@ _SYMMETRIZATIONS = "intersect forward reverse union grow grow-diag grow-diag-fin
 @options.format
 @options.tokenized
 @options.language
+@click.option("--source-language", metavar="CODE", help="The side to put first, of a file that names its languages.")
 @options.encoding
 @options.threads
 @jobs.scheduler
@@ -60,7 +61,8 @@ def align(
 ) -> None:
     """Link the words of sentences and their translations.
 
-    SOURCE and TARGET have a sentence on each line; or SOURCE alone has both, with ||| or a tab between them.
+    SOURCE and TARGET have a sentence on each line, or are Scripture. Or SOURCE alone has both sides: with |||
+    between them, or as a table, TMX, XLIFF or a zip from OPUS, from which --language picks the translation.
     Writes a line of i-j links for each pair, counting words from 0, the source's first.
     """
     reading: dict[str, Any] = {"encoding": encoding, "tokenized": tokenized, "target_language": language}
@@ -69,7 +71,9 @@ def align(
             raise click.UsageError("--format applies only to --sentences")
         _align_words(source, target, output, reading, n_threads, **of_words)
     elif given := [name for name, value in of_words.items() if value is not None]:
-        raise click.UsageError(f"--{given[0]} applies to words; align the pairs that --sentences writes")
+        raise click.UsageError(
+            f"--{given[0].replace('_', '-')} applies to words; align the pairs that --sentences writes"
+        )
     elif target is None:
         raise click.UsageError("--sentences needs SOURCE and TARGET")
     else:
@@ -97,6 +101,7 @@ def _align_words(
     save: str | None,
     model: str | None,
     words: str | None,
+    source_language: str | None,
 ) -> None:
     from lingstruct.alignment.aligner import MAX_WORDS, Aligner
     from lingstruct.corpus.bitext import Bitext
@@ -112,7 +117,7 @@ def _align_words(
     counts = Counter[str]()
 
     def parts() -> Iterator[Bitext]:
-        for bitext in stream_bitext(source, target, encoding=reading["encoding"], tokenized=reading["tokenized"]):
+        for bitext in stream_bitext(source, target, source_language=source_language, **reading):
             empty = (bitext.source.lengths == 0) | (bitext.target.lengths == 0)
             counts.update(pairs=len(bitext), aligned=Aligner.alignable(bitext).sum(), empty=empty.sum())
             for pair in zip(bitext.source.sentences(), bitext.target.sentences(), strict=True) if words else ():

@@ -12,10 +12,17 @@ _SHOWN = 12
 
 @click.command()
 @click.option(
-    "--bitext", nargs=2, multiple=True, metavar="EN XX", help="Sentences and their translations, line by line."
+    "--bitext",
+    nargs=2,
+    multiple=True,
+    metavar="EN XX",
+    help="Sentences and their translations, line by line; or two Bibles in USFM or XML, as files, folders or zips.",
 )
 @click.option(
-    "--pairs", multiple=True, metavar="FILE", help="A bitext in one file, with ||| or a tab between the sides."
+    "--pairs",
+    multiple=True,
+    metavar="FILE",
+    help="A bitext in one file: lines with |||, TSV, CSV, a workbook, TMX, XLIFF or a zip from OPUS.",
 )
 @click.option(
     "--dictionary", multiple=True, metavar="FILE", help="word<TAB>TAG lines, a UniMorph table or a Wiktionary dump."

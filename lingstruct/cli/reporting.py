@@ -17,6 +17,7 @@ import click
 from lingstruct.errors import printable
 from lingstruct.runtime.progress import show_progress
 
+_SIDES = {"source_language": "source", "target_language": "language"}  # how commands choose a bitext's sides
 _KEYWORD = re.compile(r"`(\w+)(?:=([^`]+))?`")
 # What threads and PyTorch raise in place of MemoryError.
 _NO_MEMORY = re.compile(r"can't start new thread|can't allocate memory|out of memory")
@@ -54,6 +55,8 @@ def with_options(command: click.Command, message: str) -> str:
 
     def spelt(match: re.Match[str]) -> str:
         keyword, value = match.groups()
+        if not any(keyword == option.name for option in options):
+            keyword = _SIDES.get(keyword, keyword)
         dashed = keyword.replace("_", "-")
         for option in options:
             if keyword == option.name or f"--{dashed}" in option.opts:

@@ -1,13 +1,15 @@
-"""Zip archives, which are read in place and never unpacked."""
+"""Zip archives, which are read in place and never unpacked, and folders."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 from lingstruct.errors import InputError
 from lingstruct.formats.input_file import InputFile
 from lingstruct.runtime import files
+from lingstruct.runtime.signatures import FOLDER
 
 MAX_MEMBERS = 10_000
 MAX_GROWTH = 200  # text shrinks to a tenth at best, and markup to a fiftieth
@@ -35,6 +37,20 @@ def opened_archive(stream: IO[bytes], name: str) -> Iterator[zipfile.ZipFile]:
 def member_names(archive: zipfile.ZipFile) -> list[str]:
     """The files, sorted, without the hidden ones that macOS adds."""
     return sorted(name for name in archive.namelist() if name.rpartition("/")[2][:1] not in ("", "."))
+
+
+def members_of(file: InputFile, suffixes: Collection[str]) -> Iterator[InputFile]:
+    """The files with these suffixes in an archive or a folder. Each must be read before the next is asked for."""
+    if file.binary == FOLDER:
+        for path in sorted(Path(file.name).rglob("*")):
+            is_hidden = any(part.startswith(".") for part in path.relative_to(file.name).parts)
+            if files.suffix_of(path) in suffixes and path.is_file() and not is_hidden:
+                yield InputFile.open(path, file.encoding)
+        return
+    with file.seekable() as stream, opened_archive(stream, file.name) as archive:
+        for member in member_names(archive):
+            if files.suffix_of(member) in suffixes:
+                yield open_member(archive, member, file.name, file.encoding)
 
 
 def open_member(archive: zipfile.ZipFile, member: str, name: str, encoding: str | None = None) -> InputFile:

@@ -32,7 +32,7 @@ def read(
     """Reads a plain or compressed file, or standard input for `-`.
 
     Args:
-        format: `text`, `lines`, `conllu`, `columns` or `spans`. By default the suffix tells; where it
+        format: `text`, `lines`, `conllu`, `columns`, `spans` or `scripture`. By default the suffix tells; where it
             is one that several formats use, such as `.txt`, the first lines must plainly fit one.
         encoding: UTF-8 by default.
         tag_column: which column of a column file holds the tags, counted from 1.

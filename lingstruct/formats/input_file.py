@@ -14,7 +14,7 @@ from typing import IO, Self
 from lingstruct.runtime import files
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import as_utf8, name_of, read_bytes, suffix_of
-from lingstruct.runtime.signatures import BinaryKind, binary_kind
+from lingstruct.runtime.signatures import FOLDER, BinaryKind, binary_kind
 
 _HEAD_BYTES = 1 << 17
 _HEAD_LINES = 2000
@@ -43,6 +43,10 @@ class InputFile:
 
     @classmethod
     def open(cls, path: PathLike, encoding: str | None = None) -> Self:
+        if path != "-" and Path(path).is_dir():
+            folder = cls(path, chain([b""], read_bytes(path)), encoding)  # reading on fails, as it should
+            folder.binary = FOLDER
+            return folder
         return cls(path, read_bytes(path), encoding)
 
     @cached_property

@@ -41,9 +41,13 @@ def without_line_numbers(text: str) -> str:
     return _LINE_NUMBER.sub("", text)
 
 
+def is_mark(line: str) -> bool:
+    return line.startswith("<") and bool(_MARK.match(line))
+
+
 def why_not_prose(file: InputFile, inline_tags: bool = False) -> InputError | None:
     """`inline_tags` lets those pass that web forms leave in a text, such as `<br>`."""
-    lines = [(number, line) for number, line in file.filled_head() if not _MARK.match(line)]
+    lines = [(number, line) for number, line in file.filled_head() if not is_mark(line)]
     if markup := markup_in(lines, file.suffix, inline_tags):
         message = f"this is {markup.name}, not plain text; {markup.remedy}"
         return InputError(f'{message}, or give `format="text"` to take the markup for words', file.name, markup.line)

@@ -3,14 +3,23 @@
 from lingstruct.corpus.corpus import Corpus
 from lingstruct.corpus.reviews import Reviews
 from lingstruct.errors import InputError
-from lingstruct.formats import columns, conllu, prose, reviews, spans
+from lingstruct.formats import columns, conllu, prose, reviews, scripture, spans
 from lingstruct.formats.format import Format, Reading
 from lingstruct.formats.input_file import InputFile
+from lingstruct.formats.xml_events import root_of
 
 # A file's head is tried against them in this order.
 FORMATS = {
     format.name: format
-    for format in (spans.FORMAT, conllu.FORMAT, columns.FORMAT, reviews.FORMAT, prose.TEXT, prose.LINES)
+    for format in (
+        scripture.FORMAT,
+        spans.FORMAT,
+        conllu.FORMAT,
+        columns.FORMAT,
+        reviews.FORMAT,
+        prose.TEXT,
+        prose.LINES,
+    )
 }
 
 
@@ -28,7 +37,7 @@ def format_of(file: InputFile, reading: Reading, holds: type | None = None) -> F
         return FORMATS[reading.format]
     if reading.tag_column is not None and file.suffix not in spans.FORMAT.suffixes:
         return columns.FORMAT
-    if holds is None and reviews.is_labelled(file):
+    if holds is None and not root_of(file) and reviews.is_labelled(file):
         return reviews.FORMAT
     format = _by_suffix(file.suffix) or _by_content(file, reading)
     if format is conllu.FORMAT and columns.is_numbered_entities(file):  # as WikiNEuRal names its column files

@@ -137,10 +137,13 @@ def _tabbed_rows(lines: Iterator[str], first: int, name: str) -> Iterator[Row]:
     sample = [line, *islice(lines, _SAMPLE)]
     if _is_quoted([previous, *sample]):
         yield from _quoted_rows(chain(sample, lines), "\t", number, name)
-    else:
-        for place, line in enumerate(chain(sample, lines), number):
-            cells = line.split("\t")
-            yield Row(place, list(map(unquoted, cells)) if '""' in line else cells)
+        return
+    # Some cells may still have come from a spreadsheet, but among many quotations one can look so by chance.
+    marked = [cell for line in sample for cell in line.split("\t") if '"' in cell]
+    is_mixed = 4 * sum(unquoted(cell) != cell for cell in marked) >= len(marked)
+    for place, line in enumerate(chain(sample, lines), number):
+        cells = line.split("\t")
+        yield Row(place, list(map(unquoted, cells)) if is_mixed else cells)
 
 
 def _is_quoted(lines: list[str]) -> bool:

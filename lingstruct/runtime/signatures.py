@@ -11,6 +11,7 @@ class BinaryKind(NamedTuple):
 
 WORKBOOK = BinaryKind("a workbook", "save what you need of it as plain or tab-separated text")
 OLD_OFFICE = BinaryKind("an old or encrypted Word or Excel file", "save it as plain or tab-separated text")
+FOLDER = BinaryKind("a folder", "give the files in it")
 ZIP = BinaryKind("a zip archive", "unpack it, and give the file that you need")
 
 _SAVE_TEXT = "save its text as a plain text file"
