@@ -37,8 +37,13 @@ def read_and_write(format):
 
 
 READERS = [
-    *map(read_and_write, [None, "conllu", "columns", "spans", "text", "lines"]),
-    *(read_bitext, read_reviews, lambda path: read_reviews(path, format="reviews")),
+    *map(read_and_write, [None, "conllu", "columns", "spans", "scripture", "text", "lines"]),
+    *(
+        read_bitext,
+        lambda path: read_bitext(path, path),
+        read_reviews,
+        lambda path: read_reviews(path, format="reviews"),
+    ),
     *(
         kind.read
         for kind in (

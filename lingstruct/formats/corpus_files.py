@@ -17,6 +17,7 @@ from lingstruct.formats.registry import FORMATS, format_of, output_format
 from lingstruct.runtime import progress
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, suffix_of, writing
+from lingstruct.text.cuts import Segmenting
 
 
 def read(
@@ -27,7 +28,7 @@ def read(
     tag_column: int | None = None,
     tokenized: bool = False,
     language: str | None = None,
-    segmenter: Any = None,
+    segmenter: Segmenting | None = None,
 ) -> Corpus:
     """Reads a plain or compressed file, or standard input for `-`.
 
@@ -53,7 +54,7 @@ def read_stream(
     tag_column: int | None = None,
     tokenized: bool = False,
     language: str | None = None,
-    segmenter: Any = None,
+    segmenter: Segmenting | None = None,
 ) -> Iterator[Corpus]:
     """Like `read`, but yields one small corpus after another, in bounded memory. They have no `origins`."""
     reading = Reading(format, language, tokenized, segmenter, tag_column)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from lingstruct.corpus.corpus import Corpus
 from lingstruct.formats.input_file import InputFile
+from lingstruct.text.cuts import Segmenting
 
 # A part of a file, which is parsed when it is called for, on any thread or machine.
 Piece = Callable[[], Corpus]
@@ -18,12 +19,17 @@ class Reading:
     format: str | None = None
     language: str | None = None
     tokenized: bool = False
-    segmenter: Any = None
+    segmenter: Segmenting | None = None
     tag_column: int | None = None
     text_column: str | None = None
     rating_column: str | None = None
     scale: tuple[float, float] | None = None
     ratings: bool = True
+
+    @property
+    def cutting(self) -> dict[str, Any]:
+        """The keywords that say how raw text is cut."""
+        return {"language": self.language, "tokenized": self.tokenized, "segmenter": self.segmenter}
 
 
 class Written(NamedTuple):

@@ -32,7 +32,7 @@ def has_line_numbers(file: InputFile) -> bool:
     """Whether each line is a number, a tab and a sentence, as in the Leipzig corpora."""
     lines = [_NUMBERED.fullmatch(line) for _, line in file.filled_head()]
     matches = [match for match in lines if match]
-    if not matches or len(matches) < len(lines) or any(a[1] == b[1] for a, b in pairwise(matches)):
+    if not matches or len(matches) < 0.95 * len(lines) or any(a[1] == b[1] for a, b in pairwise(matches)):
         return False
     return 2 * sum(bool(re.search(r"\s|\w\w.*[.!?。！？।။។።]$|.{25}", match[2])) for match in matches) > len(matches)
 
@@ -71,13 +71,12 @@ def _pieces(file: InputFile, reading: Reading, by_line: bool) -> Iterator[Piece]
         return unescaped(prose) if escaped else prose
 
     blocks = map(cleaned, file.utf8())
-    language, tokenized = reading.language, reading.tokenized
     if by_line or numbered:
         for block in chain([next(blocks, "")], blocks):
-            yield partial(text.parse_lines, block, language=language, tokenized=tokenized)
+            yield partial(text.parse_lines, block, **reading.cutting)
     else:
-        for block, opens in text.whole_sentences(blocks, language):
-            yield partial(text.parse_text, block, opens=opens, language=language, tokenized=tokenized)
+        for block, opens in text.whole_sentences(blocks, reading.language, reading.segmenter):
+            yield partial(text.parse_text, block, opens=opens, **reading.cutting)
 
 
 TEXT = Format("text", partial(_pieces, by_line=False), fits=lambda file, _: why_not_prose(file) is None)

@@ -60,6 +60,12 @@ def test_the_columns_are_found_without_a_language(content):
     assert texts(file("a.tsv", content)) == [("No", "Nej"), ("Yes", "Ja")]
 
 
+def test_notes_never_stand_in_for_missing_translations():
+    assert texts(file("a.csv", "English,Swedish,Notes\nThe dog.,,Ask Anna.\n")) == [("The dog.", "")]
+    with pytest.raises(ls.InputError, match="has the columns"):
+        ls.read_bitext(file("a.csv", "English,Notes\nThe dog.,Ask Anna.\n"))
+
+
 def test_a_short_sentence_is_no_header():
     assert texts(file("a.tsv", "No\tNei\nYes\tJa\n"), target_language="no") == [("No", "Nei"), ("Yes", "Ja")]
 

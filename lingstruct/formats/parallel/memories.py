@@ -11,7 +11,7 @@ from lingstruct.formats.xml_events import element_from, xml_events
 _CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"}  # they hold the original's markup, not text
 _BREAK = re.compile(r"<br\b|^\\n$|^lb$|^xlf:lb$|^x-(?:br|tab)$", re.IGNORECASE)
 _HTML_TAG = re.compile(r"</?(?:(br|p|li|div)|[abiu]|em|strong|span|font|su[bp]|code)(?:\s[^<>]*)?/?>", re.IGNORECASE)
-_LINE_BREAK = re.compile(r"[ \t]*[\r\n]\s*")
+_LINE_BREAK = re.compile(r"(?<![ \t])[ \t]*+[\r\n]\s*")
 _UNTRANSLATED = ("new", "needs-translation")
 
 

@@ -116,12 +116,14 @@ def _is_header(cells: list[str], sides: Sides) -> bool:
 
 def _named_columns(header: list[str], rows: list[list[str]], sides: Sides, name: str) -> tuple[int, int]:
     names = {place: cell.strip() for place, cell in enumerate(header) if cell.strip()}
-    columns = dict(enumerate(zip_longest(*rows, fillvalue="")))
-    texts = {place: it for place, it in names.items() if not _holds_no_text(columns.get(place, ("text",)))}
+    # A column of translations may well be empty at first.
+    ids = {place for place, it in enumerate(zip_longest(*rows, fillvalue="")) if any(it) and _holds_no_text(it)}
+    texts = {place: it for place, it in names.items() if place not in ids}
     texts = texts if len(texts) > 1 else names
     wanted = {column_key(tag): tag for tag in (sides.source, sides.target) if tag}
     likely = {place: it for place, it in texts.items() if column_key(it) in wanted or not _OTHER_NAMES.fullmatch(it)}
-    likely = likely if len(likely) > 1 else texts
+    if len(likely) < 2:  # `id` and `no` are languages too
+        likely = {place: it for place, it in texts.items() if place in likely or it in ("id", "no")}
     tags = {place: tag for place, it in likely.items() if (tag := wanted.get(column_key(it)) or _tag_in(it))}
     if found := sides.among(list(tags.values())):
         return list(tags)[found[0]], list(tags)[found[1]]
@@ -142,9 +144,9 @@ def _named_columns(header: list[str], rows: list[list[str]], sides: Sides, name:
 
 def _holds_no_text(column: tuple[str, ...]) -> bool:
     """Whether it has ids, scores, addresses, credits or the code of a language."""
-    cells = [cell.strip() for cell in column if cell.strip()]
+    cells = [cell.strip()[:100] for cell in column if cell.strip()]
     is_code = len(set(cells)) <= 2
-    return all(_NO_TEXT.fullmatch(cell) and (is_code or not cell.isalpha()) for cell in cells)
+    return 5 * sum(bool(_NO_TEXT.fullmatch(it)) and (is_code or not it.isalpha()) for it in cells) >= 3 * len(cells)
 
 
 def _text_columns(rows: list[list[str]], name: str, line: int) -> tuple[int, int]:

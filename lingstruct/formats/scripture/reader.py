@@ -18,7 +18,7 @@ from lingstruct.runtime.signatures import FOLDER, ZIP
 SUFFIXES = (".usfm", ".sfm", ".usx", ".usfx", ".osis")
 
 _MEMBER_SUFFIXES = (*SUFFIXES, ".xml", ".txt")
-_VERSE_LINE = re.compile(rf"{REFERENCE.pattern}(?:[ \t]+(?P<text>[^\t]*))?\s*")
+_VERSE_LINE = re.compile(rf"{REFERENCE.pattern}(?:[ \t]++(?P<text>[^\t]*+))?\s*")
 
 
 def is_scripture(file: InputFile) -> bool:
@@ -81,7 +81,7 @@ def _listed_verses(file: InputFile) -> list[Verse]:
 
 def pieces(file: InputFile, reading: Reading) -> Iterator[Piece]:
     """Raw text with a paragraph for each verse."""
-    parse = partial(text.parse_text, language=reading.language, tokenized=reading.tokenized)
+    parse = partial(text.parse_text, **reading.cutting)
     paragraphs, size = list[str](), 0
     for verse in read_verses(file):
         if size >= file.block_size:

@@ -59,7 +59,7 @@ def _corpus(records: list[Record], reading: Reading, in_array: bool) -> Corpus:
         for record, shift in zip(records, bounds.tolist(), strict=False)
         for start, end, label in record.outermost()
     ]
-    words, offsets, _ = find_sentences(text, reading.language, reading.tokenized)
+    words, offsets, _ = find_sentences(text, **reading.cutting)
     places = character_starts(words.text)
     edges = places[np.array([entity[:2] for entity in entities], np.int64).reshape(-1, 2)]
     cuts = np.unique(edges)
