@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from lingstruct.models.sentiment import SentimentModel as SentimentModel
     from lingstruct.models.streaming import fit_stream as fit_stream
     from lingstruct.models.tagging.entities import EntityRecognizer as EntityRecognizer
+    from lingstruct.models.tagging.features import FeatureClassifier as FeatureClassifier
     from lingstruct.models.tagging.hmm_tagger import HMMTagger as HMMTagger
     from lingstruct.models.tagging.tagger import Tagger as Tagger
     from lingstruct.pipeline import Pipeline as Pipeline
@@ -69,6 +70,7 @@ _HOMES = {
     "EnsembleParser": "models.parsing.ensemble",
     "EntityRecognizer": "models.tagging.entities",
     "Evidence": "learn.targets",
+    "FeatureClassifier": "models.tagging.features",
     "Gazetteer": "resources.gazetteer",
     "GenerativeParser": "transfer.generative",
     "GraphParser": "models.parsing.graph_parser",

@@ -11,6 +11,7 @@ from lingstruct.arrays import Bools, Floats, Ints
 from lingstruct.corpus import Labels
 from lingstruct.errors import InputError, InputWarning
 from lingstruct.features.inputs import Inputs
+from lingstruct.features.network import Network
 from lingstruct.features.templates import layers_read
 from lingstruct.learn.optimizer import Optimizer
 from lingstruct.learn.supervision import Supervision
@@ -26,7 +27,10 @@ def blank_chain(model: Any, inputs: Inputs, order: int, edge_templates: Sequence
     """An untrained chain with the features that a model's settings ask for."""
     lexicons = chosen_lexicons(model.lexicons, model.clusters)
     templates = chosen_templates(model.templates, model.TEMPLATES, model.CLUSTER_TEMPLATES, lexicons)
-    return LinearChain.blank(inputs, order, templates, edge_templates, lexicons, _vector_layers(model))
+    if not model.hidden:
+        return LinearChain.blank(inputs, order, templates, edge_templates, lexicons, _vector_layers(model))
+    network = Network.blank(inputs.corpus, _vector_layers(model), model.hidden)
+    return replace(LinearChain.blank(inputs, order, templates, edge_templates, lexicons), network=network)
 
 
 def layers_of_settings(model: Any) -> tuple[str, ...]:
@@ -36,6 +40,8 @@ def layers_of_settings(model: Any) -> tuple[str, ...]:
 
 
 def _vector_layers(model: Any) -> Sequence[str]:
+    if model.hidden and not model.vectors:
+        return ["vectors"]
     return [model.vectors] if isinstance(model.vectors, str) else list(model.vectors or ())
 
 
@@ -68,6 +74,8 @@ def train_chain(
             weights[table], optimizer = weights[table] * growth[:, None], None
     chain = replace(chain, sources=sources, labels=supervision.labels)
     check_size(chain)
+    if chain.network and not chain.weights:
+        weights = chain.network.first_weights(len(chain.labels), trainer.seed)
     if search_space is not None:
         search_space = search_space | within(search_space, supervision.observation.possible())
     scorer = chain.scorer(inputs, search_space, features)
@@ -76,7 +84,7 @@ def train_chain(
         training = trainer.one_pass(objective, chain.shapes(), weights, optimizer)
     else:
         dev_score = None if dev is None else lambda weights: dev[1](replace(chain, weights=weights))
-        data = features, supervision, search_space, sample_weight, dev and dev[0]
+        data = features, chain.network and inputs.corpus, supervision, search_space, sample_weight, dev and dev[0]
         training = trainer.train(objective, chain.shapes(), weights, dev_score, data)
     return replace(chain, weights=training.weights), training
 

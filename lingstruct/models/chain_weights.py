@@ -8,6 +8,7 @@ import numpy as np
 from lingstruct.arrays import Bools, Floats
 from lingstruct.corpus import Corpus
 from lingstruct.features.inputs import Inputs, Sentences
+from lingstruct.learn.lattice import NO_DROPOUT
 from lingstruct.models.linear_chain import EDGES, LinearChain
 
 
@@ -51,6 +52,10 @@ def explain(
     for table in chain.sources:
         if table != EDGES:
             reasons += _fired(chain, sentence, table, position, [path[position]])
+    if chain.network:
+        term = chain.network.word_term(sentence.corpus, sentence.anchors)
+        scores, _ = term.score(np.zeros(1, np.int64), chain.weights, 1.0, NO_DROPOUT)
+        reasons.append(("<network>", float(scores[position, path[position]])))
     for word in position, position + 1:
         if EDGES in chain.sources and 0 < word < len(path):
             edge = path[word - 1 : word + 1]

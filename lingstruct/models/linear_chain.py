@@ -12,9 +12,10 @@ from lingstruct.features.attributes import Attributes
 from lingstruct.features.casing import Casing
 from lingstruct.features.inputs import Inputs
 from lingstruct.features.matrices import Constant, Features, as_table
+from lingstruct.features.network import Network
 from lingstruct.features.sources import DictSource, Source, TemplateSource, VectorSource, restored_source
 from lingstruct.features.templates import BIAS, checked, layers_read
-from lingstruct.learn.lattice import Factor, Scorer
+from lingstruct.learn.lattice import Factor, Scorer, ScoreTerm
 from lingstruct.learn.optimizer import Shapes
 from lingstruct.models.settings import Lexicons, check_shapes, stored_lexicons
 from lingstruct.runtime.storage import Stored, check_strings
@@ -40,6 +41,7 @@ class LinearChain:
         bans: -inf for the "transitions", "start" or "end" that cannot occur.
         normalization: of the words that the sources read.
         casing: restores the usual case of text in capitals, for a model that leans on case.
+        network: adds its scores of the labels to those of the features.
     """
 
     order: int
@@ -50,6 +52,7 @@ class LinearChain:
     weights: Mapping[str, Floats] = field(default_factory=dict)
     normalization: Normalization = normalize
     casing: Casing | None = None
+    network: Network | None = None
 
     @classmethod
     def blank(
@@ -93,6 +96,8 @@ class LinearChain:
     def layers(self) -> tuple[str, ...]:
         """Those that the features read."""
         vectors = [it.layer for it in self.sources.values() if isinstance(it, VectorSource) and it.layer]
+        if self.network:
+            vectors += self.network.layers
         return (*layers_read([*self.templates(), *self.templates(EDGES)], self.lexicons), *vectors)
 
     def shapes(self) -> Shapes:
@@ -104,6 +109,8 @@ class LinearChain:
             shapes |= {"transitions": (n,) * (self.order + 1), "start": (n,), "end": (n,)}
         if EDGES in self.sources:
             shapes[EDGES] = (self.sources[EDGES].n_rows, n, n)
+        if self.network:
+            shapes |= self.network.shapes(n)
         return shapes
 
     def attributes(self, inputs: Inputs) -> Attributes:
@@ -124,7 +131,11 @@ class LinearChain:
         if features is None:
             attributes = self.attributes(inputs)
             features = {table: source.features(inputs, attributes) for table, source in self.sources.items()}
-        factors = [Factor(table, EDGES if table == EDGES else "emissions", it) for table, it in features.items()]
+        factors: list[ScoreTerm] = [
+            Factor(table, EDGES if table == EDGES else "emissions", it) for table, it in features.items()
+        ]
+        if self.network:
+            factors.append(self.network.word_term(inputs.corpus, inputs.anchors))
         if self.order:
             factors += [Factor(table, table, Constant()) for table in ("transitions", "start", "end")]
         chain = partial(Chain, order=self.order) if self.order else partial(Chain, transitions=None, order=0)
@@ -162,6 +173,8 @@ class LinearChain:
         stored.weights = self.weights
         stored.facts["normalization"] = self.normalization.to_data()
         stored.arrays |= self.casing.stored() if self.casing else {}
+        if self.network:
+            self.network.store(stored)
         for table, source in self.sources.items():
             stored.facts["sources"][table], arrays = source.stored()
             if source.scales is not None:
@@ -181,6 +194,7 @@ class LinearChain:
         if facts["order"] not in (0, 1, 2) or "emissions" not in sources:
             raise ValueError("it is no linear chain")
         chain = cls(facts["order"], sources, stored_lexicons(stored), facts["labels"], weights=stored.weights)
+        chain = replace(chain, network=Network.restored(stored))
         check_shapes(stored, chain.shapes())
         normalization = Normalization.from_data(facts.get("normalization"))
         return replace(chain, normalization=normalization, casing=Casing.restored(arrays))

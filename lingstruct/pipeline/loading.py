@@ -19,6 +19,7 @@ _MODULES = {
     "encoder": "encoder.encoder",
     "ensemble parser": "models.parsing.ensemble",
     "entity recognizer": "models.tagging.entities",
+    "feature classifier": "models.tagging.features",
     "generative parser": "transfer.generative",
     "graph parser": "models.parsing.graph_parser",
     "hmm tagger": "models.tagging.hmm_tagger",

@@ -71,6 +71,7 @@ class EntityRecognizer(Model):
         order: how many earlier tags a tag depends on; it must be 1.
         edge_templates: features that are conjoined with the transition into a word; by default `EDGE_TEMPLATES`.
         vectors: the layers of a Corpus whose vectors are features too.
+        hidden: above 0, a neural network this wide reads those vectors, by default an `Encoder`'s. Try 256.
         (shared settings)
 
     Attributes:
@@ -101,6 +102,7 @@ class EntityRecognizer(Model):
     order: int = 1
     edge_templates: Sequence[str] | None = None
     vectors: Sequence[str] | None = None
+    hidden: int = 0
     templates: Sequence[str] | None = None
     lexicons: Mapping[str, Lexicon] | None = None
     clusters: Clusters | None = None

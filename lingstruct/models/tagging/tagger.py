@@ -43,6 +43,7 @@ class Tagger(Model):
         dictionary: limits each word that it lists to those tags, in training and in tagging.
         edge_templates: features that are conjoined with the transition into a word.
         vectors: the layers of a Corpus whose vectors are features too.
+        hidden: above 0, a neural network this wide reads those vectors, by default an `Encoder`'s. Try 256.
         (shared settings)
 
     Attributes:
@@ -72,6 +73,7 @@ class Tagger(Model):
     dictionary: TagDictionary | None = None
     edge_templates: Sequence[str] | None = None
     vectors: Sequence[str] | None = None
+    hidden: int = 0
     templates: Sequence[str] | None = None
     lexicons: Mapping[str, Lexicon] | None = None
     clusters: Clusters | None = None
