@@ -86,3 +86,15 @@ def test_features_are_put_together_anew_and_partial_bundles_teach():
     given = first.replace(feats=["Mood=Ind", "Foreign=Yes|*", "_", "Case=Nom|*"])
     expected = ["Mood=Ind", "Foreign=Yes|Number=Plur", "Case=Gen", "Case=Nom|Number=Plur"]
     assert classifier.annotate(given, keep={"feats"}).feats.strings().tolist() == expected
+
+
+def test_a_parser_learns_trees_and_relations_and_keeps_what_is_given():
+    settings = SMALL | {"templates": ["direction"], "hash_bits": 8}
+    ls.GraphParser(**settings).fit(TRAIN.replace(upos=None)).save("parser.lstr", quantize=True)
+    parser = ls.load("parser.lstr")
+    parsed = parser.annotate(bare(TEST))
+    assert np.mean(parsed.heads == TEST.heads) > 0.97
+    assert np.mean(np.equal(parsed.deprels.strings().tolist(), TEST.deprels.strings().tolist())) > 0.97
+    rooted = bare(TEST).replace(heads=[[0] + [None] * (n - 1) for n in TEST.lengths])
+    kept = toy.heads_of(parser.annotate(rooted, keep={"heads"}))
+    assert all(heads[0] == 0 and toy.is_tree(heads) for heads in kept)

@@ -14,7 +14,8 @@ from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.arcs import arc_offsets
 from lingstruct.features import arc_templates
 from lingstruct.features.arcs import ArcFeatures, parse_arc_templates, table_size
-from lingstruct.learn.lattice import NO_DROPOUT, Factor, Lattice, Scorer
+from lingstruct.features.network import ARC_OUTPUTS, Network
+from lingstruct.learn.lattice import NO_DROPOUT, Factor, Lattice, Scorer, ScoreTerm
 from lingstruct.learn.observations import Constraints, Known, Observation
 from lingstruct.learn.optimizer import Shapes
 from lingstruct.learn.training import Trainer
@@ -49,6 +50,7 @@ class GraphParser(Parser):
         morphology: whether the default templates also read the features, lemmas and XPOS tags that the training
             data has. The text to parse then needs them too, as it has in a `Pipeline`.
         valid_trees: whether to keep to the rules of the UD validator, if the tags and relations are UD's.
+        hidden: above 0, neural networks this wide read the layer `vectors`, for arcs and for relations. Try 256.
         (shared settings)
 
     Attributes:
@@ -66,6 +68,12 @@ class GraphParser(Parser):
 
     projective: bool = True
     min_risk: bool = False
+    hidden: int = 0
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        has_network = self.state_.network if self.__sklearn_is_fitted__() else self.hidden
+        return (*super().reads, "vectors") if has_network else super().reads
 
     def predict_marginals(self, sentences: Sentences, *, known: KnownHeads | None = None) -> list[Floats]:
         """For each sentence, the probability of each arc: [head, dependent], where index 0 is the root."""
@@ -103,6 +111,9 @@ class GraphParser(Parser):
             matrix = ArcFeatures([template], attributes, self.state_.bits).select(np.zeros(1, np.int64), NO_DROPOUT)
             weight = matrix.dot(self.weights_["arcs"], 1.0)[head * (corpus.n_words + 1) + position + 1]
             reasons.append((template.describe(attributes, head, position + 1), float(weight)))
+        if self.state_.network:
+            scores, _ = self.state_.network.arc_term(corpus).score(np.zeros(1, np.int64), self.weights_, 1, NO_DROPOUT)
+            reasons.append(("<network>", float(scores[head * (corpus.n_words + 1) + position + 1])))
         return sorted((reason for reason in reasons if reason[1]), key=lambda reason: -abs(reason[1]))
 
     def prune(self, threshold: float) -> Self:
@@ -123,6 +134,9 @@ class GraphParser(Parser):
         trainer, corpus, resume = self.trainer(), examples.treebank.corpus, self._resumes(one_pass)
         bits = 22 if one_pass else min(max((64 * corpus.n_words).bit_length(), 16), 22)
         state = self.state_ if resume else self._blank_state(examples, bits)
+        if self.hidden and not resume:
+            network = Network.blank(corpus, ["vectors"], self.hidden)
+            state = replace(state, network=network, weights=network.first_weights(ARC_OUTPUTS, self.seed))
         shapes, scorer = _shapes(state), arc_scorer(state, corpus, self.projective)
         objective = trainer.objective(scorer, self._observation(examples), examples.observed, examples.sample_weight)
         optimizers = self.take_optimizers()
@@ -133,6 +147,8 @@ class GraphParser(Parser):
         if usable.any() or examples.relations is not None:
             labeller = copy(labeller) or RelationLabeller.beside(self, state)
             labeller.set_params(n_threads=self.n_threads)
+            if state.network:
+                labeller.set_params(epochs=self.epochs, learning_rate=self.learning_rate, dropout=self.dropout)
             relations = Labels.merged(usable * (corpus.deprels.ids + 1), [frozenset(), *corpus.deprels.values])
             parsed = self._completed(state, corpus).replace(deprels=relations)
             optimizer = labeller.learn(
@@ -208,7 +224,10 @@ class GraphParser(Parser):
 def arc_scorer(state: ParserState, corpus: Corpus, projective: bool, allowed: Bools | None = None) -> Scorer:
     features = ArcFeatures(parse_arc_templates(state.templates), state.attributes(corpus), state.bits)
     tree = partial(Tree, projective=projective)
-    return Scorer(tree, [Factor("arcs", "scores", features)], corpus.lengths, "scores", arc_offsets(corpus), allowed)
+    terms: list[ScoreTerm] = [Factor("arcs", "scores", features)]
+    if state.network:
+        terms.append(state.network.arc_term(corpus))
+    return Scorer(tree, terms, corpus.lengths, "scores", arc_offsets(corpus), allowed)
 
 
 def observe_treebank(treebank: Treebank) -> Observation:
@@ -221,7 +240,7 @@ def observe_treebank(treebank: Treebank) -> Observation:
 def _shapes(state: ParserState) -> Shapes:
     if state.bits not in _BITS:
         raise ValueError(f"hash_bits must be from {_BITS[0]} to {_BITS[-1]}; got {state.bits!r}")
-    return {"arcs": (table_size(state.bits),)}
+    return {"arcs": (table_size(state.bits),), **(state.network.shapes(ARC_OUTPUTS) if state.network else {})}
 
 
 def _scores(lattice: Lattice) -> Floats:

@@ -13,6 +13,7 @@ from lingstruct.corpus.arcs import locate
 from lingstruct.features import morphology
 from lingstruct.features.attributes import Lexicon
 from lingstruct.features.inputs import Inputs
+from lingstruct.features.network import Network
 from lingstruct.features.state_templates import without_words
 from lingstruct.learn.lattice import Lattice
 from lingstruct.learn.optimizer import Optimizer
@@ -87,7 +88,9 @@ class RelationLabeller(Model):
 
     templates: Sequence[str] | None = None
     lexicons: Mapping[str, Lexicon] | None = None
+    hidden: int = 0
     epochs: int | None = None
+    learning_rate: float | None = None
     l1: float = 0.0
     dropout: float = 0.1
     seed: int = 0
@@ -97,11 +100,14 @@ class RelationLabeller(Model):
         """A labeller that sees as much of the words as the parser does."""
         clusters = {name: lexicon for name, lexicon in state.lexicons.items() if name == "cluster"}
         defaults = cls.DELEXICALIZED_TEMPLATES if parser.delexicalized else cls.TEMPLATES
+        if state.network and not state.needs_tags:
+            defaults = ("bias", "direction", "distance")
         templates = chosen_templates(None, defaults, cls.CLUSTER_TEMPLATES, clusters)
         if parser.morphology:
             more = morphology.within_layers(cls.MORPHOLOGY_TEMPLATES, morphology.layers_behind(state.templates))
             templates += without_words(more) if parser.delexicalized else more
-        return cls(templates=templates, lexicons=clusters, l1=parser.l1, seed=parser.seed)
+        hidden = state.network.hidden if state.network else 0
+        return cls(templates=templates, lexicons=clusters, hidden=hidden, l1=parser.l1, seed=parser.seed)
 
     def learn(
         self,
@@ -172,7 +178,10 @@ class RelationLabeller(Model):
     def _blank_chain(self, inputs: Inputs) -> LinearChain:
         lexicons = chosen_lexicons(self.lexicons, None)
         templates = chosen_templates(self.templates, self.TEMPLATES, self.CLUSTER_TEMPLATES, lexicons)
-        return LinearChain.blank(inputs, 0, templates, lexicons=lexicons)
+        chain = LinearChain.blank(inputs, 0, templates, lexicons=lexicons)
+        if not self.hidden:
+            return chain
+        return replace(chain, network=Network.blank(inputs.corpus, ["vectors"], self.hidden, ["h", "first", "last"]))
 
     def _store(self, stored: Stored) -> None:
         stored.facts["settings"] = stored_settings(self)
@@ -181,7 +190,7 @@ class RelationLabeller(Model):
     def _restore(self, stored: Stored) -> None:
         self.chain_ = LinearChain.restored(stored)
         # Format 1 also lists settings that no labeller could change.
-        self.set_params(**{name: stored.facts["settings"][name] for name in stored_settings(self)})
+        self.set_params(**{name: it for name, it in stored.facts["settings"].items() if name in stored_settings(self)})
 
 
 def _inputs(parsed: Corpus, chain: LinearChain) -> Inputs:

@@ -9,6 +9,7 @@ from lingstruct.corpus import Corpus
 from lingstruct.errors import InputError
 from lingstruct.features import morphology
 from lingstruct.features.attributes import Attributes
+from lingstruct.features.network import Network
 from lingstruct.features.templates import checked
 from lingstruct.models.settings import (
     Lexicons,
@@ -27,6 +28,7 @@ class ParserState:
         needs_tags: whether it was trained on UPOS tags.
         universal_tags: whether all of those were UD's.
         labels: the relations, if the weights score them.
+        network: adds its scores of the arcs to those of the templates.
     """
 
     templates: list[str]
@@ -37,6 +39,7 @@ class ParserState:
     labels: list[str] = field(default_factory=list)
     weights: Mapping[str, Floats] = field(default_factory=dict)
     normalization: Normalization = normalize
+    network: Network | None = None
 
     def attributes(self, corpus: Corpus) -> Attributes:
         if self.needs_tags and corpus.n_words and not corpus.has("upos"):
@@ -52,6 +55,8 @@ class ParserState:
         stored.facts |= {"hash_bits": self.bits, "needs_tags": self.needs_tags, "universal_tags": self.universal_tags}
         stored.facts["normalization"] = self.normalization.to_data()
         stored.weights = self.weights
+        if self.network:
+            self.network.store(stored)
 
     @classmethod
     def restored(cls, stored: Stored) -> Self:
@@ -60,4 +65,5 @@ class ParserState:
         templates, lexicons = checked(facts["templates"]), stored_lexicons(stored)
         tags = facts["needs_tags"], facts.get("universal_tags", True)
         normalization = Normalization.from_data(facts.get("normalization"))
-        return cls(templates, lexicons, facts["hash_bits"], *tags, labels, stored.weights, normalization)
+        network = Network.restored(stored)
+        return cls(templates, lexicons, facts["hash_bits"], *tags, labels, stored.weights, normalization, network)
