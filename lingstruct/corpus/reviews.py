@@ -15,7 +15,6 @@ import regex
 from lingstruct.arrays import Bools, Floats, Ints, any_per_piece, offsets_of, ranges
 from lingstruct.corpus.column import Column, Label, Labels
 from lingstruct.errors import InputError
-from lingstruct.formats.text import parse_lines
 from lingstruct.text import cuts
 from lingstruct.text.rules import MIXED
 
@@ -109,6 +108,8 @@ class Reviews:
 
     @classmethod
     def of(cls, reviews: Sequence[Review], scale: Scale, language: str | None) -> Self:
+        from lingstruct.formats.text import parse_lines
+
         sentences = [sentence for review in reviews for sentence in review.sentences]
         corpus = parse_lines("".join(map(_as_line, sentences)), language=language or MIXED)
         return cls(
