@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lingstruct.corpus import Links as Links
     from lingstruct.corpus.reviews import Reviews as Reviews
     from lingstruct.display import show as show
+    from lingstruct.documents import Document as Document
     from lingstruct.encoder.encoder import Encoder as Encoder
     from lingstruct.encoder.encoder import remember_vectors as remember_vectors
     from lingstruct.errors import InputError as InputError
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
     from lingstruct.formats.bitext import read_bitext as read_bitext
     from lingstruct.learn.targets import Evidence as Evidence
     from lingstruct.learn.targets import Teacher as Teacher
+    from lingstruct.models.model import Model as Model
+    from lingstruct.models.morphology.lemmatizer import Lemmatizer as Lemmatizer
+    from lingstruct.models.morphology.morphologizer import Morphologizer as Morphologizer
     from lingstruct.models.parsing.arc_eager import ArcEagerParser as ArcEagerParser
     from lingstruct.models.parsing.ensemble import EnsembleParser as EnsembleParser
     from lingstruct.models.parsing.graph_parser import GraphParser as GraphParser
@@ -66,6 +70,7 @@ _HOMES = {
     "Clusters": "resources",
     "Contractions": "resources",
     "Corpus": "corpus",
+    "Document": "documents",
     "Encoder": "encoder.encoder",
     "EnsembleParser": "models.parsing.ensemble",
     "EntityRecognizer": "models.tagging.entities",
@@ -77,7 +82,10 @@ _HOMES = {
     "HMMTagger": "models.tagging.hmm_tagger",
     "InputError": "errors",
     "InputWarning": "errors",
+    "Lemmatizer": "models.morphology.lemmatizer",
     "Links": "corpus",
+    "Model": "models.model",
+    "Morphologizer": "models.morphology.morphologizer",
     "NoStructureError": "structures",
     "NotFittedError": "errors",
     "Pipeline": "pipeline",

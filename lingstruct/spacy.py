@@ -1,88 +1,226 @@
-"""A spaCy component: `nlp.add_pipe("lingstruct", config={"model": "sv.lstr"})`. Needs the `spacy` extra."""
+"""A spaCy component: `nlp.add_pipe("lingstruct", config={"model": "sv.lstr"})`. Needs the `spacy` extra.
+
+spaCy imports this module whenever it starts, so the rest of lingstruct is imported only when a model is used.
+"""
 
 from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Self
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
+from spacy.util import minibatch
 
-from lingstruct.text.cuts import sentence_starts
+if TYPE_CHECKING:
+    from lingstruct.corpus import Corpus
+    from lingstruct.models.model import Model
+
+Chunks = Iterator[tuple[int, int, int]]
 
 _FILE = "model.lstr"
+_PARSED = "lingstruct.parsed"  # in a Doc's user_data: its relations are those of Universal Dependencies
+_BEGINS_ENTITY = 3  # in Token.ent_iob; with no type, it blocks the token from being one
+_NOMINALS = {"NOUN", "PROPN", "PRON"}
+_WITHIN_A_CHUNK = {"amod", "clf", "compound", "det", "fixed", "flat", "goeswith", "nummod", "nmod:poss"}
 
 
 class Component:
-    """Fills in the tags, heads, relations and entities that the model predicts, on spaCy's own tokens."""
+    """Fills in what the model predicts, on spaCy's own tokens. Entities that a Doc has already stay.
+
+    A pipeline that is saved or pickled holds the model's file.
+    """
 
     def __init__(self, model: str):
-        self.path: str | Path = model
+        self.path: str | Path | None = model
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"path": None, "_file": self._file}
 
     @cached_property
-    def model(self) -> Any:
+    def _file(self) -> bytes:
+        from lingstruct.pipeline.loading import model_path
+
+        return Path(model_path(self.path or "")).read_bytes()
+
+    @cached_property
+    def model(self) -> "Model":
         from lingstruct.pipeline import load
 
-        return load(self.path)
+        file = self._file  # read now, so that it can be saved even if the file is gone by then
+        if self.path is not None:
+            return load(self.path)
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            Path(folder, _FILE).write_bytes(file)
+            return load(Path(folder, _FILE))
 
     def __call__(self, doc: Doc) -> Doc:
-        from lingstruct.corpus import Corpus
-        from lingstruct.corpus.spans import Spans
-        from lingstruct.corpus.tagsets import UPOS
-
-        sentences = _sentences(doc)
-        words, tags = [[it.text for it in s] for s in sentences], [[it.pos_ or None for it in s] for s in sentences]
-        corpus = self.model.annotate(Corpus.from_sentences(words, upos=tags))
-        tokens = [token for sentence in sentences for token in sentence]
-        for token, tag in zip(tokens, corpus.upos.strings().tolist(), strict=True):
-            if tag != "_":
-                token.tag_, token.pos_ = token.tag_ or tag, tag if tag in UPOS else ""
-        if (corpus.heads >= 0).any():
-            _set_trees(doc, sentences, corpus.heads.tolist(), corpus.deprels.strings().tolist())
-        if corpus.entities.known().any():
-            spans = Spans.from_tags(corpus.entities, corpus.offsets)
-            found = zip(spans.starts, spans.ends, spans.types.tolist(), strict=True)
-            doc.set_ents(
-                [Span(doc, tokens[start].i, tokens[end - 1].i + 1, kind or "MISC") for start, end, kind in found]
-            )
+        self._annotate([doc])
         return doc
 
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        for docs in minibatch(stream, batch_size):
+            self._annotate(docs)
+            yield from docs
+
+    def to_bytes(self, *, exclude: Any = ()) -> bytes:
+        return self._file
+
+    def from_bytes(self, data: bytes, *, exclude: Any = ()) -> Self:
+        vars(self).clear()
+        vars(self).update(path=None, _file=data)
+        return self
+
     def to_disk(self, path: Path, *, exclude: Any = ()) -> None:
+        from lingstruct.runtime.atomic import replacing
+
         Path(path).mkdir(exist_ok=True)
-        self.model.save(Path(path, _FILE))
+        with replacing(Path(path, _FILE)) as draft:
+            draft.write_bytes(self._file)
 
     def from_disk(self, path: Path, *, exclude: Any = ()) -> Self:
-        self.path = Path(path, _FILE)
-        vars(self).pop("model", None)
+        self.from_bytes(Path(path, _FILE).read_bytes())
         return self
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        from lingstruct.corpus import Corpus
+
+        by_doc = [self._sentences(doc) for doc in docs]
+        sentences = [sentence for found in by_doc for sentence in found]
+        tokens = [token for sentence in sentences for token in sentence]
+        corpus = Corpus.from_sentences([token.text for token in sentence] for sentence in sentences)
+        given = {layer: list(map(_GIVEN[layer], tokens)) for layer in self.model.reads if layer in _GIVEN}
+        # New entities are found around those that are there.
+        taken = [token.ent_iob == _BEGINS_ENTITY or bool(token.ent_type) for token in tokens]
+        if any(taken):
+            given["entities"] = ["O" if it else None for it in taken]
+        corpus = self.model.annotate(corpus.replace(**given), keep=["entities"] if any(taken) else [])
+
+        writes = self.model.writes
+        _set_labels(tokens, corpus, writes)
+        if "heads" in writes:
+            arcs = zip(corpus.heads.tolist(), corpus.deprels.strings().tolist(), strict=True)
+            for doc, found in zip(docs, by_doc, strict=True):
+                _set_trees(doc, found, arcs)
+        if "entities" in writes:
+            _add_entities(docs, tokens, corpus)
+
+    def _sentences(self, doc: Doc) -> list[list[Token]]:
+        """The tokens that are not white space, in spaCy's sentences if it has set any."""
+        from lingstruct.text.cuts import sentence_starts
+
+        if doc.has_annotation("SENT_START"):
+            starts = [sentence.start_char for sentence in doc.sents]
+        else:
+            starts = sentence_starts(doc.text, doc.lang_, getattr(self.model, "segmenter", None))
+        words = (token for token in doc if not token.is_space)
+        return [list(sentence) for _, sentence in groupby(words, lambda token: bisect(starts, token.idx))]
+
+
+_GIVEN: dict[str, Callable[[Token], str | None]] = {
+    "upos": lambda token: token.pos_ or None,
+    "xpos": lambda token: token.tag_ or None,
+    "feats": lambda token: str(token.morph) or None,
+    "lemmas": lambda token: token.lemma_ or None,
+}
 
 
 @Language.factory("lingstruct", default_config={"model": "en"})  # type: ignore[untyped-decorator]
 def make_component(nlp: Language, name: str, model: str) -> Component:
+    nlp.vocab.get_noun_chunks = _NounChunks(nlp.vocab.get_noun_chunks)
     return Component(model)
 
 
-def _sentences(doc: Doc) -> list[list[Token]]:
-    """The tokens that are not white space, in spaCy's sentences if it has set any."""
-    if doc.has_annotation("SENT_START"):
-        starts = [sentence.start_char for sentence in doc.sents]
-    else:
-        starts = sentence_starts(doc.text, doc.lang_)[1:]
-    words = (token for token in doc if not token.is_space)
-    return [list(sentence) for _, sentence in groupby(words, lambda token: bisect(starts, token.idx))]
+def _set_labels(tokens: list[Token], corpus: "Corpus", layers: tuple[str, ...]) -> None:
+    from lingstruct.corpus.tagsets import UPOS
+
+    def labelled(layer: str) -> Iterable[tuple[Token, str]]:
+        labels = corpus.layer(layer).tolist() if layer in layers else []
+        return ((token, min(label)) for token, label in zip(tokens, labels, strict=False) if label)
+
+    for token, tag in labelled("upos"):
+        token.tag_, token.pos_ = token.tag_ or tag, tag if tag in UPOS else ""
+    for token, tag in labelled("xpos"):
+        token.tag_ = tag
+    for token, lemma in labelled("lemmas"):
+        token.lemma_ = lemma
+    keys: dict[str, int] = {}
+    for token, bundle in labelled("feats"):
+        if bundle not in keys:
+            keys[bundle] = token.vocab.morphology.add("|".join(it for it in bundle.split("|") if it.count("=") == 1))
+        token.set_morph(keys[bundle])
 
 
-def _set_trees(doc: Doc, sentences: list[list[Token]], heads: list[int], relations: list[str]) -> None:
+def _set_trees(doc: Doc, sentences: list[list[Token]], arcs: Iterator[tuple[int, str]]) -> None:
     """All at once: spaCy mends its subtrees after each single head. White space hangs from the word before it."""
+    if not sentences:
+        return
     table = np.zeros((len(doc), 2), np.uint64)
-    arcs = {it.i: sentence for sentence in sentences for it in sentence}
-    last, predicted = sentences[0][0].i, zip(heads, relations, strict=True)
+    sentence_of = {token.i: sentence for sentence in sentences for token in sentence}
+    last = sentences[0][0].i
     for i in range(len(doc)):
         target, relation = last, "dep"
-        if i in arcs:
-            head, relation = next(predicted)
-            target, relation, last = (arcs[i][head - 1].i, relation, i) if head else (i, "ROOT", i)
+        if i in sentence_of:
+            head, relation = next(arcs)
+            target, relation, last = (sentence_of[i][head - 1].i, relation, i) if head else (i, "ROOT", i)
         table[i] = (target - i) % 2**64, doc.vocab.strings.add(relation)
     doc.from_array(["HEAD", "DEP"], table)
+    doc.user_data[_PARSED] = True
+    if not isinstance(doc.noun_chunks_iterator, _NounChunks):
+        doc.noun_chunks_iterator = _NounChunks(doc.noun_chunks_iterator)
+
+
+def _add_entities(docs: list[Doc], tokens: list[Token], corpus: "Corpus") -> None:
+    from lingstruct.corpus.spans import Spans
+
+    spans = Spans.from_tags(corpus.entities, corpus.offsets)
+    found: dict[int, list[Span]] = {id(doc): [] for doc in docs}
+    for start, end, kind in zip(spans.starts.tolist(), spans.ends.tolist(), spans.types.tolist(), strict=True):
+        doc = tokens[start].doc
+        found[id(doc)].append(Span(doc, tokens[start].i, tokens[end - 1].i + 1, kind or "MISC"))
+    for doc in docs:
+        blocked = [doc[it.i : it.i + 1] for it in doc if it.ent_iob == _BEGINS_ENTITY and not it.ent_type]
+        doc.set_ents([*doc.ents, *found[id(doc)]], blocked=blocked)
+
+
+@dataclass(frozen=True)
+class _NounChunks:
+    """spaCy's own rules expect relations such as dobj and pobj, so on our trees they would find only subjects."""
+
+    otherwise: Callable[[Doc | Span], Chunks] | None
+
+    def __call__(self, words: Doc | Span) -> Chunks:
+        if words.doc.user_data.get(_PARSED):
+            return _base_noun_phrases(words)
+        if self.otherwise is None:
+            raise NotImplementedError(f"noun chunks need a parser, and spaCy has no rules for {words.doc.lang_}")
+        return self.otherwise(words)
+
+
+def _base_noun_phrases(words: Doc | Span) -> Chunks:
+    """Each noun or pronoun with its determiners, numbers, adjectives and compounds."""
+
+    def is_inner(token: Token) -> bool:
+        return token.dep_ in _WITHIN_A_CHUNK or token.dep_.partition(":")[0] in _WITHIN_A_CHUNK
+
+    label, end = words.doc.vocab.strings.add("NP"), 0
+    for token in words:
+        if token.pos_ not in _NOMINALS or token.i < end:
+            continue
+        top = token
+        while is_inner(top) and top.head.i > top.i:
+            top = top.head
+        if top != token and top.pos_ in _NOMINALS:  # it is within a later word's chunk
+            continue
+        start = max(min([token.i, *(it.left_edge.i for it in token.lefts if is_inner(it))]), end)
+        end = token.i + 1
+        for child in token.rights:
+            if not is_inner(child) or child.left_edge.i != end or child.dep_ == "nmod:poss":
+                break
+            end = child.i + 1
+        yield start, end, label

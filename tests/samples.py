@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import inflected
 import toy
 
 import lingstruct as ls
@@ -25,6 +26,8 @@ def build():
     return {
         "segmenter": segmenter,
         "tagger": tagger,
+        "morphologizer": ls.Morphologizer(with_upos=True, epochs=3).fit(inflected.treebank(12)),
+        "lemmatizer": ls.Lemmatizer().fit(inflected.treebank(12)),
         "hmm-tagger": ls.HMMTagger().fit(treebank),
         "graph-parser": parser,
         "arc-eager-parser": ls.ArcEagerParser(**small).fit(treebank),

@@ -1,6 +1,10 @@
+import pickle
+from pathlib import Path
+
 import spacy
 
-import lingstruct.spacy  # noqa: F401 - an installed package registers the component by itself
+import lingstruct as ls
+import lingstruct.spacy
 
 
 def pipeline():
@@ -23,3 +27,50 @@ def test_the_component_fills_tags_heads_and_entities():
 def test_a_saved_pipeline_holds_its_model_and_takes_empty_text():
     pipeline().to_disk("saved")
     assert [[it.pos_ for it in doc] for doc in spacy.load("saved").pipe(["", "She sleeps"])] == [[], ["PRON", "VERB"]]
+
+
+def test_earlier_entities_stay():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PRODUCT", "pattern": "iPhone"}])
+    nlp.add_pipe("lingstruct")
+    found = [(it.text, it.label_) for it in nlp("Tim Cook showed the iPhone in London.").ents]
+    assert found == [("Tim Cook", "PER"), ("iPhone", "PRODUCT"), ("London", "LOC")]
+
+
+def test_noun_chunks_include_objects_and_obliques():
+    doc = pipeline()("The big dog chased a small cat in New York. She gave John's sister two apples.")
+    expected = ["The big dog", "a small cat", "New York", "She", "John's sister", "two apples"]
+    assert [chunk.text for chunk in doc.noun_chunks] == expected
+    assert [chunk.text for chunk in list(doc.sents)[1].noun_chunks] == expected[3:]
+
+
+def test_pipe_annotates_a_batch_at_once_and_as_single_calls_do(monkeypatch):
+    nlp, texts = pipeline(), ["I love London.", "", "  ", "Anna sleeps. Bob does not."]
+    alone = [nlp(text).to_json() for text in texts]
+    model, sizes = nlp.get_pipe("lingstruct").model, []
+    annotate = model.annotate
+    monkeypatch.setattr(
+        model, "annotate", lambda corpus, keep: sizes.append(len(corpus)) or annotate(corpus, keep=keep)
+    )
+    assert [doc.to_json() for doc in nlp.pipe(texts)] == alone
+    assert sizes == [3]
+
+
+def test_a_component_carries_its_model_however_it_is_saved():
+    corpus = ls.Corpus.from_sentences(
+        [["dogs", "bark"]],
+        upos=[["NOUN", "VERB"]],
+        xpos=[["NNS", "VBP"]],
+        feats=[["Number=Plur", "_"]],
+        lemmas=[["dog", "bark"]],
+    )
+    ls.Pipeline().fit(corpus).save("mine.lstr")
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("lingstruct", config={"model": "mine.lstr"})
+    nlp.to_disk("saved")
+    as_bytes, pickled = nlp.to_bytes(), pickle.dumps(nlp)
+    Path("mine.lstr").unlink()
+    from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(as_bytes)
+    for restored in spacy.load("saved"), from_bytes, pickle.loads(pickled):
+        found = [(it.lemma_, it.pos_, it.tag_, str(it.morph)) for it in restored("dogs bark")]
+        assert found == [("dog", "NOUN", "NNS", "Number=Plur"), ("bark", "VERB", "VBP", "")]

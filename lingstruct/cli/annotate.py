@@ -14,7 +14,9 @@ from lingstruct.cli import jobs, options
 @click.option(
     "--keep",
     multiple=True,
-    type=click.Choice(["upos", "heads", "deprels", "entities", "labels"], case_sensitive=False),
+    type=click.Choice(
+        ["lemmas", "upos", "xpos", "feats", "heads", "deprels", "entities", "labels"], case_sensitive=False
+    ),
     help="Hold what the input gives in this column fixed, and predict the rest. May be repeated.",
 )
 @click.option("--clusters", metavar="FILE", help="The input language's word classes, in place of the model's own.")

@@ -14,7 +14,7 @@ from lingstruct.corpus.column import Column, Labels
 from lingstruct.corpus.layers import LAYERS, Vectors, named, syntax_of
 from lingstruct.corpus.layers import UNKNOWN_HEAD as UNKNOWN_HEAD
 from lingstruct.corpus.source import Origin, Source
-from lingstruct.text.normalize import Normalization, normalize
+from lingstruct.text.normalize import Normalization, normalize, without_surrogates
 
 Item = TypeVar("Item")
 
@@ -89,7 +89,9 @@ class Corpus:
         """Finds the sentences and words of raw text. `language` is a hint such as `en`."""
         from lingstruct.formats.text import parse_text
 
-        return parse_text(text, language=language)
+        if not isinstance(text, str):
+            raise TypeError(f"from_text takes one string, not {text!r:.60}; for several texts, call a model with them")
+        return parse_text(without_surrogates(text), language=language)
 
     @classmethod
     def concatenate(cls, corpora: Sequence[Self]) -> Self:

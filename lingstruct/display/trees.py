@@ -13,7 +13,7 @@ from lingstruct.corpus import Corpus
 from lingstruct.display.terminal import aligned
 
 _UNSURE = 0.8
-_NAMES = {"upos": "tag", "heads": "head", "entities": "entity"}
+CONFIDENCES = {"upos": "tag", "feats": "features", "heads": "head", "entities": "entity"}
 _DEEPEST = 60  # levels of arcs; higher ones share the last
 # By the lines that leave a cell: 1 up, 2 down, 4 left, 8 right.
 _BOX = " │││─╯╮┤─╰╭├─┴┬┼"
@@ -25,6 +25,9 @@ class Word(NamedTuple):
     head: int
     relation: str
     entity: str
+    lemma: str
+    xpos: str
+    feats: str
     confidence: dict[str, float]
 
     def doubt(self, column: str) -> str:
@@ -33,16 +36,18 @@ class Word(NamedTuple):
 
 
 def words_of(corpus: Corpus, confidences: Mapping[str, Floats]) -> list[list[Word]]:
-    upos, relations, entities = (
+    upos, relations, entities, *morphology = (
         column.strings().map(lambda name: "" if name == "_" else name).tolist()
-        for column in (corpus.upos, corpus.deprels, corpus.entities)
+        for column in (corpus.upos, corpus.deprels, corpus.entities, corpus.lemmas, corpus.xpos, corpus.feats)
     )
     chances = [
         {name: float(column[word]) for name, column in confidences.items() if not np.isnan(column[word])}
         for word in range(corpus.n_words)
     ]
     entities = ["" if tag == "O" else tag for tag in entities]
-    words = list(map(Word, corpus.forms.tolist(), upos, corpus.heads.tolist(), relations, entities, chances))
+    words = list(
+        map(Word, corpus.forms.tolist(), upos, corpus.heads.tolist(), relations, entities, *morphology, chances)
+    )
     return list(filter(None, corpus.split(words)))
 
 
@@ -77,10 +82,14 @@ def _sentence_as_text(sentence: list[Word]) -> str:
             word.upos + word.doubt("upos"),
             word.relation + word.doubt("heads"),
             (word.entity or "O" * bool(word.doubt("entities"))) + word.doubt("entities"),
+            word.lemma,
+            word.xpos,
+            word.feats + word.doubt("feats"),
         ]
         for i, (word, lines) in enumerate(zip(sentence, cells.tolist(), strict=True))
     ]
-    return "\n".join(aligned(rows, widest=_DEEPEST + 1))
+    used = [column for column, cells in enumerate(zip(*rows, strict=True)) if column < 4 or any(cells)]
+    return "\n".join(aligned([[row[column] for column in used] for row in rows], widest=_DEEPEST + 1))
 
 
 def as_html(sentences: list[list[Word]]) -> str:
@@ -102,13 +111,15 @@ def _sentence_as_html(sentence: list[Word]) -> str:
             parts.append(f'<div class="arc to-{side}{unsure}" style="grid-area:{area}">{label}</div>')
         elif word.head == 0:
             parts.append(f'<div class="arc root{unsure}" style="grid-area:1/{2 * i + 1}/{top}/span 2">{label}</div>')
-        title = ", ".join(f"{_NAMES[name]} {chance:.0%}" for name, chance in word.confidence.items())
+        title = ", ".join(f"{CONFIDENCES[name]} {chance:.0%}" for name, chance in word.confidence.items())
         entity = f"<mark>{escape(word.entity)}{word.doubt('entities')}</mark>" if word.entity else ""
+        details = [f"<i>{escape(word.lemma)}</i>" if word.lemma else "", escape(word.xpos)]
+        details += map(escape, (word.feats + word.doubt("feats")).split("|"))
         parts.append(
             f'<div class="word" style="grid-area:{top}/{2 * i + 1}/auto/span 2" title="{title}">'
             f"<bdi>{escape(word.form)}</bdi>"
             f'<small class="{"unsure" * bool(word.doubt("upos"))}" dir="ltr">{escape(word.upos)}{word.doubt("upos")}'
-            f"</small>{entity}</div>"
+            f"</small>{entity}{''.join(f'<small><bdi>{it}</bdi></small>' for it in details if it)}</div>"
         )
     directions = Counter(unicodedata.bidirectional(letter) for word in sentence for letter in word.form)
     direction = "rtl" if directions["R"] + directions["AL"] > directions["L"] else "ltr"

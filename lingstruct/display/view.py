@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
+from lingstruct.arrays import Floats
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.reviews import Reviews
 from lingstruct.display import reviews, trees
-from lingstruct.display.confidence import confidences
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import writing
 
@@ -59,5 +60,10 @@ def show(text: Corpus | Reviews | str, model: Any = None, *, first: int = 500, i
         return View(lambda: reviews.as_text(rated, first), lambda: reviews.as_html(rated, first), remark)
     corpus = text.select(np.arange(min(first, len(text))))
     corpus = corpus if model is None else model.annotate(corpus)
-    sentences = trees.words_of(corpus, {} if model is None else confidences(model, corpus))
+    return view_of(corpus, None if model is None else partial(model.confidence, corpus), remark)
+
+
+def view_of(corpus: Corpus, confidence: Callable[[str], Floats] | None, remark: str = "") -> View:
+    """`confidence` gives the probability of each word's value in a layer."""
+    sentences = trees.words_of(corpus, {layer: confidence(layer) for layer in trees.CONFIDENCES} if confidence else {})
     return View(lambda: trees.as_text(sentences), lambda: trees.as_html(sentences), remark)

@@ -1,11 +1,16 @@
 """What every model offers: annotating a corpus, saving, and scikit-learn's protocol for settings."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import Any, ClassVar, Self, overload
 
+from lingstruct.arrays import Floats
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.layers import LAYERS
+from lingstruct.documents import Document
+from lingstruct.documents.texts import annotated, documents
 from lingstruct.errors import NotFittedError
 from lingstruct.learn.optimizer import Optimizer
 from lingstruct.learn.targets import Target
@@ -34,6 +39,25 @@ class Model:
     def __repr__(self) -> str:
         changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r:.60}' for name in changed)})"
+
+    @overload
+    def __call__(self, texts: str) -> Document: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def __call__(self, texts: Iterable[str]) -> list[Document]: ...
+
+    def __call__(self, texts: str | Iterable[str]) -> Document | list[Document]:
+        """A Document for a string; for a list, an iterator or a pandas column, a list with one for each text."""
+        if not isinstance(texts, str):
+            return list(self.pipe(texts))
+        self.check_fitted()
+        return Document(annotated([texts], copy(self)._annotate_text), 0)
+
+    def pipe(self, texts: Iterable[str]) -> Iterator[Document]:
+        """A Document for each text, a batch at a time, so that there may be more of them than memory holds."""
+        self.check_fitted()
+        # Confidences are worked out when they are asked for, and by then this model may have been trained again.
+        return documents(texts, copy(self)._annotate_text, self.n_threads)
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -64,6 +88,16 @@ class Model:
         if unknown := kept.difference(LAYERS, self.writes):
             raise ValueError(f"cannot keep {', '.join(sorted(unknown))}; the layers are {', '.join(LAYERS)}")
         return self._annotate(corpus, kept)
+
+    def confidence(self, annotated: Corpus, layer: str) -> Floats:
+        """For each word of a corpus that the model has annotated, the probability of its label or head, or NaN."""
+        from lingstruct.models.confidence import confidence  # it needs the parsers, which need this module
+
+        return confidence(self, annotated, layer)
+
+    def segment(self, text: str) -> Corpus:
+        """The sentences and words that the model finds in raw text."""
+        return Corpus.from_text(text, language=getattr(self, "language", None))
 
     def save(self, path: PathLike, *, quantize: bool = False) -> None:
         """Writes the model, atomically. With `quantize`, it writes `quantized()`."""
@@ -126,6 +160,12 @@ class Model:
         """Those that the last `partial_fit` left. The model forgets them, since a failed pass would spoil them."""
         optimizers: dict[str, Optimizer] = vars(self).pop("optimizers_", {})
         return optimizers
+
+    def _annotate_text(self, text: str) -> tuple[Corpus, Callable[[str], Floats]]:
+        corpus = self.annotate(self.segment(text))
+        if "vectors" in corpus.layers:  # they would take a thousand times the memory of the text
+            corpus = corpus.replace(vectors=None)
+        return corpus, partial(self.confidence, corpus)
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         raise NotImplementedError

@@ -3,10 +3,11 @@
 import errno
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Literal, cast, overload
 
 from lingstruct.errors import InputError
-from lingstruct.models.model import restore
+from lingstruct.models.model import Model, restore
+from lingstruct.pipeline.pipeline import Pipeline
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.storage import Stored, read_model
 
@@ -23,6 +24,8 @@ _MODULES = {
     "generative parser": "transfer.generative",
     "graph parser": "models.parsing.graph_parser",
     "hmm tagger": "models.tagging.hmm_tagger",
+    "lemmatizer": "models.morphology.lemmatizer",
+    "morphologizer": "models.morphology.morphologizer",
     "segmenter": "models.segmenting.segmenter",
     "sentiment model": "models.sentiment",
     "tagger": "models.tagging.tagger",
@@ -40,14 +43,22 @@ def model_path(model: PathLike) -> PathLike:
     return model
 
 
-def load(model: PathLike, *, n_threads: int | None = None) -> Any:
+@overload
+def load(model: Literal["en", "multilingual"], *, n_threads: int | None = None) -> Pipeline: ...
+
+
+@overload
+def load(model: PathLike, *, n_threads: int | None = None) -> Model: ...
+
+
+def load(model: PathLike, *, n_threads: int | None = None) -> Model:
     """The model saved at this path, or the built-in one of this name. No code from the file is run."""
     path = model_path(model)
     # Any other file might be overwritten in place while its model is in use.
     stored = read_model(path, mapped=Path(path).parent == _BUILT_IN)
     try:
         _import_classes(stored)
-        return restore(stored, n_threads)
+        return cast(Model, restore(stored, n_threads))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"cannot be used: {error}; upgrade lingstruct, or train the model again", model) from error
 

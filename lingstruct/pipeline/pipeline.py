@@ -113,28 +113,36 @@ class Pipeline(Model, Mapping[str, Model]):
     def fit(self, corpus: Corpus, *, dev: Corpus | None = None, frozen: Collection[str] = ()) -> Self:
         """Trains each stage for which the corpus has annotation, full or partial. If that fails, none changes.
 
+        A pipeline without stages gets one for each kind of annotation: a segmenter, a tagger that knows XPOS and
+        features, a lemmatizer, a parser and an entity recognizer. A trained stage whose layers the corpus lacks stays.
+
         A stage learns from layers as faulty as those that it will meet: what it reads is predicted by
-        cross-validation. A trained stage whose layers the corpus lacks stays as it is.
+        cross-validation.
 
         Args:
             dev: held-out data, on which stages stop early and keep their best weights.
             frozen: the names of trained stages that are to stay as they are.
         """
+        from lingstruct.pipeline.defaults import with_missing_stages  # it imports every kind of model
+
         if not isinstance(corpus, Corpus) or not isinstance(dev, Corpus | None):
             raise TypeError("a pipeline is trained on a Corpus: see ls.read and Corpus.from_sentences")
         frozen = {frozen} if isinstance(frozen, str) else set(frozen)
         if unknown := frozen - self.stages.keys():
             raise ValueError(f"there is no stage {min(unknown)!r} to freeze")
-        if not self.stages:
-            raise ValueError("the pipeline has no stages to train")
-        trained = {name: self._threaded(copy(stage)) for name, stage in self.items()}
+        stages = self.stages or with_missing_stages({}, corpus, self.language)
+        trained = {name: self._threaded(copy(stage)) for name, stage in stages.items()}
         fit_stages(trained, corpus, dev, frozen)
-        for name, stage in self.items():
+        self.stages = stages
+        for name, stage in stages.items():
             state = vars(trained[name]) | {"n_threads": stage.n_threads}
             vars(stage).clear()
             vars(stage).update(state)
         self._record_stages()
         return self
+
+    def segment(self, text: str) -> Corpus:
+        return self["segmenter"].segment(text) if "segmenter" in self.stages else super().segment(text)
 
     def stage_for(self, layer: str, corpus: Corpus) -> tuple[Model, Corpus]:
         super().stage_for(layer, corpus)

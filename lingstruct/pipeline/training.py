@@ -20,24 +20,24 @@ def fit_stages(stages: Mapping[str, Any], corpus: Corpus, dev: Corpus | None, fr
     learners = _learners(stages, corpus, frozen)
     # The corpora as the next stage will meet them.
     met, met_dev = _inputs(stages, corpus), dev and _inputs(stages, dev)
-    for place, (name, stage) in enumerate(stages.items()):
-        later = list(stages.values())[place + 1 :]
-        is_read = any(set(stage.writes).intersection(other.reads) for other in later)
+    needed, available = _needed(stages, learners, corpus), set(filter(met.has, met.layers))
+    for name, stage in stages.items():
         if name in learners:
-            untrained, examples = copy(stage), _with_gold(met, corpus, stage)
-            held_out = _with_gold(met_dev, dev, stage) if dev and met_dev and _teaches(dev, stage) else None
+            untrained, examples = copy(stage), _examples(met, corpus, stage, available)
+            held_out = _examples(met_dev, dev, stage, available) if dev and met_dev and _teaches(dev, stage) else None
             stage.fit(examples, dev=held_out)
-        if is_read:
-            predicted = jackknifed(name, untrained, stage, examples) if name in learners else stage.annotate(met)
-            met = _with_gold(met, predicted, stage)
+        available.update(stage.writes)
+        if name in needed:
+            predicted = jackknifed(name, untrained, stage, examples, met) if name in learners else stage.annotate(met)
+            met = met.replace(**{layer: predicted.layer(layer) for layer in stage.writes})
             met_dev = met_dev and stage.annotate(met_dev)
 
 
-def jackknifed(name: str, untrained: Any, trained: Model, corpus: Corpus) -> Corpus:
-    """Each fifth of the corpus as annotated by a copy of the stage that was trained on the rest."""
+def jackknifed(name: str, untrained: Any, trained: Model, corpus: Corpus, met: Corpus) -> Corpus:
+    """Each fifth of `met` as annotated by a copy of the stage that was trained on the rest of the corpus."""
     labelled = any_per_piece(_known(corpus, trained), corpus.offsets)
     if np.count_nonzero(labelled) < 2:
-        return trained.annotate(corpus)
+        return trained.annotate(met)
     folds, pieces = _folds(labelled), []
     with progress.task(f"Cross-validating the {name} stage", len(folds)) as advance:
         for fold in folds:
@@ -46,7 +46,7 @@ def jackknifed(name: str, untrained: Any, trained: Model, corpus: Corpus) -> Cor
                 outsider = copy(untrained).fit(rest)
             except InputError:  # all that there is to learn from lies in this fold
                 outsider = trained
-            pieces.append(outsider.annotate(corpus.select(fold)).replace(source=None))
+            pieces.append(outsider.annotate(met.select(fold)).replace(source=None))
             advance(1)
     return Corpus.concatenate(pieces)
 
@@ -62,7 +62,7 @@ def _learners(stages: Mapping[str, Model], corpus: Corpus, frozen: Collection[st
     learners = set()
     for name, stage in stages.items():
         is_trained = stage.__sklearn_is_fitted__()
-        if name in frozen:
+        if name in frozen or not hasattr(stage, "fit"):
             stage.check_fitted()
         elif _teaches(corpus, stage) or not (is_trained or getattr(stage, "needs_labels", True)):
             learners.add(name)
@@ -90,6 +90,26 @@ def _inputs(stages: Mapping[str, Model], corpus: Corpus) -> Corpus:
     return corpus.replace(**dict.fromkeys(hidden))
 
 
-def _with_gold(corpus: Corpus, gold: Corpus, stage: Model) -> Corpus:
-    """The corpus with the layers that the stage writes taken from another."""
-    return corpus.replace(**{layer: gold.layer(layer) for layer in stage.writes})
+def _needed(stages: Mapping[str, Model], learners: Collection[str], corpus: Corpus) -> set[str]:
+    """The stages whose predictions a later stage learns from, or needs for predictions of its own."""
+    needed, wanted = set(), set[str]()
+    for name, stage in reversed(list(stages.items())):
+        if wanted.intersection(stage.writes):
+            needed.add(name)
+            wanted.update(stage.reads)
+        elif name in learners:
+            wanted.update(layer for layer in stage.reads if not (_learns_from_gold(stage) and corpus.has(layer)))
+    return needed
+
+
+def _examples(met: Corpus, gold: Corpus, stage: Model, available: Collection[str]) -> Corpus:
+    """What a stage is trained on: the right answers, and those of the `available` layers that it reads."""
+    layers = [*stage.writes]
+    if _learns_from_gold(stage):
+        layers += [layer for layer in stage.reads if layer in available and gold.has(layer)]
+    return met.replace(**{layer: gold.layer(layer) for layer in layers})
+
+
+def _learns_from_gold(stage: Model) -> bool:
+    """Whether the stage asks to be trained on the right labels of what it reads, rather than on predicted ones."""
+    return getattr(stage, "learns_from_gold", False)

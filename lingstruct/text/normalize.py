@@ -84,6 +84,11 @@ class Normalization:
         return {ord(old): new for old, new in self.replacements.items()}
 
 
+def without_surrogates(text: str) -> str:
+    """Half an emoji, as cutting UTF-16 leaves, cannot be encoded. It becomes one replacement character."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
 def _characters(first: int, last: int) -> str:
     return "".join(map(chr, range(first, last + 1)))
 

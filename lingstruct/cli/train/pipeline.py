@@ -1,0 +1,54 @@
+"""lingstruct train pipeline"""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lingstruct.cli import jobs, options
+from lingstruct.cli.train import shared
+
+if TYPE_CHECKING:
+    from lingstruct.corpus import Corpus
+    from lingstruct.pipeline import Pipeline
+
+
+@click.command()
+@shared.data_options
+@click.option("--warm-start", metavar="MODEL", help="Go on from this pipeline, and add the stages that it lacks.")
+@options.language
+@options.threads
+@jobs.resumable
+def pipeline(
+    data: tuple[str, ...],
+    output: str,
+    dev: str | None,
+    warm_start: str | None,
+    language: str | None,
+    n_threads: int | None,
+    **reading: Any,
+) -> None:
+    """Train a model that fills in, from raw text, every column that the treebanks DATA have.
+
+    It learns sentences and words, tags, features, lemmas, trees and entities. In any column, _ is unknown.
+    """
+    from lingstruct.languages import language_code
+    from lingstruct.pipeline import Pipeline
+
+    corpus = shared.read_data(data, **reading)
+    held_out = None if dev is None else shared.read_data([dev], **reading)
+    model = Pipeline() if warm_start is None else _warm(warm_start, corpus)
+    model.set_params(language=language_code(language) or model.language, n_threads=n_threads)
+    model.fit(corpus, dev=held_out).save(output, quantize=True)
+    click.echo(f"Saved {output}, which predicts {', '.join(model.writes) or 'sentences and words'}", err=True)
+
+
+def _warm(path: str, corpus: "Corpus") -> "Pipeline":
+    from lingstruct.errors import InputError
+    from lingstruct.pipeline import Pipeline, load
+    from lingstruct.pipeline.defaults import with_missing_stages
+
+    loaded = load(path)
+    if not isinstance(loaded, Pipeline):
+        raise InputError(f"holds a single {loaded.kind}, not a pipeline to start from", path)
+    loaded.set_params(**{name: True for name in loaded.get_params() if name.endswith("__warm_start")})
+    return loaded.set_params(**with_missing_stages(loaded.stages, corpus, loaded.language))

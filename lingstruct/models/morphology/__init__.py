@@ -1,0 +1,1 @@
+"""Morphological features, language-specific tags and lemmas."""

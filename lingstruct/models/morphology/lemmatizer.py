@@ -1,0 +1,123 @@
+"""The model of lemmas."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from lingstruct.corpus import Corpus, Labels
+from lingstruct.errors import InputError
+from lingstruct.learn.training import Trainer
+from lingstruct.models import settings
+from lingstruct.models.model import Model, origins
+from lingstruct.models.morphology.edits import COPY, Edit
+from lingstruct.models.morphology.lemma_table import Table
+from lingstruct.models.morphology.lemma_training import memorized, ranking
+from lingstruct.models.morphology.lemmas import HASH_BITS, READS, Lemmas
+from lingstruct.models.morphology.ranker import (
+    ANY_TAG,
+    TABLE,
+)
+from lingstruct.runtime.storage import Stored, check_strings
+from lingstruct.text.normalize import Normalization
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Lemmatizer(Model):
+    """Finds each word's lemma from its form and from its UPOS, XPOS and features, where training had them.
+
+    A word that was seen with its tag is looked up. For any other, a log-linear model chooses among the edit scripts
+    that fit it, which change its beginning, its end and its inner letters. A lemma may be unknown or ambiguous.
+
+    Args:
+        epochs: passes over the distinct words.
+        dropout: the share of features left out of each step.
+        warm_start: whether `fit` adds to the present words, edit scripts and weights.
+        seed: one seed gives one model, whatever the number of threads.
+        n_threads: by default, the cores available.
+    """
+
+    kind = "lemmatizer"
+
+    # A word is looked up by its tag, so a wrong one would make a wrong entry.
+    learns_from_gold: ClassVar[bool] = True
+
+    epochs: int = 5
+    dropout: float = 0.2
+    warm_start: bool = False
+    seed: int = 0
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return self.state_.reads if self.__sklearn_is_fitted__() else READS
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return ("lemmas",)
+
+    def fit(self, corpus: Corpus, *, dev: Corpus | None = None) -> Self:
+        """Trains. It is quick and does not overfit with more epochs, so it has no use for `dev`."""
+        if not isinstance(corpus, Corpus):
+            raise TypeError("fit takes a Corpus: see ls.read and Corpus.from_sentences")
+        trainer = Trainer(
+            self.kind,
+            epochs=self.epochs,
+            learning_rate=0.2,
+            batch_size=64,
+            dropout=self.dropout,
+            seed=self.seed,
+            n_threads=1,
+        )
+        if not corpus.has("lemmas"):
+            raise InputError("the training data has no lemmas to learn from")
+        resume = self.warm_start and self.__sklearn_is_fitted__()
+        start = self.state_ if resume else Lemmas(corpus.spelling, tuple(filter(corpus.has, READS)))
+        fitted, examples = memorized(start, corpus, resume)
+        objective = ranking(fitted, examples, self.seed)
+        training = trainer.train(objective, {TABLE: (2**HASH_BITS, 1)}, start.weights, data=corpus)
+        self.state_: Lemmas = replace(fitted, weights=training.weights)
+        self.record(origins(corpus), add=resume)
+        return self
+
+    def score(self, corpus: Corpus) -> float:
+        """The share of the words with a given lemma, or set of lemmas, that get it or one of them."""
+        if not corpus.has("lemmas"):
+            raise ValueError("there are no lemmas to score against")
+        pairs = zip(self.annotate(corpus).lemmas.tolist(), corpus.lemmas.tolist(), strict=True)
+        return float(np.mean([found <= given for found, given in pairs if given]))
+
+    def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
+        lemmas = self.state_.lemmas(corpus)
+        if "lemmas" in keep:
+            pairs = zip(lemmas.tolist(), corpus.lemmas.tolist(), strict=True)
+            lemmas = Labels.of(
+                found if not given or found <= given else frozenset([min(given)]) for found, given in pairs
+            )
+        return corpus.replace(lemmas=lemmas)
+
+    def _store(self, stored: Stored) -> None:
+        fitted = self.state_
+        stored.weights, stored.arrays = fitted.weights, {"keys": fitted.table.keys, "values": fitted.table.values}
+        stored.facts |= {
+            "settings": settings.stored_settings(self),
+            "normalization": fitted.spelling.to_data(),
+            "reads": fitted.reads,
+            "edits": [[edit.old, edit.new, edit.gaps] for edit in fitted.edits[1:]],
+            "counts": {tag: sorted(tally.items()) for tag, tally in fitted.counts.items()},
+        }
+
+    def _restore(self, stored: Stored) -> None:
+        facts, keys, values = stored.facts, stored.arrays["keys"], stored.arrays["values"]
+        edits = [COPY, *(Edit(tuple(old), tuple(new), tuple(gaps)) for old, new, gaps in facts["edits"])]
+        check_strings([piece for edit in edits for piece in edit.old + edit.new], facts["reads"])
+        settings.check_shapes(stored, {TABLE: (2**HASH_BITS, 1)})
+        counts = {tag: {number: int(count) for number, count in tally} for tag, tally in facts["counts"].items()}
+        if (
+            keys.shape != values.shape
+            or keys.ndim != 1
+            or not all(0 <= it < len(edits) for tally in [counts[ANY_TAG], *counts.values()] for it in tally)
+        ):
+            raise ValueError("its words do not fit its edit scripts")
+        spelling, table = Normalization.from_data(facts["normalization"]), Table(keys, values)
+        self.state_ = Lemmas(spelling, tuple(facts["reads"]), edits, counts, table, stored.weights)
+        self.set_params(**facts["settings"])
