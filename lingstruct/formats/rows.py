@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _SAMPLE = 2000  # lines that show how a file quotes
+_DELIMITER_SAMPLE = 200
 _ROWS_ABOVE_A_HEADER = 10
 _DELIMITER_HINT = re.compile(r'"?sep=(.)"?\W*')  # Excel's
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
@@ -88,7 +89,7 @@ def delimiter_of(file: InputFile, is_table: bool = False) -> str:
     """A tab, unless commas, semicolons or bars plainly part the cells, or best do in what is known to be a table."""
     if hint := _DELIMITER_HINT.fullmatch(file.head[0]):
         return hint[1]
-    lines = [line for line in file.head if line.strip()]
+    lines = [line for line in file.head[:_DELIMITER_SAMPLE] if line.strip()]
     is_csv = file.suffix == ".csv" or (is_table and file.suffix != ".tsv")
     if not is_csv and any("\t" in line for line in lines):
         return "\t"

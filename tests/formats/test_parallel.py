@@ -166,3 +166,13 @@ def test_scripture_needs_verses_on_both_sides():
         ls.read_bitext(usfm("a.usfm", "1 A"), file("b.txt", "a\n"))
     with pytest.raises(ls.InputError, match="no verse is in both"):
         ls.read_bitext("a.usfm", file("b.usfm", "\\id MRK\n\\c 1\n\\v 1 a"))
+
+
+def test_bootstrap_takes_scripture_and_a_memory():
+    pairs = list(zip(*(read_lines(EXAMPLES / name) for name in ("en.txt", "sv.txt")), strict=True))[:240]
+    bibles, memory = FORMS["usfm_folders"](pairs[:120], "sv"), FORMS["tmx"](pairs[120:], "sv")
+    told = run(
+        "bootstrap", "--bitext", *bibles, "--pairs", *memory, "--text", "xx", "--language", "sv", "-o", "m"
+    ).stderr
+    assert "Verses: 120 matched" in told
+    assert ls.load("m").notes["report"]["pairs"] == 240

@@ -20,6 +20,7 @@ _AS_CSV = re.compile(r'[,;](?:O|[BI]-\w+)$|[,;\t]"(?:O|[BI]-\w+)"$')
 _WORD_NAMES = {"word", "words", "token", "tokens", "form"}
 _TAG_NAMES = {"tag", "tags", "label", "labels", "ner", "nertag", "nertags", "pos", "postag", "upos", "entity"}
 _KNOWN_TAGS = (Content.ENTITIES, Content.UNIVERSAL_TAGS, Content.PENN_TAGS)
+_GLANCE = 50  # lines
 _ENOUGH_ROWS = 20  # to tell unknown tags from the second words of short lines
 
 
@@ -150,10 +151,13 @@ def fits(file: InputFile, reading: Reading) -> bool:
     """Whether the file plainly has a word and its tags on each line."""
     if file.binary or has_line_numbers(file):
         return False
-    if is_csv(file.head):  # to be told so
+    if is_csv(file.head[:_GLANCE]):  # to be told so
         return True
+    is_table, glance = file.suffix in (".conll", ".tsv"), Sample.of(file.head[:_GLANCE])
+    if not (is_table or glance.layout.tabbed) and glance.words and glance.regular <= 0.5:
+        return False  # prose, found out cheaply
     sample = Sample.of(file.head)
-    layout, words, is_table = sample.layout, sample.words, file.suffix in (".conll", ".tsv")
+    layout, words = sample.layout, sample.words
     if Content.PROSE in sample.contents.values() or mostly([len(word.split()) > 2 for word in words]):
         return False
     if layout.width > 3 and len(words) > 3 and len(set(words)) == 1:  # such as the name of a document

@@ -11,7 +11,7 @@ from lingstruct.formats.input_file import InputFile
 from lingstruct.formats.json_values import JSON_SUFFIXES, is_json, json_values
 from lingstruct.formats.prose import why_not_prose
 from lingstruct.formats.reviews.fields import RATING_COLUMNS, TEXT_COLUMNS, check_column, matching
-from lingstruct.formats.rows import delimiter_of, head_rows, split_header, split_rows
+from lingstruct.formats.rows import column_key, delimiter_of, head_rows, split_header, split_rows
 from lingstruct.formats.workbooks import is_workbook
 
 Records = Iterator[tuple[int, dict[str, Any]]]
@@ -24,6 +24,9 @@ def fits(file: InputFile, reading: Reading) -> bool:
     """Whether the file is a table whose header names a text and a rating."""
     if is_workbook(file):
         return True
+    top = column_key("".join(line[:1000] for _, line in file.filled_head()[:20]))
+    if not any(name in top for name in RATING_COLUMNS):  # spares prose the search for a delimiter
+        return False
     header, _ = split_header(head_rows(file), lambda names: _has(names, TEXT_COLUMNS) and _has(names, RATING_COLUMNS))
     return header is not None
 
