@@ -17,7 +17,7 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.metrics import precision_recall_curve
 
 import lingstruct as ls
-from lingstruct.corpus.reviews import NEU, SENTIMENTS
+from lingstruct.corpus.reviews import NEG, NEU, POS, SENTIMENTS
 from lingstruct.evaluate import Counts, compare
 from lingstruct.evaluate.sentiment import class_counts, sentence_counts
 from lingstruct.features.matrices import Dropout
@@ -53,9 +53,13 @@ def outputs(size=None, with_neutral=True):
     models = {name: ls.SentimentModel(**settings).fit(rated) for name, settings in MODELS.items()}
     return gold, {
         "VoteFlip": vote_flip(gold, LEXICON),
-        **{name: model.annotate(gold.without_ratings()) for name, model in models.items()},
+        **{name: model.annotate(gold) for name, model in models.items()},
         "Rating as label": document_oracle(gold),
-        **{f"{name}, given the rating": model.annotate(gold) for name, model in models.items() if "CRF" in name},
+        **{
+            f"{name}, given the rating": model.set_params(use_ratings=True).annotate(gold)
+            for name, model in models.items()
+            if "CRF" in name
+        },
     }
 
 
@@ -67,6 +71,14 @@ def interval(gold, predicted):
 
 def label_scores(gold, predicted):
     return " / ".join(f"{sentence_counts(gold, predicted, label).f1:.0f}" for label in SENTIMENTS)
+
+
+def against_review(gold, predicted):
+    """The recall of the sentences that have the rarer of the two polarities in their review."""
+    labels, reviews = gold.labels.indices(SENTIMENTS), np.repeat(np.arange(len(gold)), gold.lengths)
+    polarity = (labels == POS).astype(int) - (labels == NEG)
+    against = polarity * np.bincount(reviews, polarity)[reviews] < 0
+    return 100 * np.mean(predicted.labels.indices(SENTIMENTS)[against] == labels[against])
 
 
 def by_class(gold, predicted):
@@ -101,6 +113,18 @@ def ratings_only():
     print_accuracies("Table 6.8, no neutral reviews", *outputs(with_neutral=False), TABLE_8)
 
 
+def priors():
+    """How the prior's share of a review's own sentiment tells on held-out ratings, and on the test sentences."""
+    held_out, rest = RATED.select(np.arange(6000)), RATED.select(np.arange(6000, len(RATED)))
+    rows = []
+    for own in 0.5, 0.6, 0.7:
+        with patch("lingstruct.models.sentiment.model._SHARES", np.where(np.eye(3), own, (1 - own) / 2)):
+            model = ls.SentimentModel().fit(rest)
+        found = model.annotate(GOLD)
+        rows.append([own, 100 * model.score(held_out), sentence_counts(GOLD, found).f1, against_review(GOLD, found)])
+    print_table(["Own share", "F1 of held-out ratings", "Sentence accuracy", "Recall against the review"], rows)
+
+
 def curves():
     figure, panels = plt.subplots(1, 4, figsize=(12, 3.2), sharey=True, layout="constrained")
     for panel, (with_neutral, label) in zip(panels, [(True, 0), (True, 1), (False, 0), (False, 1)], strict=True):
@@ -125,7 +149,7 @@ def cross_validated(method, n_labelled, rated):
     for fold in np.array_split(order, FOLDS):
         labelled = GOLD.select(order[~np.isin(order, fold)][:n_labelled])
         model = ls.SentimentModel(method=method).fit(ls.Reviews.concatenate([rated, labelled]))
-        parts.append(model.annotate(GOLD.select(fold).without_ratings()))
+        parts.append(model.annotate(GOLD.select(fold)))
     return GOLD.select(order), ls.Reviews.concatenate(parts)
 
 
@@ -161,4 +185,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, ratings_only, curves, with_labels, speed)
+    run_parts(__doc__, ratings_only, priors, curves, with_labels, speed)

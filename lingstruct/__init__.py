@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from lingstruct.corpus.reviews import Reviews as Reviews
     from lingstruct.display import show as show
     from lingstruct.documents import Document as Document
+    from lingstruct.encoder.classifier import SentenceClassifier as SentenceClassifier
     from lingstruct.encoder.encoder import Encoder as Encoder
     from lingstruct.encoder.encoder import remember_vectors as remember_vectors
     from lingstruct.errors import InputError as InputError
@@ -92,6 +93,7 @@ _HOMES = {
     "PolarityLexicon": "resources.polarity",
     "Reviews": "corpus.reviews",
     "Segmenter": "models.segmenting.segmenter",
+    "SentenceClassifier": "encoder.classifier",
     "SentimentModel": "models.sentiment",
     "TagDictionary": "resources",
     "Tagger": "models.tagging.tagger",

@@ -24,7 +24,7 @@ from lingstruct.cli import jobs, options
 @options.tag_column
 @options.tokenized
 @options.review_columns
-@click.option("--ignore-ratings", is_flag=True, help="Label the sentences of reviews from their text alone.")
+@options.use_ratings
 @options.language
 @options.encoding
 @options.threads
@@ -36,6 +36,7 @@ def annotate(
     keep: tuple[str, ...],
     clusters: str | None,
     n_threads: int | None,
+    use_ratings: bool | None,
     **reading: Any,
 ) -> None:
     """Annotate INPUT with MODEL, a file or a built-in name such as `en`.
@@ -47,8 +48,8 @@ def annotate(
     from lingstruct.pipeline.files import annotate_file
     from lingstruct.resources import Clusters
 
-    reading["ratings"] = False if reading.pop("ignore_ratings") else None
     loaded = load(model, n_threads=n_threads)
+    options.set_use_ratings(loaded, use_ratings)
     if clusters:
         if not hasattr(loaded, "with_clusters"):
             raise click.UsageError(f"--clusters needs a single model with cluster features, not a {loaded.kind}")

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from typing import Any
 
 import click
 
@@ -61,6 +62,20 @@ language = click.option(
     callback=_announce_language,
     help="A hint for cutting raw text into words, such as sv, swe, sv-FI or Swedish.",
 )
+
+
+use_ratings = click.option(
+    "--use-ratings/--ignore-ratings",
+    default=None,
+    help="Take each review's rating as given, or label its sentences from the text alone.  [default: ignore]",
+)
+
+
+def set_use_ratings(model: Any, use_ratings: bool | None) -> None:
+    if use_ratings is not None:
+        if getattr(model, "kind", None) != "sentiment model":
+            raise click.UsageError(f"`use_ratings={use_ratings}` applies only to a sentiment model; leave it out")
+        model.set_params(use_ratings=use_ratings)
 
 
 def review_columns(command: Callable[..., None]) -> Callable[..., None]:

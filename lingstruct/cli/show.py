@@ -23,14 +23,18 @@ _FIRST = 500
 @options.tag_column
 @options.tokenized
 @options.review_columns
+@options.use_ratings
 @options.language
 @options.encoding
-def show(path: str, output: str | None, model: str | None, first: int | None, **reading: Any) -> None:
+def show(
+    path: str, output: str | None, model: str | None, first: int | None, use_ratings: bool | None, **reading: Any
+) -> None:
     """Draw the trees, tags and entities of FILE, or its reviews with their sentences coloured."""
     import lingstruct as ls
     from lingstruct.pipeline.files import read_to_show
 
     loaded = None if model is None else ls.load(model)
+    options.set_use_ratings(loaded, use_ratings)
     text, is_all = read_to_show(path, loaded, first or _FIRST, all_reviews=first is None, **reading)
     view = ls.show(text, loaded, first=first or _FIRST, is_all=is_all)
     if output:

@@ -8,7 +8,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import pairwise
 from numbers import Integral
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -140,9 +139,8 @@ class Encoder(Model):
     def _store(self, stored: Stored) -> None:
         if self.fingerprint_ is None:
             self._load()
-        folder = Path(self.name).expanduser()
         stored.facts |= {
-            "name": str(folder.resolve()) if folder.is_dir() else self.name,
+            "name": hub.lasting_name(self.name),
             "layers": None if self.layers is None else _checked_layers(self.layers),
             "fingerprint": self.fingerprint_,
         }

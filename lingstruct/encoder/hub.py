@@ -34,6 +34,12 @@ def remedy_for_damage(name: str) -> str:
     return f"delete {folder_of(name).parents[1]} to have it downloaded again"
 
 
+def lasting_name(name: str) -> str:
+    """As a model file records it: a folder is found again from any other."""
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else name
+
+
 def weight_files(folder: Path) -> list[Path]:
     whole = folder / "model.safetensors"
     if whole.is_file():

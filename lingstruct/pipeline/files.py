@@ -34,6 +34,8 @@ def annotate_file(
         reading: the keywords of `read`, or for a sentiment model those of `read_reviews`. The model's own
             language and segmenter are the defaults.
     """
+    if hasattr(model, "use_ratings"):  # ratings that are not used need not fit the scale
+        reading = {"ratings": model.use_ratings} | reading
     file, format, options = _opened(path, model, reading)
     suffix = "" if suffix_of(output) == file.suffix and format.rewrite else suffix_of(output)
     if same_file(path, output) and not _comes_back_alike(file, format, suffix):

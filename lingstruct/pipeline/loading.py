@@ -27,6 +27,7 @@ _MODULES = {
     "lemmatizer": "models.morphology.lemmatizer",
     "morphologizer": "models.morphology.morphologizer",
     "segmenter": "models.segmenting.segmenter",
+    "sentence classifier": "encoder.classifier",
     "sentiment model": "models.sentiment",
     "tagger": "models.tagging.tagger",
     "universal parser": "transfer.universal",

@@ -45,7 +45,7 @@ class PolarityLexicon:
         file = InputFile.open(path, encoding)
         found: defaultdict[str, list[float]] = defaultdict(list)
         for word, score in _scored_words(file):
-            found[normalize(word).lower()].append(score)
+            found[normalize.lower(normalize(word))].append(score)
         if not found:
             raise InputError("the file lists no words; write a line word<TAB>score for each", file.name)
         scores = {word: fmean(listed) for word, listed in found.items()}

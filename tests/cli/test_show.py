@@ -42,3 +42,17 @@ def test_a_model_shows_its_annotation_and_confidence():
     shown = run("show", file("a.txt", "Anna lives in Paris."), "--model", "en").stdout
     assert all(part in shown for part in ("Paris", "PROPN", "nsubj", "LOC", "%"))
     assert "figure" in Page(ls.show("Anna lives.", ls.load("en"))._repr_html_()).elements
+
+
+def test_the_report_has_totals_and_the_complaints_in_good_reviews():
+    reviews = [
+        {"sentences": ["Lovely.", "The lid leaks.", "It is red."], "labels": ["POS", "NEG", "NEU"], "stars": 5},
+        {"sentences": ["Fine."], "labels": ["POS"], "stars": 4},
+        {"sentences": ["Junk."], "labels": ["NEG"], "stars": 1},
+    ]
+    path = file("a.jsonl", "\n".join(map(json.dumps, reviews)))
+    totals, complaints, *_ = run("show", path).stdout.split("\n\n")
+    assert totals.splitlines()[3].split() == "Good 2 4 2 (50%) 1 (25%) 1 (25%) 1 (50%)".split()  # noqa: SIM905
+    assert complaints.split() == "Complaints in good reviews NEG The lid leaks. (Review 1, rated 5)".split()  # noqa: SIM905
+    run("show", path, "-o", "page.html")
+    assert {"Totals", "2 (40%)", "Complaints in good reviews"} <= set(Page(text_of("page.html")).text)

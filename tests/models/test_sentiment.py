@@ -1,7 +1,9 @@
+import json
 from itertools import product
 
 import numpy as np
 import pytest
+from commands import EXAMPLES, file, refusal, run
 from toy import reviews
 
 import lingstruct as ls
@@ -14,7 +16,7 @@ TEST = ls.Reviews.from_texts(*reviews(100, seed=1))
 
 
 def accuracy(model):
-    return sentence_counts(TEST, model.annotate(TEST.without_ratings())).f1
+    return sentence_counts(TEST, model.annotate(TEST)).f1
 
 
 @pytest.mark.parametrize(
@@ -35,7 +37,7 @@ def test_a_few_partly_labelled_reviews_settle_them(method):
 
 def test_mostly_five_stars_do_not_hide_the_complaints():
     model = ls.SentimentModel().fit(*reviews(2000, stars=[1, 3] + [5] * 25)[:2])
-    assert sentence_counts(TEST, model.annotate(TEST.without_ratings()), "NEG").recall > 60
+    assert sentence_counts(TEST, model.annotate(TEST), "NEG").recall > 60
 
 
 def test_the_chain_is_the_hidden_crf():
@@ -61,8 +63,33 @@ def test_one_kind_of_rating_is_refused():
         ls.SentimentModel().fit(["Fine.", "Good."], [5, 4])
 
 
+def test_sentences_are_labelled_from_their_text_unless_ratings_are_asked_for():
+    model = ls.SentimentModel().fit(TEXTS, RATINGS)
+    model.save("model")
+    path = file("a.csv", "rating,review\n5,The dog is awful. The boat is dull.\n")
+
+    def annotated(*options):
+        return json.loads(run("annotate", "model", path, *options).stdout)
+
+    assert annotated() == annotated("--ignore-ratings")
+    assert (annotated()["rating"], annotated()["labels"]) == ("5", ["NEG", "NEG"])
+    assert annotated("--use-ratings")["review_probabilities"]["POS"] == 1
+    assert model.predict(ls.read_reviews(path)) == [["NEG", "NEG"]]
+    assert model.predict_marginals(["It is."], [5]) != model.predict_marginals(["It is."], [1])
+    assert "Clearest praise" not in run("show", path, "--model", "model").stdout
+    assert "--use-ratings applies only" in refusal("annotate", "en", EXAMPLES / "story.txt", "--use-ratings")
+
+
+def test_a_loaded_model_keeps_its_lexicon_when_fitted_again():
+    model = ls.SentimentModel(polarity=ls.PolarityLexicon({"great": 1, "awful": -1})).fit(TEXTS[:99], RATINGS[:99])
+    model.save("model")
+    again = ls.load("model").fit(TEXTS[:99], RATINGS[:99])
+    assert (again.templates_, again.lexicons_) == (model.templates_, model.lexicons_)
+    assert again.predict_marginals(TEXTS[:5]) == model.predict_marginals(TEXTS[:5])
+
+
 def test_accuracy_on_real_reviews(data):
     model = ls.SentimentModel().fit(ls.read_reviews(data / "sentiment/reviews.jsonl.gz"))
     gold = ls.read_reviews(data / "sentiment/finegrained.txt")
-    assert sentence_counts(gold, model.annotate(gold.without_ratings())).f1 >= 53
-    assert sentence_counts(gold, model.annotate(gold)).f1 >= 56
+    assert sentence_counts(gold, model.annotate(gold)).f1 >= 54.5
+    assert sentence_counts(gold, model.set_params(use_ratings=True).annotate(gold)).f1 >= 56

@@ -23,6 +23,20 @@ from lingstruct.cli.train import shared
 @click.option("--negations", metavar="FILE", help="Negation words, one a line.  [default: English ones]")
 @click.option("--hold-shares", is_flag=True, default=None, help="Expect some of each sentiment in every review.")
 @click.option("--decode", type=click.Choice(["marginal", "map"]), help="The likeliest labels, or sequence.")
+@click.option(
+    "--teacher",
+    metavar="NAME",
+    help="A pretrained sentence classifier, such as distilbert/distilbert-base-uncased-finetuned-sst-2-english.",
+)
+@click.option(
+    "--student",
+    type=click.Choice(["linear", "encoder"]),
+    help="Learn from the teacher, or keep it for accuracy.  [default: linear]",
+)
+@click.option(
+    "--teacher-reviews", type=click.IntRange(min=1), metavar="N", help="How many the teacher reads.  [default: 2000]"
+)
+@click.option("--device", metavar="NAME", default="cpu", help="Where the teacher runs, as torch names it.")
 @shared.feature_options
 @shared.learning_options
 @jobs.resumable
@@ -32,6 +46,8 @@ def sentiment(
     dev: str | None,
     lexicon: tuple[str, ...],
     negations: str | None,
+    teacher: str | None,
+    device: str,
     **settings: Any,
 ) -> None:
     """Learn to label sentences from the rated reviews in DATA: CSV, TSV or JSON Lines."""
@@ -43,6 +59,10 @@ def sentiment(
     settings["polarity"] = read_joined(ls.PolarityLexicon.read, lexicon, encoding=encoding)
     settings["negations"] = read_words(negations, encoding) if negations else None
     model = shared.configured(ls.SentimentModel, "sentiment", settings, encoding)
+    if teacher:
+        model.set_params(teacher=ls.SentenceClassifier(teacher))
+    if model.teacher:
+        model.set_params(teacher__device=device, teacher__n_threads=model.n_threads)
     given["scale"] = scale or model.scale
     reviews = ls.Reviews.concatenate([ls.read_reviews(path, **given) for path in data])
     textless = reviews.lengths == 0

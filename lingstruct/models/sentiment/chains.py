@@ -19,6 +19,7 @@ from lingstruct.learn.observations import Constraints
 from lingstruct.structures import Chain
 
 _SLACK = 0.5  # sentences
+PERSISTENCE = 0.25
 
 N_STATES = 9
 CLASS_OF, SENTIMENT_OF = np.divmod(np.arange(N_STATES), 3)
@@ -28,7 +29,7 @@ BY_SENTIMENT = np.eye(3, dtype=np.float32)[:, SENTIMENT_OF]
 BY_CLASS = np.eye(3, dtype=np.float32)[:, CLASS_OF]
 
 
-def prior(shares: Floats, persistence: float) -> dict[str, Floats]:
+def prior(shares: Floats, persistence: float = PERSISTENCE) -> dict[str, Floats]:
     """The Markov chain in which, at every sentence, a review of class c has sentiment s with chance shares[c][s].
 
     A sentence repeats the sentiment of the one before with chance `persistence`, and otherwise draws anew.

@@ -12,6 +12,7 @@ from lingstruct.features.attributes import Attributes, Lexicon
 from lingstruct.features.index import FeatureIndex
 from lingstruct.features.matrices import SparseMatrix
 from lingstruct.features.templates import word_keys
+from lingstruct.text.normalize import Normalization
 
 ENGLISH_NEGATIONS = (
     *("not", "n't", "no", "never", "nothing", "none", "nobody", "nowhere", "neither", "nor", "without"),
@@ -40,7 +41,7 @@ class Cues:
 
     def __init__(self, corpus: Corpus, negations: Collection[str], polarities: Lexicon):
         self.corpus = corpus
-        self.lower = corpus.normalized.map(str.lower)
+        self.lower = corpus.lowered
         self.negations = self.lower.test(frozenset(negations).__contains__)
         polarity = self.lower.map(polarities.get)
         self.positive, self.negative = (self._count(polarity.test({name}.__contains__)) for name in ("POS", "NEG"))
@@ -77,17 +78,12 @@ class Cues:
         places[bounds[:-1]] += 1
         places[bounds[1:] - 1] += 2
         sizes = np.log2(np.clip(self.corpus.lengths, 1, 64)).astype(np.int32)
-        followed = np.flatnonzero(places < 2)
-        followed = followed[self.corpus.lengths[followed + 1] > 0]
-        openers = np.full(len(self.corpus), len(self.lower.values))
-        openers[followed] = self.lower.ids[self.corpus.offsets[followed + 1]]
         return {
             "negated": Column(self.negated().astype(np.int8), [None, "yes"]),
             "votes": self._at_first_word(votes, ["++", "+", "--", "-", "tie", "none"]),
             "vote_flip": self._at_first_word(self.vote_flip(), SENTIMENTS),
             "place": self._at_first_word(places, ["inner", "first", "last", "only"]),
             "length": self._at_first_word(sizes, [str(1 << bits) for bits in range(7)]),
-            "next_opener": self._at_first_word(openers, self.lower.values),
         }
 
     def _at_first_word(self, per_sentence: Ints, values: Sequence[str]) -> Column[Any]:
@@ -102,12 +98,14 @@ def sentence_features(
     templates: Sequence[str],
     lexicons: Mapping[str, Lexicon],
     negations: Collection[str],
+    normalization: Normalization,
     index: FeatureIndex,
     training: bool,
 ) -> SparseMatrix:
     """A row of features for each sentence. In training, new features join the index."""
     rows, counts = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
-    for corpus, review_lengths in pieces(reviews):
+    for piece, review_lengths in pieces(reviews):
+        corpus = piece.seen_through(normalization)
         columns = Cues(corpus, negations, lexicons.get("polarity", {})).columns(review_lengths)
         maker = word_keys(templates, Attributes(corpus, lexicons, columns))
         for sentences in shards_of(corpus.lengths, _WORDS_AT_ONCE):

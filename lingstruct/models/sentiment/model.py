@@ -2,31 +2,29 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from numbers import Integral
 from operator import attrgetter
 from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from lingstruct.arrays import Floats, Ints
-from lingstruct.corpus import Label, Labels
+from lingstruct.arrays import Floats, Ints, ranges
+from lingstruct.corpus import Label
 from lingstruct.corpus.reviews import NEG, POS, SENTIMENTS, STARS, Reviews, Scale, checked_scale
 from lingstruct.errors import InputError
 from lingstruct.evaluate.sentiment import class_f1
 from lingstruct.features.attributes import Lexicon
 from lingstruct.features.index import FeatureIndex
-from lingstruct.features.matrices import Constant, DenseMatrix, Precomputed, SparseMatrix
 from lingstruct.features.templates import checked
-from lingstruct.learn.lattice import Factor, Scorer
-from lingstruct.learn.observations import Constraints
-from lingstruct.learn.optimizer import Shapes
+from lingstruct.learn.observations import Constraints, Likelihoods, Observation
 from lingstruct.learn.training import Trainer
 from lingstruct.models.model import Model, restore
 from lingstruct.models.sentiment import chains
-from lingstruct.models.sentiment.chains import BY_CLASS, BY_SENTIMENT, N_STATES, Shared
-from lingstruct.models.sentiment.features import ENGLISH_NEGATIONS, sentence_features, without_rare
+from lingstruct.models.sentiment.features import ENGLISH_NEGATIONS
+from lingstruct.models.sentiment.state import BASELINES, SentimentState, alone
+from lingstruct.models.sentiment.teacher import Calibration, Classifier, choose_sample
 from lingstruct.models.settings import (
-    Lexicons,
     check_shapes,
     chosen_lexicons,
     chosen_templates,
@@ -37,75 +35,23 @@ from lingstruct.models.settings import (
 )
 from lingstruct.resources.clusters import Clusters
 from lingstruct.resources.polarity import PolarityLexicon
+from lingstruct.runtime import progress
 from lingstruct.runtime.storage import Stored, check_strings
-from lingstruct.structures import Chain
-from lingstruct.text.normalize import normalize
+from lingstruct.text.normalize import Normalization, normalize
 
 # Reviews, or for each review a string or a list of sentences.
 Texts: TypeAlias = Reviews | Iterable[str | Sequence[str]]
 Ratings: TypeAlias = Iterable[float | str | None] | None
 
-_BASELINES = ("sentence-as-document", "document-as-sentence")
-METHODS = ("interpolated", "cascaded", "fine-to-coarse", *_BASELINES)
+METHODS = ("interpolated", "cascaded", "fine-to-coarse", *BASELINES)
 
-# [class, sentiment], in the order POS, NEG, NEU. Round guesses, which labelled sentences correct.
-_SHARES = np.array([[0.6, 0.1, 0.3], [0.1, 0.6, 0.3], [0.3, 0.3, 0.4]], np.float32)
+# [class, sentiment]. It favours no sentiment but the review's own. Labelled sentences correct it.
+_SHARES = np.array([[0.6, 0.2, 0.2], [0.2, 0.6, 0.2], [0.2, 0.2, 0.6]], np.float32)
 _SHARES_WORTH = 50  # labelled sentences of each class
 _EPOCHS = 6
 _RATES = {"adagrad": 0.05, "sgd": 0.005, "asgd": 0.005}
-_PERSISTENCE = 0.25
+_TAUGHT_SHARE = 0.3  # of a linear student's epoch, which goes to the teacher's sample
 _MOST_REPEATS = 30  # of a labelled review in one epoch
-
-
-@dataclass(frozen=True, eq=False)
-class SentimentState:
-    """What a sentiment model has learnt. It never changes: training gives a new one.
-
-    Attributes:
-        shares: [class, sentiment], the usual share of each sentiment in a review of each class.
-        first: the rating-only model of a cascade.
-    """
-
-    method: str
-    templates: list[str]
-    lexicons: Lexicons
-    negations: list[str]
-    shares: Floats
-    first: "SentimentModel | None" = None
-    index: FeatureIndex = field(default_factory=FeatureIndex)
-    weights: Mapping[str, Floats] = field(default_factory=dict)
-
-    def shapes(self) -> Shapes:
-        shapes: dict[str, tuple[int, ...]] = {"sentences": (len(self.index), 3)}
-        if self.method not in _BASELINES:
-            shapes |= {"transitions": (N_STATES, N_STATES), "start": (N_STATES,)}
-        return shapes | ({"cascade": (N_STATES, 3)} if self.first else {})
-
-    def extended(self, reviews: Reviews) -> tuple[Self, Scorer]:
-        """The state with rows for the features of these training reviews, and their scorer."""
-        index = FeatureIndex(self.index.keys)
-        matrix = sentence_features(reviews, self.templates, self.lexicons, self.negations, index, True)
-        matrix, index = without_rare(matrix, index, len(self.index))
-        state = replace(self, index=index)
-        return state, state.scorer(reviews, matrix)
-
-    def scorer(self, reviews: Reviews, matrix: SparseMatrix | None = None) -> Scorer:
-        if matrix is None:
-            matrix = sentence_features(reviews, self.templates, self.lexicons, self.negations, self.index, False)
-        factors = [Factor("sentences", "emissions", Shared(Precomputed(matrix, reviews.offsets), BY_SENTIMENT))]
-        if self.first:
-            first = self.first.state_
-            joint = DenseMatrix(first.marginals(first.scorer(reviews), self.first.n_threads))
-            factors.append(Factor("cascade", "emissions", Shared(Precomputed(joint, reviews.offsets), BY_SENTIMENT)))
-        factors += [Factor(name, name, Constant()) for name in ("transitions", "start") if name in self.shapes()]
-        # The prior ties each sentiment to the ratings that it goes with, which is what names the latent states.
-        shares = np.eye(3, dtype=np.float32) if self.method in _BASELINES else self.shares
-        prior = chains.prior(shares, _PERSISTENCE)
-        return Scorer(Chain, factors, reviews.lengths, "emissions", reviews.offsets, None, prior)
-
-    def marginals(self, scorer: Scorer, n_threads: int | None) -> Floats:
-        shards = scorer.map(self.weights, lambda lattice: lattice.structure().marginals(), n_threads)
-        return np.concatenate([np.zeros((0, N_STATES), np.float32), *shards])
 
 
 @with_shared_settings
@@ -121,6 +67,11 @@ class SentimentModel(Model):
         labelled_share: how much of each epoch goes to the labelled reviews, by repeating them.
         balanced: whether positive, negative and neutral reviews weigh the same in all, however many there are.
         decode: "marginal" takes each sentence's likeliest label, "map" the likeliest sequence.
+        use_ratings: whether annotating takes a review's rating as given. Most of its sentences then just repeat it.
+        teacher: a `SentenceClassifier`, whose scores count as evidence beside the ratings.
+        student: "linear" learns from the teacher and no longer needs it. "encoder" keeps it, and runs it on every
+            sentence that it annotates, which is more accurate and far slower.
+        teacher_reviews: how many of the training reviews the teacher reads.
         polarity: a lexicon, which templates read as `polarity`, `votes` and `vote_flip`.
         negations: the words that open a scope, which templates read as `negated`.
         scale, language: as in `read_reviews`, for plain texts. A model takes over those of its Reviews.
@@ -139,6 +90,10 @@ class SentimentModel(Model):
     labelled_share: float = 0.1
     balanced: bool = True
     decode: str = "marginal"
+    use_ratings: bool = False
+    teacher: Classifier | None = None
+    student: str = "linear"
+    teacher_reviews: int = 2000
     polarity: PolarityLexicon | None = None
     negations: Sequence[str] = ENGLISH_NEGATIONS
     scale: Scale = STARS
@@ -181,15 +136,30 @@ class SentimentModel(Model):
         if state.method in ("cascaded", "fine-to-coarse"):
             reviews = reviews.select(np.flatnonzero(reviews.labelled))
         (state, scorer), allowed = state.extended(reviews), chains.rating_mask(reviews)
-        if state.method in _BASELINES:
+        if state.method in BASELINES:
             allowed &= chains.CLASS_OF == chains.SENTIMENT_OF
         else:
             allowed &= chains.label_mask(reviews)
         held = self.hold_shares and state.method == "interpolated"
-        observation = chains.HeldShares(allowed, state.shares) if held else Constraints(allowed)
+        observation: Observation = chains.HeldShares(allowed, state.shares) if held else Constraints(allowed)
         weights, repeats = self._emphasis(reviews)
+        records = [*map(dict, reviews.origins)] or [{"reviews": len(reviews)}]
+        state = replace(state, teacher=None, calibration=None)
+        if self.teacher is not None:
+            calibration, chosen, evidence = self._taught(state, reviews, self.teacher)
+            records.append(
+                {"teacher": self.teacher.name, "reviews": len(chosen), "weight": round(calibration.weight, 3)}
+            )
+            if self.student == "encoder":
+                state = replace(state, teacher=self.teacher, calibration=calibration)
+            else:
+                likelihoods = np.where(allowed, np.float32(0), -np.inf)
+                likelihoods[ranges(reviews.offsets[chosen], reviews.lengths[chosen])] += evidence
+                observation = Likelihoods(likelihoods)
+                times = _repeats(_TAUGHT_SHARE, len(chosen), np.count_nonzero(repeats) - len(chosen))
+                repeats[chosen] = np.maximum(repeats[chosen], times)
         if state.method == "sentence-as-document":
-            scorer = _alone(scorer)
+            scorer = alone(scorer)
             weights, repeats = np.repeat(weights, reviews.lengths), np.repeat(repeats, reviews.lengths)
         elif self.latent == "hard":
             scorer = replace(scorer, structure=chains.BestOfEachClass)
@@ -201,7 +171,7 @@ class SentimentModel(Model):
         self.history_ = training.history
         if not resume:
             self.scale, self.language = reviews.scale, reviews.language
-        self.record([*map(dict, reviews.origins)] or [{"reviews": len(reviews)}], add=resume)
+        self.record(records, add=resume)
         return self
 
     def with_clusters(self, clusters: Clusters) -> Self:
@@ -212,21 +182,21 @@ class SentimentModel(Model):
         return model
 
     def annotate(self, reviews: Reviews, *, keep: Collection[str] = ()) -> Reviews:  # type: ignore[override]
-        """The reviews with labels and probabilities. Their ratings are used; with `keep="labels"`, their labels."""
+        """The reviews with labels and probabilities. With `keep="labels"`, those that they have are held fixed."""
         self.check_fitted()
         if not isinstance(reviews, Reviews):
             raise TypeError("a sentiment model annotates Reviews: see ls.read_reviews and Reviews.from_texts")
         if unknown := ({keep} if isinstance(keep, str) else set(keep)) - {"labels"}:
             raise ValueError(f"cannot keep {', '.join(sorted(unknown))} in reviews; they have only labels")
-        return self._annotated(self.state_, reviews, bool(keep))
+        return self._annotated(self.state_, reviews, self.use_ratings, bool(keep))
 
     def predict(self, texts: Texts, ratings: Ratings = None) -> list[list[str]]:
-        """For each review, the label of each sentence. Ratings, where given, make them more accurate."""
-        annotated = self.annotate(self._reviews(texts, ratings))
+        """For each review, the label of each sentence. Any `ratings` passed here are taken as given."""
+        annotated = self._predicted(texts, ratings)
         return annotated.split(annotated.labels.strings().tolist())
 
     def predict_marginals(self, texts: Texts, ratings: Ratings = None) -> list[list[dict[str, float]]]:
-        annotated = self.annotate(self._reviews(texts, ratings))
+        annotated = self._predicted(texts, ratings)
         rows = np.asarray(annotated.probabilities).tolist()
         return annotated.split([dict(zip(SENTIMENTS, row, strict=True)) for row in rows])
 
@@ -251,7 +221,7 @@ class SentimentModel(Model):
         if not all((classes == side).any() or (sentiments == side).any() for side in (POS, NEG)):
             low, high = reviews.scale
             message = f"learning needs both high and low ratings on the scale of {low:g} to {high:g}"
-            raise InputError(f"{message}; check --rating-column and --scale")
+            raise InputError(f"{message}; check `rating_column` and `scale`")
         lexicons, defaults = chosen_lexicons(self.lexicons, self.clusters), list(self.TEMPLATES)
         if "cluster" in lexicons:
             defaults += self.CLUSTER_TEMPLATES
@@ -264,85 +234,107 @@ class SentimentModel(Model):
         shares = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
         first = None
         if self.method == "cascaded":
-            first = replace(self, method="interpolated").fit(reviews.select(np.flatnonzero(~reviews.labelled)))
+            first = replace(self, method="interpolated", teacher=None).fit(
+                reviews.select(np.flatnonzero(~reviews.labelled))
+            )
         templates = chosen_templates(self.templates, defaults, (), lexicons)
-        return SentimentState(self.method, templates, lexicons, _normalized(self.negations), shares, first)
+        normalization = normalize.suited_to(reviews.words.values)
+        return SentimentState(self.method, templates, lexicons, list(self.negations), normalization, shares, first)
 
     def _emphasis(self, reviews: Reviews) -> tuple[Floats, Ints]:
         """Each review's weight, and how often an epoch sees it."""
-        labelled = reviews.labelled & (self.method not in _BASELINES)
+        labelled = reviews.labelled & (self.method not in BASELINES)
         rated = (reviews.classes >= 0) & (reviews.lengths > 0) & ~labelled
         counts = np.bincount(reviews.classes[rated], minlength=3)
         by_class = counts.sum() / max(np.count_nonzero(counts), 1) / np.maximum(counts, 1)
-        wanted = self.labelled_share / (1 - self.labelled_share) * rated.sum() / max(labelled.sum(), 1)
-        repeats = np.where(labelled, np.clip(round(wanted), 1, _MOST_REPEATS), rated)
+        repeats = np.where(labelled, _repeats(self.labelled_share, labelled.sum(), rated.sum()), rated)
         return np.where(rated & self.balanced, by_class[reviews.classes], 1), repeats
 
-    def _annotated(self, state: SentimentState, reviews: Reviews, keep_labels: bool) -> Reviews:
-        scorer = state.scorer(reviews)
-        if state.method in _BASELINES:
-            whole, scorer = state.marginals(scorer, self.n_threads), _alone(scorer)
-            joint = state.marginals(scorer, self.n_threads)
-        else:
-            allowed = chains.rating_mask(reviews) & (chains.label_mask(reviews) if keep_labels else True)
-            scorer = replace(scorer, allowed=allowed)
-            whole = joint = state.marginals(scorer, self.n_threads)
-        chances, best = joint @ BY_SENTIMENT.T, np.zeros(0, np.int64)
-        if self.decode == "map":
-            paths = scorer.map(state.weights, lambda lattice: lattice.structure().argmax(), self.n_threads)
-            best = chains.SENTIMENT_OF[np.concatenate([best, *paths])]
-        classes = np.full((len(reviews), 3), 1 / 3, np.float32)
-        classes[reviews.lengths > 0] = whole[reviews.offsets[:-1][reviews.lengths > 0]] @ BY_CLASS.T
-        labels = Labels.from_indices(best if self.decode == "map" else chances.argmax(axis=1), SENTIMENTS)
-        return reviews.replace(labels=labels, probabilities=chances, review_probabilities=classes)
+    def _annotated(self, state: SentimentState, reviews: Reviews, use_ratings: bool, keep_labels: bool) -> Reviews:
+        allowed = chains.rating_mask(reviews if use_ratings else reviews.without_ratings())
+        if keep_labels:
+            allowed &= chains.label_mask(reviews)
+        return state.annotated(reviews, allowed, self.decode, self.n_threads)
+
+    def _predicted(self, texts: Texts, ratings: Ratings) -> Reviews:
+        self.check_fitted()
+        use_ratings = self.use_ratings or ratings is not None
+        return self._annotated(self.state_, self._reviews(texts, ratings), use_ratings, keep_labels=False)
 
     def _rating_f1(self, state: SentimentState, reviews: Reviews) -> float:
-        return class_f1(reviews, self._annotated(state, reviews.without_ratings(), False)) / 100
+        annotated = self._annotated(replace(state, teacher=None), reviews, use_ratings=False, keep_labels=False)
+        return class_f1(reviews, annotated) / 100
+
+    def _taught(self, state: SentimentState, reviews: Reviews, teacher: Classifier) -> tuple[Calibration, Ints, Floats]:
+        """What the teacher's scores mean, the reviews that it was run on, and its evidence for their sentences."""
+        chosen = choose_sample(reviews, self.teacher_reviews, self.seed)
+        sample = reviews.select(chosen)
+        logits = teacher.logits(sample.sentences)
+        calibration = Calibration.fit(logits, sample, state.shares, self.n_threads)
+        progress.note(f"The ratings of {len(sample):,} reviews give the teacher a weight of {calibration.weight:.2f}.")
+        return calibration, chosen, calibration.evidence(logits)
 
     def _check_settings(self) -> None:
-        for name, choices in ("method", METHODS), ("decode", ("marginal", "map")), ("loss", ("log",)):
+        options = {"method": METHODS, "decode": ("marginal", "map"), "loss": ("log",), "student": ("linear", "encoder")}
+        for name, choices in options.items():
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {', '.join(choices)}; got {getattr(self, name)!r}")
         if not 0 <= self.labelled_share < 1:
             raise ValueError(f"labelled_share must be at least 0 and below 1; got {self.labelled_share!r}")
         if self.optimizer == "lbfgs" and self.hold_shares and self.method == "interpolated":
-            raise ValueError("held shares give L-BFGS no loss to follow; use adagrad, or hold_shares=False")
+            raise ValueError("held shares give L-BFGS no loss to follow; use adagrad, or `hold_shares=False`")
+        if self.teacher is None:
+            if self.student == "encoder":
+                raise ValueError('`student="encoder"` keeps a teacher; name one with `teacher`')
+        elif not isinstance(self.teacher, Classifier):
+            raise TypeError(f"`teacher` must be a classifier, as ls.SentenceClassifier({self.teacher!r:.80}) makes")
+        elif self.method in BASELINES or (self.hold_shares and self.student == "linear"):
+            raise ValueError("a `teacher` goes with neither a baseline `method` nor a linear student's `hold_shares`")
+        elif not isinstance(self.teacher_reviews, Integral) or int(self.teacher_reviews) < 1:
+            raise ValueError(f"`teacher_reviews` must be a whole number of at least 1; got {self.teacher_reviews!r}")
 
     def _store(self, stored: Stored) -> None:
         state = self.state_
-        fixed = {"method": state.method, "negations": state.negations}
-        stored.facts["settings"] = stored_settings(self, "polarity") | fixed
+        fixed = {
+            "method": state.method,
+            "negations": state.negations,
+            "student": "encoder" if state.teacher else "linear",
+        }
+        stored.facts["settings"] = stored_settings(self, "polarity", "teacher") | fixed
         stored.facts |= {"templates": state.templates, "lexicons": state.lexicons}
-        stored.weights = dict(state.weights)
+        stored.facts["normalization"] = state.normalization.to_data()
+        stored.weights = state.weights
         stored.arrays = {"sentences.keys": state.index.keys, "shares": state.shares}
         stored.parts = {"first": state.first.stored()} if state.first else {}
+        if teacher := state.teacher or self.teacher:  # a linear student needs it only to be fitted again
+            stored.parts["teacher"] = teacher.stored()
+        if state.calibration:
+            stored.arrays["calibration"] = state.calibration.weights
 
     def _restore(self, stored: Stored) -> None:
         lexicons, arrays = stored_lexicons(stored), stored.arrays
-        self.set_params(**stored.facts["settings"], lexicons=lexicons or None)
+        parts = {name: restore(part, self.n_threads) for name, part in stored.parts.items()}
+        self.set_params(**stored.facts["settings"], lexicons=lexicons or None, teacher=parts.get("teacher"))
+        self._check_settings()
+        keeps_teacher = self.student == "encoder"
         check_strings(self.negations, [self.language or ""])
         self.scale = checked_scale(self.scale)
         self.state_ = SentimentState(
             self.method,
             checked(stored.facts["templates"]),
             lexicons,
-            _normalized(self.negations),
+            list(self.negations),
+            Normalization.from_data(stored.facts.get("normalization")),
             arrays["shares"].reshape(3, 3),
-            restore(stored.parts["first"], self.n_threads) if stored.parts else None,
+            parts.get("first"),
+            self.teacher if keeps_teacher else None,
+            Calibration(arrays["calibration"].reshape(-1, 3)) if keeps_teacher else None,
             FeatureIndex(arrays["keys"] if "keys" in arrays else arrays["sentences.keys"]),  # the former in format 1
             stored.weights,
         )
         check_shapes(stored, self.state_.shapes())
 
 
-def _normalized(words: Sequence[str]) -> list[str]:
-    return [normalize(word).lower() for word in words]
-
-
-def _alone(scorer: Scorer) -> Scorer:
-    """A baseline's scorer with each sentence as a review of its own."""
-    [factor], offsets = scorer.factors, np.arange(scorer.part_offsets[-1] + 1)
-    assert isinstance(factor, Factor) and isinstance(factor.features, Shared)
-    features = replace(factor.features, inner=replace(factor.features.inner, offsets=offsets))
-    factors = [factor._replace(features=features)]
-    return replace(scorer, factors=factors, lengths=np.diff(offsets), part_offsets=offsets)
+def _repeats(share: float, n_few: int, n_others: int) -> int:
+    """How often an epoch must see each of a few reviews for them to make up this share of it."""
+    return min(max(round(share / (1 - share) * n_others / max(n_few, 1)), 1), _MOST_REPEATS)
