@@ -18,7 +18,7 @@ from lingstruct.arrays import Bools, Floats, Ints, shards_of
 from lingstruct.corpus import Bitext, Column, Corpus, Links
 from lingstruct.errors import InputError
 from lingstruct.models.model import Model
-from lingstruct.runtime.checkpoints import Stage
+from lingstruct.runtime.checkpoints import Checkpoint
 from lingstruct.runtime.progress import task
 from lingstruct.runtime.storage import Stored
 from lingstruct.runtime.threads import thread_count
@@ -109,8 +109,8 @@ class Aligner(Model):
                 f"no sentence pair has from 1 to {MAX_WORDS} words on both sides; give one sentence a line"
             )
         counts, done = _Counts(_NO_KEYS, np.zeros(0, np.float32), _first_moves()), 0
-        stage = Stage("align", self.passes, stems.digest.hexdigest())
-        if saved := stage.load():
+        checkpoint = Checkpoint("align", self.passes, stems.digest.hexdigest())
+        if saved := checkpoint.load():
             counts, done = _Counts(**saved.arrays), saved.facts["passes"]
         with task("Aligning words", (self.passes - done) * len(grids)) as advance:
             while done < self.passes:
@@ -123,7 +123,7 @@ class Aligner(Model):
                     advance(1)
                 counts = _Counts(*tally.totals(), moves / moves.sum(axis=1, keepdims=True) if warm else counts.moves)
                 done += 1
-                stage.save(partial(Stored, "aligner", {"passes": done}, arrays=vars(counts)))
+                checkpoint.save(partial(Stored, "aligner", {"passes": done}, arrays=vars(counts)))
         self.stemmers_, self._parameters = stems.stemmers, counts.parameters(stems.frequencies, warm=True)
         self._known: list[Ints] = [np.fromiter(numbers, np.int64) for numbers in stems.numbers]
         self.record(stems.records())

@@ -13,7 +13,7 @@ from lingstruct.corpus import Corpus
 from lingstruct.errors import InputError
 from lingstruct.formats import Piece
 from lingstruct.resources import Clusters
-from lingstruct.runtime.checkpoints import Stage
+from lingstruct.runtime.checkpoints import Checkpoint
 from lingstruct.runtime.progress import task
 from lingstruct.runtime.storage import Stored
 from lingstruct.runtime.threads import thread_count
@@ -77,8 +77,8 @@ def cluster(
     given = fixed.classes if fixed else {}
     classes, free, seeds = _first_classes(bigrams.words, n_words, n_classes, given)
     sides, by_class = _CONTEXTS[objective]
-    stage, done, last = Stage("cluster", objective, max_passes, classes, free, bigrams), 0, False
-    if saved := stage.load():
+    checkpoint, done, last = Checkpoint("cluster", objective, max_passes, classes, free, bigrams), 0, False
+    if saved := checkpoint.load():
         classes, done, last = saved.arrays["classes"].copy(), saved.facts["passes"], saved.facts["last"]
     exchange: LocalExchange | SpreadExchange = LocalExchange(bigrams, classes, n_classes, sides, by_class, n_threads)
     enough = _TOLERANCE * sides * bigrams.frequencies.sum()
@@ -91,7 +91,7 @@ def cluster(
             # In the first pass, the seeds have had their turn.
             gain = exchange.improve(free if done else free[len(seeds) :])
             done, last = done + 1, bool(done and gain < enough)
-            stage.save(partial(Stored, "clusters", {"passes": done, "last": last}, arrays={"classes": classes}))
+            checkpoint.save(partial(Stored, "clusters", {"passes": done, "last": last}, arrays={"classes": classes}))
             advance(1)
     found = zip(bigrams.words[:n_words], classes[:n_words].tolist(), strict=True)
     return Clusters({**dict(found), **given})

@@ -17,7 +17,7 @@ from lingstruct.learn.observations import Observation
 from lingstruct.learn.online import SGD, AdaGrad, AveragedSGD
 from lingstruct.learn.optimizer import Optimizer, Settings, Shapes
 from lingstruct.runtime import progress
-from lingstruct.runtime.checkpoints import Stage
+from lingstruct.runtime.checkpoints import Checkpoint
 from lingstruct.runtime.storage import Stored
 
 OPTIMIZERS: dict[str, type[Optimizer]] = {"adagrad": AdaGrad, "sgd": SGD, "asgd": AveragedSGD, "lbfgs": LBFGS}
@@ -116,13 +116,13 @@ class Trainer:
         """
         optimizer = optimizer or OPTIMIZERS[self.optimizer](self.settings, weights or {})
         identity = replace(self, n_threads=None), shapes, weights, dev_score is None, objective.sizes, data
-        return self._run(optimizer, objective, shapes, self.epochs, dev_score, Stage(*identity))
+        return self._run(optimizer, objective, shapes, self.epochs, dev_score, Checkpoint(*identity))
 
     def one_pass(self, objective: Objective, shapes: Shapes, weights: Weights, optimizer: Optimizer | None) -> Training:
         """One more epoch, by the optimizer of the last such pass if there is one."""
         if optimizer is None or type(optimizer) is not OPTIMIZERS[self.optimizer]:
             optimizer = OPTIMIZERS[self.optimizer](self.settings, weights)
-        training = self._run(optimizer, objective, shapes, 1, None, Stage())
+        training = self._run(optimizer, objective, shapes, 1, None, Checkpoint())
         # The optimizer goes on changing its own.
         return training._replace(weights={name: table.copy() for name, table in training.weights.items()})
 
@@ -133,7 +133,7 @@ class Trainer:
         shapes: Shapes,
         epochs: int,
         dev_score: Callable[[dict[str, Floats]], float] | None,
-        checkpoint: Stage,
+        checkpoint: Checkpoint,
     ) -> Training:
         optimizer.settings, optimizer.done = self.settings, 0
         optimizer.grow(shapes)

@@ -12,7 +12,7 @@ from lingstruct.learn.training import restored_optimizer, stored_optimizer
 from lingstruct.models.model import Model, restore
 from lingstruct.runtime import progress
 from lingstruct.runtime.atomic import PathLike
-from lingstruct.runtime.checkpoints import Stage
+from lingstruct.runtime.checkpoints import Checkpoint
 from lingstruct.runtime.digests import file_digest
 from lingstruct.runtime.files import is_rereadable
 from lingstruct.runtime.storage import Stored
@@ -35,8 +35,8 @@ def fit_stream(model: AnyModel, paths: Sequence[PathLike], **reading: Any) -> An
         if not is_rereadable(path):
             raise InputError("streaming reads the data once for each epoch; give a file, not a pipe", path)
     epochs, earlier = learner.trainer().epochs, list(getattr(model, "trained_on_", []))
-    stage, done, step = Stage("stream", vars(model), reading, list(map(file_digest, paths))), 0, 0
-    if saved := stage.load():
+    checkpoint, done, step = Checkpoint("stream", vars(model), reading, list(map(file_digest, paths))), 0, 0
+    if saved := checkpoint.load():
         done = saved.facts["steps"]
         vars(model).update(vars(restore(saved.parts.pop("model"), model.n_threads)))
         learner.optimizers_ = {name: restored_optimizer(state) for name, state in saved.parts.items()}
@@ -50,7 +50,7 @@ def fit_stream(model: AnyModel, paths: Sequence[PathLike], **reading: Any) -> An
                     record["words"] += corpus.n_words
                     if (step := step + 1) > done:
                         learner.partial_fit(corpus)
-                        stage.save(partial(_state, model, step))
+                        checkpoint.save(partial(_state, model, step))
             advance(1)
     if not step:
         raise InputError("the training data has no sentences to learn from")

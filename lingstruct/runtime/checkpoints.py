@@ -26,7 +26,7 @@ class _Job:
     resume: bool
     every: float
     saved_at: float = field(default_factory=time.monotonic)
-    stages: Counter[str] = field(default_factory=Counter)
+    loops: Counter[str] = field(default_factory=Counter)
 
 
 _job: ContextVar[_Job | None] = ContextVar("job", default=None)
@@ -59,15 +59,15 @@ def checkpoints(folder: PathLike, *, resume: bool = False, every: float = 60, jo
         current.folder.rmdir()
 
 
-class Stage:
+class Checkpoint:
     """One loop of the job, known by a digest of its settings and data. Outside `checkpoints` it does nothing."""
 
     def __init__(self, *identity: object):
         self._job = job = _job.get() if identity else None
         if job:
             name = _digest(*identity)
-            job.stages[name] += 1
-            self._path = job.folder / f"{job.name}-{name}-{job.stages[name]}.checkpoint"
+            job.loops[name] += 1
+            self._path = job.folder / f"{job.name}-{name}-{job.loops[name]}.checkpoint"
 
     def load(self) -> Stored | None:
         return read_model(self._path) if self._job and self._job.resume and self._path.exists() else None

@@ -46,7 +46,7 @@ def test_the_draft_of_a_killed_first_save_does_not_block_resuming():
     Path("states").mkdir()
     file("states/.1a2b3c4d.checkpoint", "half")
     with ls.checkpoints("states", resume=True):
-        assert checkpoints.Stage("loop").load() is None
+        assert checkpoints.Checkpoint("loop").load() is None
     assert not Path("states").exists()
 
 
