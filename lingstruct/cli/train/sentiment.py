@@ -34,7 +34,7 @@ from lingstruct.cli.train import shared
     help="Learn from the teacher, or keep it for accuracy.  [default: linear]",
 )
 @click.option(
-    "--teacher-reviews", type=click.IntRange(min=1), metavar="N", help="How many the teacher reads.  [default: 2000]"
+    "--teacher-reviews", type=click.IntRange(min=1), metavar="N", help="How many the teacher reads.  [default: 1000]"
 )
 @click.option("--device", metavar="NAME", default="cpu", help="Where the teacher runs, as torch names it.")
 @shared.feature_options

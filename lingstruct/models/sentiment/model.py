@@ -93,7 +93,7 @@ class SentimentModel(Model):
     use_ratings: bool = False
     teacher: Classifier | None = None
     student: str = "linear"
-    teacher_reviews: int = 2000
+    teacher_reviews: int = 1000
     polarity: PolarityLexicon | None = None
     negations: Sequence[str] = ENGLISH_NEGATIONS
     scale: Scale = STARS
@@ -146,17 +146,19 @@ class SentimentModel(Model):
         records = [*map(dict, reviews.origins)] or [{"reviews": len(reviews)}]
         state = replace(state, teacher=None, calibration=None)
         if self.teacher is not None:
-            calibration, chosen, evidence = self._taught(state, reviews, self.teacher)
-            records.append(
-                {"teacher": self.teacher.name, "reviews": len(chosen), "weight": round(calibration.weight, 3)}
-            )
+            chosen = choose_sample(reviews, self.teacher_reviews, self.seed)
+            logits = self.teacher.logits((sample := reviews.select(chosen)).sentences)
+            calibration = Calibration.fit(logits, sample, state.shares, self.n_threads)
+            weight = round(calibration.weight(logits), 2)
+            progress.note(f"The ratings of {len(sample):,} reviews give the teacher a weight of {weight}.")
+            records.append({"teacher": self.teacher.name, "reviews": len(sample), "weight": weight})
             if self.student == "encoder":
                 state = replace(state, teacher=self.teacher, calibration=calibration)
             else:
                 likelihoods = np.where(allowed, np.float32(0), -np.inf)
-                likelihoods[ranges(reviews.offsets[chosen], reviews.lengths[chosen])] += evidence
+                likelihoods[ranges(reviews.offsets[chosen], reviews.lengths[chosen])] += calibration.evidence(logits)
                 observation = Likelihoods(likelihoods)
-                times = _repeats(_TAUGHT_SHARE, len(chosen), np.count_nonzero(repeats) - len(chosen))
+                times = _repeats(_TAUGHT_SHARE, len(chosen), int(np.count_nonzero(repeats)) - len(chosen))
                 repeats[chosen] = np.maximum(repeats[chosen], times)
         if state.method == "sentence-as-document":
             scorer = alone(scorer)
@@ -264,15 +266,6 @@ class SentimentModel(Model):
     def _rating_f1(self, state: SentimentState, reviews: Reviews) -> float:
         annotated = self._annotated(replace(state, teacher=None), reviews, use_ratings=False, keep_labels=False)
         return class_f1(reviews, annotated) / 100
-
-    def _taught(self, state: SentimentState, reviews: Reviews, teacher: Classifier) -> tuple[Calibration, Ints, Floats]:
-        """What the teacher's scores mean, the reviews that it was run on, and its evidence for their sentences."""
-        chosen = choose_sample(reviews, self.teacher_reviews, self.seed)
-        sample = reviews.select(chosen)
-        logits = teacher.logits(sample.sentences)
-        calibration = Calibration.fit(logits, sample, state.shares, self.n_threads)
-        progress.note(f"The ratings of {len(sample):,} reviews give the teacher a weight of {calibration.weight:.2f}.")
-        return calibration, chosen, calibration.evidence(logits)
 
     def _check_settings(self) -> None:
         options = {"method": METHODS, "decode": ("marginal", "map"), "loss": ("log",), "student": ("linear", "encoder")}

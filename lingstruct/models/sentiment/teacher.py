@@ -22,6 +22,8 @@ from lingstruct.runtime.storage import Stored
 from lingstruct.structures import Chain
 
 _L2 = 1.0
+# A teacher's errors within a review go together, so ratings understate what it knows of a single sentence.
+_SENTENCE_GAIN = 1.5
 
 
 @runtime_checkable
@@ -38,25 +40,26 @@ class Classifier(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """`weights` is (the teacher's classes + 1, sentiments); the last row is the bias."""
+    """`weights` is (features, sentiments); the last row is the bias."""
 
     weights: Floats
 
     @classmethod
     def fit(cls, logits: Floats, reviews: Reviews, shares: Floats, n_threads: int | None) -> Self:
         features = _features(logits)
-        features[:, :-1] /= (spread := max(float(features[:, :-1].std()), 1e-6))
-        factors = [
-            Factor("teacher", "emissions", Shared(Precomputed(DenseMatrix(features), reviews.offsets), BY_SENTIMENT)),
-            Factor("start", "start", Constant()),
-        ]
+        scales = np.sqrt(np.mean(features**2, axis=0)).clip(min=1e-6)
+        scaled = Precomputed(DenseMatrix(features / scales), reviews.offsets)
+        factors = [Factor("teacher", "emissions", Shared(scaled, BY_SENTIMENT)), Factor("start", "start", Constant())]
         scorer = Scorer(Chain, factors, reviews.lengths, "emissions", reviews.offsets, None, chains.prior(shares))
         trainer = Trainer("teacher's weights", optimizer="lbfgs", epochs=100, l2=_L2, n_threads=n_threads)
         allowed = chains.rating_mask(reviews) & chains.label_mask(reviews)
         objective = trainer.objective(scorer, Constraints(allowed), reviews.lengths > 0)
         shapes = {"teacher": (features.shape[1], 3), "start": (N_STATES,)}
-        weights = trainer.train(objective, shapes, data=objective).weights["teacher"].copy()
-        weights[:-1] /= spread
+        weights = _SENTENCE_GAIN * trainer.train(objective, shapes, data=objective).weights["teacher"] / scales[:, None]
+        # As a likelihood it must favour no sentiment on the whole, or a student would drift towards that one.
+        scores = features @ weights
+        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+        weights[-1] -= np.log(3 * np.mean(chances / chances.sum(axis=1, keepdims=True), axis=0))
         return cls(weights)
 
     def evidence(self, logits: Floats) -> Floats:
@@ -64,11 +67,11 @@ class Calibration:
         evidence: Floats = _features(logits) @ self.weights @ BY_SENTIMENT
         return evidence
 
-    @property
-    def weight(self) -> float:
-        """What one unit between the teacher's kindest and harshest class adds to the log-odds of POS against NEG."""
-        slopes = self.weights[:-1, POS] - self.weights[:-1, NEG]
-        return float(np.ptp(slopes) / 2 if len(slopes) > 1 else abs(slopes[0]))
+    def weight(self, logits: Floats) -> float:
+        """How much a unit of the teacher's own log-odds moves those of POS against NEG, on the whole."""
+        evidence = self.evidence(logits)
+        own = np.ptp(logits, axis=1) if logits.shape[1] > 1 else logits
+        return float(np.std(evidence[:, POS] - evidence[:, NEG]) / max(np.sqrt(np.mean(own**2)), 1e-6))
 
 
 def choose_sample(reviews: Reviews, size: int, seed: int) -> Ints:
@@ -82,6 +85,6 @@ def choose_sample(reviews: Reviews, size: int, seed: int) -> Ints:
 
 
 def _features(logits: Floats) -> Floats:
-    """Only the differences between classes mean anything, unless there is just one score."""
+    """Each class's score against the others', and its signed square: a moderate score often means neutral."""
     centred = logits - logits.mean(axis=1, keepdims=True) if logits.shape[1] > 1 else logits
-    return np.hstack([centred, np.ones((len(logits), 1))], dtype=np.float32)
+    return np.hstack([centred, centred * abs(centred), np.ones((len(logits), 1))], dtype=np.float32)
