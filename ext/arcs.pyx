@@ -1,3 +1,4 @@
+# distutils: define_macros=LS_PRECISION=32
 # lingstruct: vectorized
 """Scores every arc of a sentence from hashed features, and sends score gradients back to their weights.
 
@@ -12,14 +13,23 @@ with an absent value. Templates are taken one at a time, so that the weights of 
 
 import numpy as np
 
+cimport cython
 from libc.math cimport fabsf
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
 
 from gradient cimport slot_of
 from simd cimport prefetch
 
 cdef enum:
     LOOKAHEAD = 16  # arcs whose slots are fetched ahead of time
+
+ctypedef fused weight_t:
+    float
+    int8_t  # a code, as in codes.pxd
+
+cdef float[256] STEPS
+for code in range(-128, 128):
+    STEPS[code & 255] = code * abs(code)
 
 
 cdef struct Template:
@@ -37,6 +47,7 @@ cdef struct Arc:
     float gradient
 
 
+@cython.final
 cdef class ArcMatrix:
     """The features of all arcs of some sentences.
 
@@ -57,38 +68,68 @@ cdef class ArcMatrix:
         self.heads, self.dependents, self.between = heads, dependents, between
         self.twinned, self.lengths = twinned, lengths
         self.last_place = (1 << bits) - 1
-        self.n_arcs = np.sum((lengths + 1) ** 2)
-        self.longest = np.max(lengths, initial=0)
-        spans = np.arange(-self.longest, self.longest + 1)
-        self.geometry = geometry.take(geometry.shape[1] // 2 + spans, axis=1, mode="clip")
+        cdef Py_ssize_t sentence
+        for sentence in range(self.lengths.shape[0]):
+            self.n_arcs += (self.lengths[sentence] + 1) * (self.lengths[sentence] + 1)
+            self.longest = max(self.longest, self.lengths[sentence])
+        self.geometry = geometry.take(self.span_places(geometry.shape[1]), axis=1, mode="clip")
 
     def dot(self, const float[::1] weights, float scale):
         """The score matrices [head, dependent], flattened end to end."""
         scores = np.zeros(self.n_arcs, np.float32)
         cdef float[::1] out = scores
         cdef int32_t[:, ::1] repeats = np.empty((2, self.heads.shape[1]), np.int32)
-        cdef Py_ssize_t t, sentence, size, root, head, arc
-        cdef Template template
+        cdef Py_ssize_t t
         if not self.n_arcs:
             return scores
         with nogil:
             for t in range(self.heads.shape[0]):
-                template = self.template(t, &repeats[0, 0], &repeats[1, 0])
-                root = arc = 0
+                add_template(self, t, &weights[0], &repeats[0, 0], &repeats[1, 0], &out[0])
+            self.finish(&out[0], scale)
+        return scores
+
+    def dot_codes(
+        self, const int8_t[::1] codes, float step, const uint32_t[::1] tags, methods, const uint32_t[::1] spans
+    ):
+        """`dot` for 8-bit weights. `TagTables` describes the other arguments."""
+        scores = np.zeros(self.n_arcs, np.float32)
+        if not self.longest:
+            return scores
+        cdef float[::1] out = scores
+        cdef int32_t[:, ::1] repeats = np.empty((2, self.heads.shape[1]), np.int32)
+        cdef const uint32_t[::1] by_span = np.take(spans, self.span_places(spans.shape[0]), mode="clip")
+        cdef TagTables tables = TagTables()
+        cdef Py_ssize_t t, sentence, size, root = 0, arc = 0
+        cdef bint tabulated
+        tables.matrix, tables.codes, tables.methods, tables.spans = self, &codes[0], methods, &by_span[self.longest]
+        tables.tags = np.empty(tags.shape[0], np.uint8)
+        with nogil:
+            tabulated = tables.number_tags(tags)
+            for t in range(self.heads.shape[0]):
+                if tables.methods[t] == ARC_BY_ARC or not tabulated:
+                    add_template(self, t, &codes[0], &repeats[0, 0], &repeats[1, 0], &out[0])
+            if tabulated:
+                tables.fill()
                 for sentence in range(self.lengths.shape[0]):
                     size = self.lengths[sentence] + 1
-                    for head in range(root, root + size):
-                        if template.heads[head]:
-                            score_row(
-                                &template, &weights[0], head, root + 1, root + size,
-                                &repeats[0, 0], &repeats[1, 0], &out[arc] - root,
-                            )
-                        out[arc + head - root] = 0
-                        arc += size
-                    root += size
-            for arc in range(self.n_arcs):
-                out[arc] *= scale
+                    tables.score(root, size, &out[arc])
+                    root, arc = root + size, arc + size * size
+            self.finish(&out[0], step)
         return scores
+
+    cdef span_places(self, Py_ssize_t width):
+        return np.arange(width // 2 - self.longest, width // 2 + self.longest + 1)
+
+    cdef void finish(self, float* scores, float scale) noexcept nogil:
+        """Scales the scores, and clears those from a word to itself."""
+        cdef Py_ssize_t sentence, size, k
+        for sentence in range(self.lengths.shape[0]):
+            size = self.lengths[sentence] + 1
+            for k in range(size * size):
+                scores[k] *= scale
+            for k in range(size):
+                scores[k * size + k] = 0
+            scores += size * size
 
     def accumulate(
         self,
@@ -169,9 +210,30 @@ cdef class ArcMatrix:
         )
 
 
+cdef inline float weight_at(const weight_t* weights, uint32_t place) noexcept nogil:
+    if weight_t is float:
+        return weights[place]
+    else:
+        return STEPS[<uint8_t>weights[place]]
+
+
+cdef void add_template(
+    ArcMatrix matrix, Py_ssize_t t, const weight_t* weights, int32_t* earlier, int32_t* later, float* scores
+) noexcept nogil:
+    cdef Template template = matrix.template(t, earlier, later)
+    cdef Py_ssize_t sentence, size, head, root = 0
+    for sentence in range(matrix.lengths.shape[0]):
+        size = matrix.lengths[sentence] + 1
+        for head in range(root, root + size):
+            if template.heads[head]:
+                score_row(&template, weights, head, root + 1, root + size, earlier, later, scores - root)
+            scores += size
+        root += size
+
+
 cdef inline void score_row(
     const Template* template,
-    const float* weights,
+    const weight_t* weights,
     Py_ssize_t head,
     Py_ssize_t first,
     Py_ssize_t end,
@@ -180,24 +242,27 @@ cdef inline void score_row(
     float* row,
 ) noexcept nogil:
     """Adds a template's weights to the arcs from `head` to the words from `first` up to `end`."""
-    cdef uint32_t key = template.heads[head]
+    cdef uint32_t inner, key = template.heads[head]
     cdef Py_ssize_t word
     if not template.between:
-        add_weights(template, weights, key, head, first, end, row)
+        add_weights(template, weights, key, template.heads[min(head + 1, end - 1)], head, first, end, row)
         return
     # Going outwards from the head, a key counts for all dependents beyond the first word that has it.
     for word in range(head + 1, end - 1):
         if template.between[word] and earlier[word] <= head:
-            add_weights(template, weights, key + template.between[word], head, word + 1, end, row)
+            inner = key + template.between[word]
+            add_weights(template, weights, inner, inner, head, word + 1, end, row)
     for word in range(first + 1, head):
         if template.between[word] and later[word] >= head:
-            add_weights(template, weights, key + template.between[word], head, first, word, row)
+            inner = key + template.between[word]
+            add_weights(template, weights, inner, inner, head, first, word, row)
 
 
 cdef inline void add_weights(
     const Template* template,
-    const float* weights,
+    const weight_t* weights,
     uint32_t key,
+    uint32_t next_key,  # whose weights are fetched ahead of time
     Py_ssize_t head,
     Py_ssize_t first,
     Py_ssize_t end,
@@ -209,6 +274,12 @@ cdef inline void add_weights(
     cdef uint32_t twinned = -<uint32_t>(template.twinned != 0)
     cdef Py_ssize_t word
     for word in range(first, end):
+        place = 1 + ((next_key + dependents[word]) & last_place)
+        prefetch(weights + place)
+        prefetch(weights + place + offsets[word])
         present = -<uint32_t>(dependents[word] != 0)
         place = present & (1 + ((key + dependents[word]) & last_place))
-        row[word] += weights[place + (present & offsets[word])] + weights[place & twinned]
+        row[word] += weight_at(weights, place + (present & offsets[word])) + weight_at(weights, place & twinned)
+
+
+include "arc_tables.pxi"

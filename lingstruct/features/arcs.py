@@ -8,6 +8,7 @@ arc's `direction` and its `length` or `distance`. Those in parentheses fire both
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from lingstruct.arrays import Floats, Ints
 from lingstruct.features.attributes import Attributes
 from lingstruct.features.gradient import SparseGradient
 from lingstruct.features.matrices import Dropout
-from lingstruct.features.templates import Atom, KeyMaker, describe, parse
+from lingstruct.features.templates import Atom, KeyMaker, Program, describe, parse
+from lingstruct.runtime.tables import Quantized
 
 _REACH = 13
 _SPANS = np.arange(-_REACH, _REACH + 1)
@@ -36,6 +38,9 @@ _FIRST_OFFSET = {
     ("distance",): 34,
 }
 _OFFSETS = 42
+# Numbered as in ext/arc_tables.pxi.
+_ARC_BY_ARC, _TAG_PAIR, _TAG_OF_DEPENDENT, _TAG_OF_HEAD, _TAG_TRIPLE = range(5)
+_TAG = Atom("upos", "", 0)
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,21 @@ class ArcTemplate:
         for name in self.geometry:
             classes = classes * len(_GEOMETRY[name][1]) + _GEOMETRY[name][0]
         return _FIRST_OFFSET[self.geometry] + classes
+
+    def side(self, anchor: str) -> list[Atom]:
+        return [atom._replace(anchor="") for atom in self.atoms if atom.anchor == anchor]
+
+    def method(self) -> int:
+        """How 8-bit weights are summed: in a table by tag, where a side reads nothing else."""
+        head, dependent, between = (set(self.side(anchor)) <= {_TAG} for anchor in "hdb")
+        if self.reads_between:
+            tabulated = head and dependent and between and self.geometry in ((), ("direction",))
+            return _TAG_TRIPLE if tabulated else _ARC_BY_ARC
+        if self.geometry != ("direction", "distance") or not (head or dependent):
+            return _ARC_BY_ARC
+        if head and dependent:
+            return _TAG_PAIR
+        return _TAG_OF_HEAD if head else _TAG_OF_DEPENDENT
 
     def describe(self, attributes: Attributes, head: int, dependent: int) -> str:
         """The feature's name for one arc of a corpus of one sentence."""
@@ -84,47 +104,60 @@ def table_size(bits: int) -> int:
     return 1 + (1 << bits) + _OFFSETS
 
 
-class ArcFeatures:
-    """The features of every possible arc in a corpus, hashed into a table of `table_size(bits)` weights."""
+class ArcProgram:
+    """Templates compiled to the arrays that ext/arcs.pyx describes."""
 
-    def __init__(self, templates: Sequence[ArcTemplate], attributes: Attributes, bits: int):
-        self._lengths, self._bits = attributes.corpus.lengths.astype(np.int64), bits
+    def __init__(self, templates: Sequence[ArcTemplate]):
         # A template without geometry is scored in one go with a twin that has one.
         twins = {template.atoms: template for template in templates if template.geometry}
         plain = {template.atoms for template in templates if not template.geometry}
         scored = [template for template in templates if template.geometry or template.atoms not in twins]
-        self._twinned = np.array([t.atoms in plain and t == twins.get(t.atoms) for t in scored], np.uint8)
-        self._geometry = np.array([template.offsets() for template in scored], np.uint32)
-        sides = [
-            (template.atoms, anchor)
-            for anchor in "hdb"
-            for template in scored
-            if anchor != "b" or template.reads_between
-        ]
-        self._maker = KeyMaker(
-            [[a._replace(anchor="") for a in atoms if a.anchor == anchor] for atoms, anchor in sides],
-            [" ".join([anchor, *map(str, atoms)]) for atoms, anchor in sides],
-            attributes,
-        )
+        self.twinned = np.array([t.atoms in plain and t == twins.get(t.atoms) for t in scored], np.uint8)
+        self.geometry = np.array([template.offsets() for template in scored], np.uint32)
+        self.methods = np.array([template.method() for template in scored], np.uint8)
+        self.spans = ArcTemplate((), ("direction", "distance")).offsets().astype(np.uint32)
+        sides = [(it, anchor) for anchor in "hdb" for it in scored if anchor != "b" or it.reads_between]
+        atoms = [template.side(anchor) for template, anchor in sides]
+        names = [" ".join([anchor, *map(str, template.atoms)]) for template, anchor in sides]
+        self.keys = Program.of([*atoms, [_TAG]], [*names, "tag"], [])
+
+
+@lru_cache
+def arc_program(templates: tuple[str, ...]) -> ArcProgram:
+    return ArcProgram(parse_arc_templates(templates))
+
+
+class ArcFeatures:
+    """The features of every possible arc in a corpus, hashed into a table of `table_size(bits)` weights."""
+
+    def __init__(self, program: ArcProgram, attributes: Attributes, bits: int):
+        self._program, self._maker = program, KeyMaker.running(program.keys, attributes)
+        self._lengths, self._bits = attributes.corpus.lengths.astype(np.int64, copy=False), bits
 
     def select(self, sentences: Ints, dropout: Dropout) -> "ArcMatrix":
         keys = self._maker.keys(sentences, with_root=True).T.astype(np.uint32, order="C")
-        n = len(self._twinned)
-        heads, dependents, between = keys[:n], keys[n : 2 * n], keys[2 * n :]
+        n = len(self._program.twinned)
+        heads, dependents, between, tags = keys[:n], keys[n : 2 * n], keys[2 * n : -1], keys[-1]
         if dropout.rate:
             # A template is dropped for all the heads of a word at once, so that they still compete fairly.
             chances = np.random.default_rng(dropout.seed).random(dependents.shape, np.float32)
             dependents *= chances >= dropout.rate
-        layout = self._geometry, self._twinned, self._lengths[sentences], self._bits
-        return ArcMatrix(arcs.ArcMatrix(heads, dependents, between, *layout), dropout.scale)
+        layout = self._program.geometry, self._program.twinned, self._lengths[sentences], self._bits
+        return ArcMatrix(arcs.ArcMatrix(heads, dependents, between, *layout), dropout.scale, self._program, tags)
 
 
 @dataclass(frozen=True)
 class ArcMatrix:
     kernel: arcs.ArcMatrix
     scale: float
+    program: ArcProgram
+    tags: Ints
 
-    def dot(self, weights: Floats, scale: float) -> Floats:
+    def dot(self, weights: Floats | Quantized, scale: float) -> Floats:
+        """8-bit weights are for prediction: they take no dropout."""
+        if isinstance(weights, Quantized):
+            tables = self.tags, self.program.methods, self.program.spans
+            return self.kernel.dot_codes(weights.codes, scale * weights.step, *tables)
         return self.kernel.dot(weights, scale * self.scale)
 
     def accumulate(self, score_gradient: Floats, gradient: SparseGradient) -> None:

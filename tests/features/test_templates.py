@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import lingstruct as ls
 from lingstruct._ext import hashing
 from lingstruct.corpus import Column
-from lingstruct.features.arcs import ArcFeatures, parse_arc_templates, table_size
+from lingstruct.features.arcs import ArcFeatures, arc_program, table_size
 from lingstruct.features.attributes import Attributes
 from lingstruct.features.dicts import named_features
 from lingstruct.features.gradient import SparseGradient
@@ -74,7 +74,7 @@ def test_arc_features_count_what_tuples_count():
         "upos[h] upos[b] upos[d] direction",
         "noun[h] upos[d]",
     ]
-    features = ArcFeatures(parse_arc_templates(templates), Attributes(corpus, columns={"noun": nouns}), 24)
+    features = ArcFeatures(arc_program(tuple(templates)), Attributes(corpus, columns={"noun": nouns}), 24)
     matrix = features.select(np.arange(len(corpus)), Dropout())
     gradient = SparseGradient(table_size(24), 1)
     matrix.accumulate(np.ones(np.sum((corpus.lengths + 1) ** 2), np.float32), gradient)

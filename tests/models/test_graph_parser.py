@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import toy
@@ -8,6 +10,7 @@ import lingstruct as ls
 from lingstruct.errors import InputWarning
 from lingstruct.models.parsing.parser import MAX_WORDS
 from lingstruct.models.parsing.treebank import as_corpus
+from lingstruct.runtime.tables import in_8_bits
 
 TRAIN, TEST = toy.treebank(200), toy.treebank(60, seed=1)
 TAGGED = [(word, tag) for tag, words in toy.WORDS.items() for word in words]
@@ -93,3 +96,18 @@ def test_bad_input_is_named(parser):
         parser.predict([["the", "dog"]])
     with pytest.raises(ValueError, match="word 2 of sentence 0 cannot have the head 3"):
         ls.GraphParser().fit([["a", "b"]], [[0, 3]])
+
+
+@pytest.mark.parametrize("n_tags", [3, 17, 40])
+def test_tables_of_8_bit_weights_score_as_their_floats_do(n_tags):
+    rng = np.random.default_rng(n_tags)
+    words = [rng.choice(list("abcdefg"), length).tolist() for length in (1, 0, 2, 9, 31, 60)]
+    corpus = ls.Corpus.from_sentences(words, upos=[[f"T{rng.integers(n_tags)}" for _ in row] for row in words])
+    others = ["upos[h] upos[b] upos[d] (direction)", "lower[b] upos[d] length", "upos[d] distance", "upos[b]"]
+    parser = ls.GraphParser(templates=[*ls.GraphParser.TEMPLATES, *others], hash_bits=10, epochs=1).fit(TRAIN)
+    weights = in_8_bits({"arcs": rng.normal(size=parser.weights_["arcs"].shape).astype(np.float32)})
+    scores = []
+    for tables in weights, dict(weights):
+        parser.state_ = replace(parser.state_, weights=tables)
+        scores.append(parser.arc_scores(corpus))
+    np.testing.assert_allclose(*scores, atol=1e-4)

@@ -13,7 +13,6 @@ from lingstruct.arrays import Floats, Ints, any_per_piece
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.arcs import arc_offsets, arc_places, candidate_arcs
 from lingstruct.features import state_templates
-from lingstruct.features.matrices import items_of
 from lingstruct.learn.losses import Loss
 from lingstruct.learn.observations import Constraints
 from lingstruct.learn.training import Trainer
@@ -30,7 +29,6 @@ MAX_BEAM = 1024
 
 _RATES = {"adagrad": 0.05, "sgd": 0.05, "asgd": 0.05}
 _MARGIN = 6.0
-TEMPERATURE = 1.0
 
 
 @with_shared_settings
@@ -109,21 +107,10 @@ class ArcEagerParser(Parser):
 
     def arc_marginals(self, corpus: Corpus, known: Treebank | None = None) -> Floats:
         heads, _, scores = self._derivations(corpus, known).best(self._width(), self.n_threads)
-        chances = np.exp((scores - scores[0]) / TEMPERATURE)
+        chances = np.exp(scores - scores[0])
         chances = (chances / chances.sum(axis=0))[:, corpus.sentence_of_word]
         places = arc_places(corpus, np.arange(corpus.n_words), heads)
         return np.bincount(places.ravel(), chances.ravel(), arc_offsets(corpus)[-1]).astype(np.float32)
-
-    def relation_scores(self, parsed: Corpus) -> tuple[Floats, list[str]]:
-        """They are 0 for an arc that crosses others and is left out of the search."""
-        derivations = self._derivations(parsed, reachable(Treebank.of(parsed), True, self.n_threads))
-
-        def score(sentences: Ints) -> Floats:
-            trees, scores = derivations.best_with_labels(sentences)
-            scores[trees.heads[0] != parsed.heads[items_of(parsed.offsets, sentences)]] = 0
-            return scores
-
-        return np.concatenate(derivations.map(score, self.n_threads)), self.labels_
 
     def explain(self, sentence: Sequence[object], position: int, head: int | None = None) -> list[tuple[str, float]]:
         """(feature, weight) for the move that attaches `sentence[position]` to its predicted head, or `head`."""

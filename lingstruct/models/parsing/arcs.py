@@ -8,6 +8,7 @@ from lingstruct.arrays import Bools, Floats, Ints, any_per_piece
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.arcs import arc_offsets, arc_places, arcs_into
 from lingstruct.errors import InputError, InputWarning
+from lingstruct.models.parsing.guidelines import Guidelines
 from lingstruct.models.parsing.treebank import Treebank
 from lingstruct.structures import NoStructureError, Tree
 
@@ -40,6 +41,27 @@ def learnable(treebank: Treebank, projective: bool, n_threads: int | None) -> Tr
         message = f"{given - kept:,} of {given:,} heads are left out of training, as those of {arcs}"
         warnings.warn(message, InputWarning, stacklevel=5)
     return usable
+
+
+def best_trees(
+    scores: Floats,
+    lengths: Ints,
+    projective: bool,
+    guidelines: Guidelines | None,
+    sentences: Ints | None = None,
+    crossing_cost: float = 0.0,
+) -> Ints:
+    """The heads of a run of `sentences`. A tree with crossing arcs must beat the others by `crossing_cost`."""
+
+    def best(projective: bool) -> Ints:
+        heads = Tree(scores, lengths, projective=projective, n_threads=1).argmax()
+        return heads if guidelines is None else guidelines.heads(heads, None, sentences)
+
+    if projective or (guidelines is None and not crossing_cost):
+        return best(projective)
+    # Where an arc crosses one into punctuation, either may be the wrong one.
+    trees, free, flat = Tree(scores, lengths, projective=False, n_threads=1), best(False), best(True)
+    return np.where(np.repeat(trees.score(free) > trees.score(flat) + crossing_cost, lengths), free, flat)
 
 
 def complete_trees(corpus: Corpus, scores: Floats, projective: bool, n_threads: int | None) -> Ints:

@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 from itertools import count, pairwise
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.arcs import arc_offsets
 from lingstruct.models.model import restore
 from lingstruct.models.parsing.arc_eager import ArcEagerParser
-from lingstruct.models.parsing.arcs import complete_trees, reachable
+from lingstruct.models.parsing.arcs import best_trees, complete_trees, reachable
 from lingstruct.models.parsing.graph_parser import GraphParser
 from lingstruct.models.parsing.parser import Parser
 from lingstruct.models.parsing.treebank import Examples, KnownHeads, Sentences, Treebank
@@ -20,9 +20,9 @@ from lingstruct.models.settings import stored_settings, with_shared_settings
 from lingstruct.resources.clusters import Clusters
 from lingstruct.runtime.storage import Stored
 from lingstruct.runtime.threads import map_shards
-from lingstruct.structures import Tree
 
 _SHARD_SIZE = 2**19  # arcs
+_CROSSING_COST = 0.3  # in expected heads; two of the members cannot vote for a tree with crossing arcs
 
 
 @with_shared_settings
@@ -31,7 +31,7 @@ class EnsembleParser(Parser):
     """The most accurate parser: two arc-eager parsers, one in each direction, and a graph parser vote.
 
     Their errors differ. The tree has the highest sum of their mean probabilities of arcs, and may have crossing
-    arcs. All three then score its relations. The settings apply to each.
+    arcs. The graph parser then names its relations. The settings apply to each.
 
     Args:
         morphology: whether to read the features, lemmas and XPOS tags that the training data has. The text to
@@ -66,17 +66,6 @@ class EnsembleParser(Parser):
     def arc_marginals(self, corpus: Corpus, known: Treebank | None = None) -> Floats:
         votes = sum(member.arc_marginals(corpus, known) for member in self._on_threads())
         return np.asarray(votes) / np.float32(len(self.members_))
-
-    def relation_scores(self, parsed: Corpus) -> tuple[Floats, list[str]]:
-        names = self.members_[0].state_.labels
-        total = np.zeros((parsed.n_words, len(names)), np.float32)
-        for member in self._on_threads():
-            scores, own = member.relation_scores(parsed)
-            if own:
-                # A relation that the member has not seen is as unlikely as its unlikeliest.
-                scores = np.column_stack([scores, scores.min(axis=1)])
-                total += scores[:, [own.index(name) if name in own else -1 for name in names]]
-        return total, names
 
     def prune(self, threshold: float) -> Self:
         """Forgets the weights within `threshold` of zero, to make the model's file smaller."""
@@ -116,35 +105,27 @@ class EnsembleParser(Parser):
     def _on_threads(self) -> list[Parser]:
         return [copy(member).set_params(n_threads=self.n_threads) for member in self.members_]
 
+    def _labeller(self) -> GraphParser:
+        graph_parser = cast(GraphParser, self.members_[-1])
+        return copy(graph_parser).set_params(valid_trees=self.valid_trees, n_threads=self.n_threads)
+
     def _parse(self, corpus: Corpus, keep_heads: bool, known: Labels | None) -> Corpus:
-        corpus, alone = corpus.replace(deprels=known, source=None), copy(self).set_params(n_threads=1)
+        text, alone, labeller = corpus.replace(source=None), copy(self).set_params(n_threads=1), self._labeller()
 
-        def parse(sentences: Ints) -> Corpus:
-            part = corpus.select(sentences)
-            return alone._parse_shard(part, keep_heads, None if known is None else part.deprels)
+        def parse(sentences: Ints) -> Ints:
+            part = text.select(sentences)
+            guidelines = labeller._guidelines(part, labeller._relations(), None)
+            votes = alone.arc_marginals(part, reachable(Treebank.of(part), True, 1) if keep_heads else None)
+            if not keep_heads:
+                return best_trees(votes, part.lengths, False, guidelines, crossing_cost=_CROSSING_COST)
+            heads = complete_trees(part, votes, True, 1)
+            return heads if guidelines is None else guidelines.heads(heads, part.heads >= 0)
 
-        shards = shards_of((corpus.lengths + 1) ** 2, _SHARD_SIZE) or [np.zeros(0, np.int64)]
-        parts = list(map_shards(parse, shards, self.n_threads))
-        heads, deprels = np.concatenate([it.heads for it in parts]), Labels.concatenate([it.deprels for it in parts])
-        return corpus.replace(heads=heads, deprels=deprels)
+        shards = map_shards(parse, shards_of((corpus.lengths + 1) ** 2, _SHARD_SIZE), self.n_threads)
+        return corpus.replace(heads=np.concatenate([np.zeros(0, np.int32), *shards]).astype(np.int32))
 
-    def _parse_shard(self, corpus: Corpus, keep_heads: bool, known: Labels | None) -> Corpus:
-        votes = self.arc_marginals(corpus, reachable(Treebank.of(corpus), True, 1) if keep_heads else None)
-        if keep_heads:
-            heads = complete_trees(corpus, votes, False, 1)
-        else:
-            heads = Tree(votes, corpus.lengths, projective=False, n_threads=1).argmax().astype(np.int32)
-        first = copy(self.members_[0]).set_params(valid_trees=self.valid_trees)
-        guidelines = first._guidelines(corpus, first.state_.labels, known)
-        if guidelines is not None:
-            heads = guidelines.heads(heads, corpus.heads >= 0 if keep_heads else None)
-        scores, names = self.relation_scores(corpus.replace(heads=heads))
-        if guidelines is not None:
-            relations = Labels.from_indices(guidelines.relations(heads, scores), guidelines.names)
-        else:
-            allowed = True if known is None else known.mask(names)
-            relations = Labels.from_indices(np.where(allowed, scores, -np.inf).argmax(axis=1), names)
-        return corpus.replace(heads=heads, deprels=relations)
+    def _label(self, parsed: Corpus, known: Labels | None) -> Labels:
+        return self._labeller()._label(parsed, known)
 
     def _store(self, stored: Stored) -> None:
         stored.facts["settings"] = stored_settings(self)

@@ -13,14 +13,15 @@ from lingstruct.arrays import Bools, Floats, Ints
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.arcs import arc_offsets
 from lingstruct.features import arc_templates
-from lingstruct.features.arcs import ArcFeatures, parse_arc_templates, table_size
+from lingstruct.features.arcs import ArcFeatures, ArcProgram, arc_program, parse_arc_templates, table_size
+from lingstruct.features.matrices import Dropout
 from lingstruct.features.network import ARC_OUTPUTS, Network
-from lingstruct.learn.lattice import NO_DROPOUT, Factor, Lattice, Scorer, ScoreTerm
+from lingstruct.learn.lattice import NO_DROPOUT, Backward, Lattice, Scorer, ScoreTerm, Weights
 from lingstruct.learn.observations import Constraints, Known, Observation
 from lingstruct.learn.optimizer import Shapes
 from lingstruct.learn.training import Trainer
 from lingstruct.models.model import origins, restore
-from lingstruct.models.parsing.arcs import arc_mask, complete_trees, learnable, reachable
+from lingstruct.models.parsing.arcs import arc_mask, best_trees, complete_trees, learnable, reachable
 from lingstruct.models.parsing.parser import Parser
 from lingstruct.models.parsing.relations import RelationLabeller
 from lingstruct.models.parsing.state import ParserState
@@ -28,6 +29,7 @@ from lingstruct.models.parsing.treebank import Examples, KnownHeads, Sentences, 
 from lingstruct.models.settings import check_shapes, with_shared_settings
 from lingstruct.resources.clusters import Clusters
 from lingstruct.runtime.storage import Stored
+from lingstruct.runtime.tables import as_kept
 from lingstruct.structures import Tree
 
 _EPOCHS = 5
@@ -97,19 +99,16 @@ class GraphParser(Parser):
         scorer = arc_scorer(self.state_, corpus, self.projective, None if known is None else arc_mask(known))
         return self._each(self.state_, scorer, lambda lattice: lattice.structure().marginals())
 
-    def relation_scores(self, parsed: Corpus) -> tuple[Floats, list[str]]:
-        if self.labeller_ is None:
-            return np.zeros((parsed.n_words, 0), np.float32), []
-        return self.labeller_.scores(parsed, self.n_threads), self.labeller_.chain_.labels
-
     def explain(self, sentence: Sequence[object], position: int, head: int | None = None) -> list[tuple[str, float]]:
         """(feature, weight) for the arc into `sentence[position]` from its predicted head, or from `head`."""
         corpus = self._with_arc(sentence, position, head)
         head = self.predict(corpus)[0][position] if head is None else head
         attributes, reasons = self.state_.attributes(corpus), []
         for template in parse_arc_templates(self.templates_):
-            matrix = ArcFeatures([template], attributes, self.state_.bits).select(np.zeros(1, np.int64), NO_DROPOUT)
-            weight = matrix.dot(self.weights_["arcs"], 1.0)[head * (corpus.n_words + 1) + position + 1]
+            matrix = ArcFeatures(ArcProgram([template]), attributes, self.state_.bits)
+            weight = matrix.select(np.zeros(1, np.int64), NO_DROPOUT).dot(self.weights_["arcs"], 1.0)[
+                head * (corpus.n_words + 1) + position + 1
+            ]
             reasons.append((template.describe(attributes, head, position + 1), float(weight)))
         if self.state_.network:
             scores, _ = self.state_.network.arc_term(corpus).score(np.zeros(1, np.int64), self.weights_, 1, NO_DROPOUT)
@@ -192,14 +191,16 @@ class GraphParser(Parser):
 
     def _parse(self, corpus: Corpus, keep_heads: bool, known: Labels | None) -> Corpus:
         scorer = arc_scorer(self.state_, corpus, self.projective)
+        guidelines = self._guidelines(corpus, self._relations(), None)
         if keep_heads:
             heads = complete_trees(corpus, self._each(self.state_, scorer, _scores), self.projective, self.n_threads)
-        else:
-            choose = Tree.min_risk if self.min_risk else Tree.argmax
-            heads = self._each(self.state_, scorer, lambda lattice: choose(lattice.structure())).astype(np.int32)
-        if guidelines := self._guidelines(corpus, self._relations(), None):
-            heads = guidelines.heads(heads, corpus.heads >= 0 if keep_heads else None)
-        return corpus.replace(heads=heads)
+            return corpus.replace(heads=heads if guidelines is None else guidelines.heads(heads, corpus.heads >= 0))
+
+        def choose(lattice: Lattice) -> Ints:
+            scores = lattice.structure().marginals() if self.min_risk else _scores(lattice)
+            return best_trees(scores, lattice.lengths, self.projective, guidelines, lattice.sentences)
+
+        return corpus.replace(heads=self._each(self.state_, scorer, choose).astype(np.int32))
 
     def _label(self, parsed: Corpus, known: Labels | None) -> Labels:
         if self.labeller_ is None:
@@ -221,10 +222,23 @@ class GraphParser(Parser):
             raise ValueError("its parts are of the wrong kinds")
 
 
+@dataclass(frozen=True)
+class _ArcTerm:
+    """The templates' scores, from the weights as they are kept."""
+
+    features: ArcFeatures
+    argument = "scores"
+
+    def score(self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout) -> tuple[Floats, Backward]:
+        matrix = self.features.select(sentences, dropout)
+        scores = matrix.dot(as_kept(weights, "arcs"), scale)
+        return scores, lambda score_gradient, gradients: matrix.accumulate(score_gradient, gradients["arcs"])
+
+
 def arc_scorer(state: ParserState, corpus: Corpus, projective: bool, allowed: Bools | None = None) -> Scorer:
-    features = ArcFeatures(parse_arc_templates(state.templates), state.attributes(corpus), state.bits)
+    features = ArcFeatures(arc_program(tuple(state.templates)), state.attributes(corpus), state.bits)
     tree = partial(Tree, projective=projective)
-    terms: list[ScoreTerm] = [Factor("arcs", "scores", features)]
+    terms: list[ScoreTerm] = [_ArcTerm(features)]
     if state.network:
         terms.append(state.network.arc_term(corpus))
     return Scorer(tree, terms, corpus.lengths, "scores", arc_offsets(corpus), allowed)

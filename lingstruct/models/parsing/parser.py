@@ -156,10 +156,6 @@ class Parser(Model):
         """The probability of every arc, packed as `Tree` takes them. No sentence may be overlong."""
         raise NotImplementedError
 
-    def relation_scores(self, parsed: Corpus) -> tuple[Floats, list[str]]:
-        """The score of each relation on the arcs of given trees, (words, relations), and the relations."""
-        raise NotImplementedError
-
     def _fit(self, examples: Examples, dev: Treebank | None, one_pass: bool) -> Self:
         """Trains, and changes the parser only once that has succeeded."""
         raise NotImplementedError

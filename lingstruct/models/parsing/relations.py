@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
+from lingstruct._ext import tree_anchors
 from lingstruct.arrays import Bools, Floats, Ints
 from lingstruct.corpus import Column, Corpus, Labels
-from lingstruct.corpus.arcs import locate
 from lingstruct.features import morphology
 from lingstruct.features.attributes import Lexicon
 from lingstruct.features.inputs import Inputs
@@ -32,7 +32,11 @@ from lingstruct.resources.clusters import Clusters
 from lingstruct.runtime.storage import Stored
 
 _DISTANCES = [-7, -4, -2, -1, 1, 2, 3, 5, 8]
-_MARKERS = ("ADP", "SCONJ", "CCONJ", "PART")
+_SPAN_NAMES = ["none", *(f"<{limit}" for limit in _DISTANCES), f">={_DISTANCES[-1]}"]
+_SPAN_CLASSES = 1 + np.digitize(np.arange(-8, 9), _DISTANCES).astype(np.int32)
+_MARKERS = frozenset(frozenset([tag]) for tag in ("ADP", "SCONJ", "CCONJ", "PART"))
+_ANCHORS = ("h", "g", "first", "last", "before", "after", "marker")  # as in ext/tree_anchors.pyx
+_SHARD_SIZE = 2**13  # words, whose scores stay in the cache
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -150,14 +154,10 @@ class RelationLabeller(Model):
             heads = lattice.take(parsed.heads)
             return guidelines.relations(heads, lattice.scores["emissions"], lattice.sentences)
 
-        shards = self.chain_.scorer(_inputs(parsed, self.chain_)).map(self.chain_.weights, choose, n_threads)
+        shards = self.chain_.scorer(_inputs(parsed, self.chain_)).map(
+            self.chain_.weights, choose, n_threads, _SHARD_SIZE
+        )
         return Labels.from_indices(np.concatenate([np.zeros(0, np.int32), *shards]), guidelines.names)
-
-    def scores(self, parsed: Corpus, n_threads: int | None = None) -> Floats:
-        """(words, relations)"""
-        scorer = self.chain_.scorer(_inputs(parsed, self.chain_))
-        shards = scorer.map(self.chain_.weights, lambda lattice: lattice.scores["emissions"], n_threads)
-        return np.concatenate([np.zeros((0, len(self.chain_.labels)), np.float32), *shards])
 
     def label_marginals(self, parsed: Corpus) -> tuple[Floats, list[str]]:
         """The probability of each relation in whole trees, (words, relations), and the relations."""
@@ -194,46 +194,12 @@ class RelationLabeller(Model):
 
 
 def _inputs(parsed: Corpus, chain: LinearChain) -> Inputs:
-    columns = {**_columns(parsed), **morphology.morphology_columns(parsed, chain.templates())}
-    return Inputs(parsed, columns=columns, anchors=_anchors(parsed))
-
-
-def _columns(corpus: Corpus) -> Mapping[str, Column[Any]]:
-    spans = locate(corpus, np.arange(corpus.n_words))[1] - corpus.heads
-    attached = corpus.heads > 0
-    distances = [f"<{limit}" for limit in _DISTANCES] + [f">={_DISTANCES[-1]}"]
-    return {
-        "direction": Column(attached * (1 + (spans > 0)), ["none", "left", "right"]),
-        "distance": Column(attached * (1 + np.digitize(spans, _DISTANCES)), ["none", *distances]),
-    }
-
-
-def _anchors(corpus: Corpus) -> Mapping[str, Ints]:
-    positions = locate(corpus, np.arange(corpus.n_words))[1]
-    dependents = np.flatnonzero(corpus.heads > 0)
-    parents = dependents - positions[dependents] + corpus.heads[dependents]
-    by_parent = np.argsort(parents, kind="stable")
-    dependents, parents = dependents[by_parent], parents[by_parent]
-
-    def anchor(words: Ints, values: Ints) -> Ints:
-        """Each of `words` gets the first of its values."""
-        column = np.full(corpus.n_words, -1, np.int32)
-        distinct, first = np.unique(words, return_index=True)
-        column[distinct] = values[first]
-        return column
-
-    siblings = parents[1:] == parents[:-1]
-    earlier, later = dependents[:-1][siblings], dependents[1:][siblings]
-    marks = corpus.upos.indices(_MARKERS)[dependents] >= 0
-    return {
-        "h": corpus.heads,
-        "g": anchor(dependents, corpus.heads[parents]),
-        "first": anchor(parents, positions[dependents]),
-        "last": anchor(parents[::-1], positions[dependents[::-1]]),
-        "before": anchor(later, positions[earlier]),
-        "after": anchor(earlier, positions[later]),
-        "marker": anchor(parents[marks], positions[dependents[marks]]),
-    }
+    is_marker = parsed.upos.test(_MARKERS.__contains__)
+    arrays = np.ascontiguousarray(parsed.heads, np.int32), parsed.offsets.astype(np.int64, copy=False), is_marker
+    direction, distance, *anchors = tree_anchors.tree_anchors(*arrays, _SPAN_CLASSES)
+    columns = {"direction": Column(direction, ["none", "left", "right"]), "distance": Column(distance, _SPAN_NAMES)}
+    columns |= morphology.morphology_columns(parsed, chain.templates())
+    return Inputs(parsed, columns=columns, anchors=dict(zip(_ANCHORS, anchors, strict=True)))
 
 
 def _search_space(parsed: Corpus, labels: list[str]) -> Bools | None:

@@ -1,0 +1,3 @@
+from lingstruct.arrays import Bools, Ints
+
+def tree_anchors(heads: Ints, offsets: Ints, is_marker: Bools, span_classes: Ints) -> Ints: ...
