@@ -105,7 +105,9 @@ def test_tables_of_8_bit_weights_score_as_their_floats_do(n_tags):
     corpus = ls.Corpus.from_sentences(words, upos=[[f"T{rng.integers(n_tags)}" for _ in row] for row in words])
     others = ["upos[h] upos[b] upos[d] (direction)", "lower[b] upos[d] length", "upos[d] distance", "upos[b]"]
     parser = ls.GraphParser(templates=[*ls.GraphParser.TEMPLATES, *others], hash_bits=10, epochs=1).fit(TRAIN)
-    weights = in_8_bits({"arcs": rng.normal(size=parser.weights_["arcs"].shape).astype(np.float32)})
+    table = rng.normal(size=parser.weights_["arcs"].shape).astype(np.float32)
+    table[0] = 0  # the weight of no feature
+    weights = in_8_bits({"arcs": table})
     scores = []
     for tables in weights, dict(weights):
         parser.state_ = replace(parser.state_, weights=tables)
