@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from lingstruct.formats.bitext import read_bitext as read_bitext
     from lingstruct.learn.targets import Evidence as Evidence
     from lingstruct.learn.targets import Teacher as Teacher
+    from lingstruct.learn.votes import Votes as Votes
     from lingstruct.models.model import Model as Model
     from lingstruct.models.morphology.lemmatizer import Lemmatizer as Lemmatizer
     from lingstruct.models.morphology.morphologizer import Morphologizer as Morphologizer
@@ -101,6 +102,7 @@ _HOMES = {
     "Tree": "structures",
     "Typology": "resources.typology",
     "UniversalParser": "transfer.universal",
+    "Votes": "learn.votes",
     "Wals": "resources.wals",
     "adapt": "transfer.adaptation",
     "annotate_file": "pipeline.files",

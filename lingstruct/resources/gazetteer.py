@@ -18,6 +18,8 @@ from lingstruct.resources.tables import WORD_COLUMNS, table_rows
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.text.normalize import normalize
 
+BY_GAZETTEER = "by_gazetteer"
+
 _NAME_COLUMNS = ("name", "names", "entityname", "entity", "text", "phrase", "mention", "pattern", *WORD_COLUMNS)
 _TYPE_COLUMNS = ("type", "types", "entitytype", "label", "tag", "category", "class", "kind", "ner", "entity")
 _USUAL_TYPES = frozenset(["PER", "PERSON", "LOC", "LOCATION", "GPE", "ORG", "ORGANIZATION", "MISC", "DATE"])
@@ -68,7 +70,7 @@ class Gazetteer:
     def annotate(self, corpus: Corpus) -> Corpus:
         """The corpus with the longest matches marked, from the left, except in entities that it has already.
 
-        Other words with no tag become O.
+        Other words with no tag become O. The layer `by_gazetteer` tells training which tags are only matches.
         """
         words = corpus.forms.map(_squeezed)
         outside = frozenset(["O"])
@@ -85,7 +87,8 @@ class Gazetteer:
                 last, types = match
                 for word in range(start, last + 1):
                     tags[word] = frozenset(f"{'B' if word == start else 'I'}-{kind}" for kind in types)
-        return corpus.replace(entities=Labels.of(tags))
+        decided = Labels.from_indices(np.where(corpus.entities.test(lambda given: given - outside), -1, 0), ["yes"])
+        return corpus.replace(entities=Labels.of(tags), **{BY_GAZETTEER: decided})
 
 
 def _squeezed(name: str) -> str:

@@ -25,13 +25,23 @@ from lingstruct.cli.train import shared
     help="With unknown words, the share of all words expected to be in entities.  [default: 0.12]",
 )
 @click.option(
-    "--gazetteer", multiple=True, metavar="FILE", help="Mark these names in DATA: a name, a tab and a type a line."
+    "--gazetteer",
+    multiple=True,
+    metavar="FILE",
+    help="Mark these names in DATA: a name, a tab and a type a line. With --votes, each list is a voter.",
 )
+@shared.votes
 @shared.feature_options
 @shared.learning_options
 @shared.job_options
 def ner(
-    data: tuple[str, ...], output: str, dev: str | None, gazetteer: tuple[str, ...], stream: bool, **settings: Any
+    data: tuple[str, ...],
+    output: str,
+    dev: str | None,
+    gazetteer: tuple[str, ...],
+    stream: bool,
+    votes: bool,
+    **settings: Any,
 ) -> None:
     """Train an entity recognizer on DATA: entity columns, JSON records with spans, or CoNLL-U with NE=."""
     from lingstruct import EntityRecognizer, InputError, read
@@ -39,6 +49,13 @@ def ner(
     from lingstruct.resources.tables import read_joined
 
     reading = {name: settings.pop(name) for name in ("format", "encoding", "tag_column", "tokenized", "language")}
+    if votes:
+        if settings["unmarked"] or settings["entity_rate"]:
+            raise click.UsageError("--votes learns what each file misses; leave out --unmarked and --entity-rate")
+        model = shared.configured(EntityRecognizer, "entities", settings, reading["encoding"])
+        lists = {path: Gazetteer.read(path, reading["encoding"]) for path in gazetteer}
+        shared.fit_votes(model, data, dev, stream, lists, **reading).save(output)
+        return
     names = read_joined(Gazetteer.read, gazetteer, encoding=reading["encoding"])
     if names or settings["entity_rate"]:
         settings["unmarked"] = settings["unmarked"] or "unknown"

@@ -52,6 +52,9 @@ feature_options = stacked(
     click.option("--templates", metavar="FILE", help="Feature templates to use instead of the default, one a line."),
     click.option("--clusters", metavar="FILE", help="Word classes to use as features."),
 )
+votes = click.option(
+    "--votes", is_flag=True, help="The files label the same text. Learn how reliable each is, and report it."
+)
 job_options = stacked(
     click.option("--stream", is_flag=True, help="Read DATA anew for each epoch instead of holding it in memory."),
     jobs.scheduler,
@@ -67,6 +70,23 @@ def fit(model: Any, data: Sequence[str], dev: str | None, stream: bool, **readin
     if dev is not None:
         raise click.UsageError("--stream cannot stop early; leave out --dev")
     return fit_stream(model, data, **reading)
+
+
+def fit_votes(model: Any, data: Sequence[str], dev: str | None, stream: bool, others: Any = (), **reading: Any) -> Any:
+    """Trains on the votes of the files, and of the `others` by name."""
+    from lingstruct import InputError, Votes, read
+
+    if stream:
+        raise click.UsageError("--votes needs the data in memory; leave out --stream")
+    if len(set(data)) < len(data) or len(data) + len(others) < 2:
+        raise click.UsageError("--votes needs two or more different files that label the same text")
+    corpora, [layer] = {path: read(path, **reading) for path in data}, model.writes
+    voters = {path: corpus for path, corpus in corpora.items() if corpus.has(layer)}
+    # Beside other voters, one file may be just the text.
+    if (silent := [path for path in data if path not in voters]) and not (others and len(data) == 1):
+        raise InputError(f"has no {layer} to vote with; check --format", silent[0])
+    held_out = None if dev is None else read(dev, **reading)
+    return model.fit(corpora[data[0]], Votes(voters | dict(others)), dev=held_out)
 
 
 def read_data(paths: Sequence[str], **reading: Any) -> "Corpus":

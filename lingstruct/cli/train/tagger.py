@@ -13,6 +13,7 @@ from lingstruct.cli.train import shared
 @click.option("--order", type=click.IntRange(0, 2), help="How many earlier tags a tag depends on.  [default: 1]")
 @click.option("--dictionary", multiple=True, metavar="FILE", help="Limit the words that it lists to their tags there.")
 @options.language
+@shared.votes
 @shared.feature_options
 @shared.learning_options
 @shared.job_options
@@ -24,6 +25,7 @@ def tagger(
     encoding: str | None,
     language: str | None,
     stream: bool,
+    votes: bool,
     **settings: Any,
 ) -> None:
     """Train a tagger on the UPOS column of DATA, where _ is unknown and NOUN|VERB is one of the two."""
@@ -34,4 +36,5 @@ def tagger(
         TagDictionary.read, settings["dictionary"], encoding=encoding, language=language
     )
     model = shared.configured(Tagger, "tagger", settings, encoding)
-    shared.fit(model, data, dev, stream, format=format, encoding=encoding).save(output)
+    fit = shared.fit_votes if votes else shared.fit
+    fit(model, data, dev, stream, format=format, encoding=encoding).save(output)

@@ -258,7 +258,7 @@ class EntityRecognizer(Model):
             supervision, scheme = observe_entities(target, corpus, chain.labels), "IOB2"
         else:
             parts = parts if parts and tags is None else [target]
-            supervision = observe_tags(parts, corpus.offsets, chain.labels, self.unmarked, self.entity_rate)
+            supervision = observe_tags(parts, corpus, chain.labels, self.unmarked, self.entity_rate)
             scheme = scheme_of(target, corpus.offsets)
         casing = Casing.of(corpus.seen_through(chain.normalization), chain.casing) if inputs.has_words else None
         self.chain_, training = train_chain(

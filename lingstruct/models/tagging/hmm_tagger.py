@@ -51,7 +51,7 @@ class HMMTagger(Tagger):
         dictionary: limits each word that it lists to those tags. Where a given tag is not among them, the tag stands.
         epochs: iterations; by default up to 100 of L-BFGS, or 30 of EM.
         l2: the weight of |w|_2^2 beside the summed loss.
-        loss, latent, learning_rate, batch_size, dropout, edge_templates, vectors: an HMM cannot use these.
+        loss, latent, learning_rate, batch_size, dropout, edge_templates, vectors, hidden: an HMM cannot use these.
         (shared settings)
     """
 
