@@ -12,6 +12,8 @@ import numpy as np
 include "characters.pxi"
 include "tokens.pxi"
 include "sentences.pxi"
+include "places.pxi"
+include "place_features.pxi"
 
 
 def cut(

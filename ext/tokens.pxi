@@ -109,7 +109,7 @@ cdef class Tokens:
         cdef Py_ssize_t cut
         if end - start < 32 and self.lexicon.divided[self.text.data[start] & 31] >> (end - start) & 1:
             cut = start + self.lexicon.find(self.text, start, end) // CUT
-            if start < cut < end and self.text.data[cut] < 0x80:
+            if start < cut < end and self.text.data[cut] & 0xC0 != 0x80:
                 start = self.add(start, cut, WORD)
         return self.add(start, end, WORD)
 

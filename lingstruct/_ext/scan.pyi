@@ -52,6 +52,13 @@ RUN: int
 STOP: int
 SMILEY: int
 JOINED: int
+INSIDE: int
+TOKEN: int
+OPENING: int
+N_SIGNATURES: int
+N_FEATURES: int
+WORD_FEATURE: int
+PLACE: np.dtype[np.void]
 
 class Lexicon:
     def __init__(self, entries: list[tuple[bytes, int]]) -> None: ...
@@ -68,3 +75,10 @@ def cut(
     edge_apostrophes: bool,
     ordinals: bool,
 ) -> tuple[Ints, Ints, NDArray[np.uint16]]: ...
+def find_places(
+    data: bytes, starts: Ints, ends: Ints, marks: NDArray[np.uint16], doubtful: NDArray[np.uint8]
+) -> NDArray[np.void]: ...
+def cut_again(
+    data: bytes, starts: Ints, ends: Ints, marks: NDArray[np.uint16], places: Ints, labels: NDArray[np.uint8]
+) -> tuple[Ints, Ints, NDArray[np.uint16]]: ...
+def place_features(data: bytes, starts: Ints, ends: Ints, places: NDArray[np.void], lines: bool) -> Ints: ...

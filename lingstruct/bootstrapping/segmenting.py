@@ -9,7 +9,7 @@ from lingstruct.alignment.aligner import Aligner
 from lingstruct.arrays import offsets_of, ranges
 from lingstruct.bootstrapping.inputs import Inputs, Parallel
 from lingstruct.corpus import Bitext, Corpus, Links
-from lingstruct.formats.text import Cutting
+from lingstruct.corpus.raw import Cutting
 from lingstruct.models.segmenting.segmenter import Segmenter
 from lingstruct.runtime import progress
 from lingstruct.transfer.projection import linked_words
@@ -21,10 +21,13 @@ _MOST_PAIRS = 3000  # function words are frequent, so these are enough to find t
 def cut_into_words(given: Inputs) -> Inputs:
     """The inputs with a segmenter that has learnt from them, and with their text as it cuts it."""
     with progress.task("Learning to cut the text"):
-        segmenter = copy(given.segmenter).learn([*(it.bitext.target for it in given.parallels), *given.texts])
+        segmenter = copy(given.segmenter).set_params(n_threads=given.n_threads)
+        segmenter.learn([*(it.bitext.target for it in given.parallels), *given.texts])
         raw = [it for it in given.parallels if it.links is None and _is_raw(it.bitext.target)]
         if raw:
             _learn_contractions(segmenter, max(raw, key=lambda it: len(it.bitext)), given.n_threads)
+        if treebanks := [it for it in given.treebanks if it.source and it.source.format == "conllu"]:
+            segmenter.fit(Corpus.concatenate(treebanks))
         parallels = [_resegmented(parallel, segmenter) for parallel in given.parallels]
         texts = [_words_only(segmenter.annotate(text)) for text in given.texts]
     return replace(given, segmenter=segmenter, parallels=parallels, texts=texts)

@@ -66,15 +66,17 @@ def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], outpu
             err=True,
         )
     for name, learnt in report["segmenter"].items():
-        click.echo(printable(f"Learnt {name}: {_in_short(learnt)}"), err=True)
+        click.echo(printable(f"Learnt {name.replace('_', ' ')}: {_in_short(learnt)}"), err=True)
     if "dictionary_coverage" in report:
         click.echo(f"Dictionary coverage: {report['dictionary_coverage']:.1%} of the tokens", err=True)
     click.echo(f"Saved {output}: {', '.join(pipeline)}", err=True)
 
 
-def _in_short(learnt: bool | list[str] | dict[str, str]) -> str:
+def _in_short(learnt: bool | int | list[str] | dict[str, str]) -> str:
     if isinstance(learnt, bool):
         return "yes" if learnt else "no"
+    if isinstance(learnt, int):
+        return f"{learnt:,}"
     entries = [f"{token} = {words}" for token, words in learnt.items()] if isinstance(learnt, dict) else learnt
     rest = f", and {len(entries) - _SHOWN:,} more that `lingstruct info` lists" if len(entries) > _SHOWN else ""
     return ", ".join(entries[:_SHOWN]) + rest

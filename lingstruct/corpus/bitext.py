@@ -47,7 +47,7 @@ class Bitext:
 
 
 def parse_side(text: str, language: str | None, tokenized: bool, segmenter: Segmenting | None = None) -> Corpus:
-    from lingstruct.formats.text import parse_lines
+    from lingstruct.corpus.raw import parse_lines
 
     if not tokenized:
         text = with_apostrophes_rejoined(text, Rules.of(language))

@@ -87,7 +87,7 @@ class Corpus:
     @staticmethod
     def from_text(text: str, *, language: str | None = None) -> "Corpus":
         """Finds the sentences and words of raw text. `language` is a hint such as `en`."""
-        from lingstruct.formats.text import parse_text
+        from lingstruct.corpus.raw import parse_text
 
         if not isinstance(text, str):
             raise TypeError(f"from_text takes one string, not {text!r:.60}; for several texts, call a model with them")

@@ -108,7 +108,7 @@ class Reviews:
 
     @classmethod
     def of(cls, reviews: Sequence[Review], scale: Scale, language: str | None) -> Self:
-        from lingstruct.formats.text import parse_lines
+        from lingstruct.corpus.raw import parse_lines
 
         sentences = [sentence for review in reviews for sentence in review.sentences]
         corpus = parse_lines("".join(map(_as_line, sentences)), language=language or MIXED)

@@ -113,13 +113,14 @@ def _in_capitals(corpus: Corpus, cases: Ints) -> Bools:
     titled = np.flatnonzero(cases == TITLE)
     has_small[titled] = ~corpus.normalized.take(titled).compact().test(str.isupper)
     stretches = np.cumsum(has_small) + corpus.sentence_of_word
-    is_long: Bools = np.bincount(stretches, cases == UPPER)[stretches] >= _SHORTEST_RUN
-    return is_long & ~has_small & (cases != CASELESS)
+    is_long = np.bincount(stretches, cases == UPPER)[stretches] >= _SHORTEST_RUN
+    found: Bools = is_long & ~has_small & (cases != CASELESS)
+    return found
 
 
 def _in_title_case(corpus: Corpus, cases: Ints) -> Bools:
     def per_sentence(flags: Bools) -> Ints:
-        return np.diff(offsets_of(flags)[corpus.offsets])
+        return np.bincount(corpus.sentence_of_word[flags], minlength=len(corpus))
 
     n_titled = per_sentence(cases == TITLE)
     titles = (n_titled >= _SHORTEST_TITLE) & (n_titled >= 1.5 * per_sentence(cases == LOWER))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, pairwise
 
+from lingstruct.corpus import raw
 from lingstruct.errors import InputError
-from lingstruct.formats import text
 from lingstruct.formats.format import Format, Piece, Reading
 from lingstruct.formats.input_file import InputFile
 from lingstruct.formats.markup import markup_in
@@ -73,10 +73,10 @@ def _pieces(file: InputFile, reading: Reading, by_line: bool) -> Iterator[Piece]
     blocks = map(cleaned, file.utf8())
     if by_line or numbered:
         for block in chain([next(blocks, "")], blocks):
-            yield partial(text.parse_lines, block, **reading.cutting)
+            yield partial(raw.parse_lines, block, **reading.cutting)
     else:
-        for block, opens in text.whole_sentences(blocks, reading.language, reading.segmenter):
-            yield partial(text.parse_text, block, opens=opens, **reading.cutting)
+        for block, opens in raw.whole_sentences(blocks, reading.language, reading.segmenter):
+            yield partial(raw.parse_text, block, opens=opens, **reading.cutting)
 
 
 TEXT = Format("text", partial(_pieces, by_line=False), fits=lambda file, _: why_not_prose(file) is None)

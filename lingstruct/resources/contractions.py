@@ -12,11 +12,11 @@ import numpy as np
 
 from lingstruct.arrays import Bools, Ints, offsets_of, ranges
 from lingstruct.corpus import Column, Corpus
+from lingstruct.corpus.raw import RAW_FORMATS
 from lingstruct.corpus.source import Source
 from lingstruct.errors import InputError
 from lingstruct.formats.conllu import multiword_tokens
 from lingstruct.formats.rows import read_rows
-from lingstruct.formats.text import RAW_FORMATS
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, writing
 from lingstruct.text.normalize import normalize
@@ -124,8 +124,15 @@ class Contractions:
         """The tokens of raw text that stand for several words, and the words of each."""
         if corpus.source is None or corpus.source.format not in RAW_FORMATS:
             return np.zeros(0, np.int64), Column.of([])
-        listed = corpus.lowered.test(self._may_divide)
-        tokens = np.flatnonzero(listed & ~_is_divided(corpus, corpus.source))
+        tokens, words = self.proposals(corpus)
+        whole = np.flatnonzero(~_is_divided(corpus, corpus.source)[tokens])
+        return tokens[whole], words.take(whole)
+
+    def proposals(self, corpus: Corpus) -> tuple[Ints, Column[tuple[str, ...]]]:
+        """`divisions` for any corpus, with each of its words taken for a token."""
+        forms = corpus.normalized
+        listed = np.fromiter(map(self._may_divide, corpus.spelling.lower_all(forms.values)), bool, len(forms.values))
+        tokens = np.flatnonzero(listed[forms.ids])
         words = corpus.forms.take(tokens).compact().map(lambda form: self.words_of(form, corpus.lower))
         several = np.flatnonzero(words.test(lambda it: len(it) > 1))
         return tokens[several], words.take(several)

@@ -34,6 +34,19 @@ class Cuts:
         found: Bools = self.marks & mark != 0
         return found
 
+    def relabelled(self, places: Ints, labels: Ints) -> "Cuts":
+        """With a sentence, a token or neither (`scan.OPENING`, `TOKEN`, `INSIDE`) beginning at each of these bytes."""
+        if not len(places):
+            return self
+        given = np.ascontiguousarray(places, np.int64), labels.astype(np.uint8)
+        return Cuts(self.text, *scan.cut_again(self.text, self.starts, self.ends, self.marks, *given))
+
+    def labels(self, places: Ints) -> Ints:
+        """What begins at each of these bytes, as `relabelled` takes it."""
+        tokens = np.searchsorted(self.starts, places)
+        opening = np.where(np.append(self.has(scan.SENTENCE), False)[tokens], scan.OPENING, scan.TOKEN)
+        return np.where(np.append(self.starts, -1)[tokens] == places, opening, scan.INSIDE)
+
     def sentence_offsets(self) -> Ints:
         """The first token of each sentence, then the number of tokens."""
         return np.append(np.flatnonzero(self.has(scan.SENTENCE)), len(self.marks))

@@ -25,10 +25,12 @@ def with_apostrophes_rejoined(text: str, rules: Rules) -> str:
 
     def rejoined(match: re.Match[str]) -> str:
         before, after = normalize.lower(match[1]), normalize.lower(match[4])
+        is_listed = f"'{after}" in rules.enclitics or f"{before[-1]}'{after}" in rules.enclitics
+        mark = match[2] or match[3]
+        if is_listed or (f"'{after}" in enclitics and f"{before}'" not in proclitics):
+            return match[1] + mark
         if f"{before}'" in proclitics:
-            return match[1] + (match[2] or match[3]) + ("" if match[2] else " ")
-        if f"'{after}" in enclitics or f"{before[-1]}'{after}" in enclitics:
-            return match[1] + (match[2] or match[3])
+            return f"{match[1]}{mark} "
         return match[0]
 
     return _LOOSE.sub(rejoined, text) if proclitics or enclitics else text

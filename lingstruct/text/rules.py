@@ -63,6 +63,8 @@ class Rules:
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """With entries added and switches set. A name such as `not proclitics` takes entries away."""
+        if not changes:
+            return self
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         for key, given in changes.items():
             name = key.removeprefix(_NOT)

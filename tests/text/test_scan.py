@@ -9,20 +9,13 @@ import pytest
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
+from texts import SPACE, TEXTS
 
 import lingstruct as ls
 from lingstruct._ext import scan
 from lingstruct.text.cuts import scanned, sentence_starts, split_sentences
 from lingstruct.text.rules import Rules
 
-SPACE = regex.compile(r"[\s\x00-\x1f\u200b\ufeff\p{Cf}]*")
-PIECES = [
-    *"aAbZéя1 2\n\n..,'’‘\"-:;!?()@/+#&*…。中ก्\u0301\u200d\u200e\xad\xa0\u200b\u2029🇸😀ʼאΩ",
-    "n't",
-    "http://",
-    "l'",
-]
-TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=40).map("".join)
 RUNS = ["!", "🇸🇪", " 'a", "a-", "a'", "l'", "a.", "a+", "\u0301", "\u200e", "(", "1\xa0", "- a\n", "\n ", "😀", "a:/"]
 LANGUAGES = st.sampled_from([None, "en", "fr", "de"])
 

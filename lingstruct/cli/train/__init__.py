@@ -5,6 +5,6 @@ import click
 from lingstruct.cli.groups import LazyGroup
 
 
-@click.group(cls=LazyGroup, package=__name__, names=["pipeline", "tagger", "parser", "ner", "sentiment"])
+@click.group(cls=LazyGroup, package=__name__, names=["pipeline", "segmenter", "tagger", "parser", "ner", "sentiment"])
 def train() -> None:
     """Train a model from full, partial or ambiguous annotation."""

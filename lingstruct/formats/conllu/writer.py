@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from lingstruct.arrays import Bools, Ints, any_per_piece, offsets_of
+from lingstruct.corpus import raw
 from lingstruct.corpus.column import Column
 from lingstruct.corpus.corpus import Corpus
 from lingstruct.corpus.layers import LAYERS
 from lingstruct.corpus.slices import Slices, interleave, splice
 from lingstruct.errors import InputError, InputWarning
-from lingstruct.formats import text
 from lingstruct.formats.conllu.fields import (
     CONLL_U,
     CONLL_X,
@@ -101,7 +101,7 @@ def compose(corpus: Corpus) -> Written:
     glued, paragraphs = np.zeros(corpus.n_words, bool), np.zeros(len(corpus), bool)
     tokens = []
     if source and source.format in ("text", "lines", "spans"):
-        glued, tokens = text.glued(corpus, source), text.multiword_tokens(corpus, source)
+        glued, tokens = raw.glued(corpus, source), raw.multiword_tokens(corpus, source)
         paragraphs = source.notes if source.format == "text" else paragraphs
     return Written(_composed(corpus, glued, paragraphs, tokens) if corpus.n_words else b"", new_ids=len(corpus))
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from lingstruct.corpus import raw
 from lingstruct.errors import InputError
-from lingstruct.formats import text
 from lingstruct.formats.archives import members_of
 from lingstruct.formats.format import Piece, Reading
 from lingstruct.formats.input_file import InputFile
@@ -81,7 +81,7 @@ def _listed_verses(file: InputFile) -> list[Verse]:
 
 def pieces(file: InputFile, reading: Reading) -> Iterator[Piece]:
     """Raw text with a paragraph for each verse."""
-    parse = partial(text.parse_text, **reading.cutting)
+    parse = partial(raw.parse_text, **reading.cutting)
     paragraphs, size = list[str](), 0
     for verse in read_verses(file):
         if size >= file.block_size:

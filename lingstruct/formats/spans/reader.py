@@ -10,6 +10,7 @@ import numpy as np
 from lingstruct.arrays import Ints, offsets_of
 from lingstruct.corpus.column import Column, Labels
 from lingstruct.corpus.corpus import Corpus
+from lingstruct.corpus.raw import corpus_of, find_sentences
 from lingstruct.corpus.slices import Slices
 from lingstruct.corpus.spans import Spans
 from lingstruct.errors import InputWarning
@@ -18,7 +19,6 @@ from lingstruct.formats.input_file import InputFile
 from lingstruct.formats.json_values import is_json_array, json_values
 from lingstruct.formats.spans.offsets import Units
 from lingstruct.formats.spans.records import Entity, Record, parse_record
-from lingstruct.formats.text import corpus_of, find_sentences
 
 _BETWEEN_RECORDS = "\n\n"
 

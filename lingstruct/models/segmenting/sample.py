@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from lingstruct.corpus import Corpus
-from lingstruct.formats.text import RAW_FORMATS
+from lingstruct.corpus.raw import RAW_FORMATS
 from lingstruct.text.normalize import normalize
 
 Item = TypeVar("Item", bound=Hashable)

@@ -1,22 +1,29 @@
 """The first stage of a pipeline."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
+from lingstruct._ext import scan
 from lingstruct.arrays import offsets_of
 from lingstruct.corpus import Bitext, Corpus, Links
+from lingstruct.corpus.raw import Cutting, parse_lines, parse_text
 from lingstruct.corpus.slices import Slices, interleave
 from lingstruct.corpus.source import Source
-from lingstruct.formats.text import Cutting, parse_lines, parse_text
+from lingstruct.errors import InputWarning
 from lingstruct.languages import language_code
-from lingstruct.models.model import Model
+from lingstruct.models.model import Model, origins
 from lingstruct.models.segmenting.abbreviations import find_abbreviations
+from lingstruct.models.segmenting.boundaries import Boundaries, divided_words
 from lingstruct.models.segmenting.clitics import find_clitics
+from lingstruct.models.segmenting.divisions import Divisions
 from lingstruct.models.segmenting.fusions import find_conjunction, find_contractions
+from lingstruct.models.segmenting.gold import NO_SPACING, Gold, shows_spacing
 from lingstruct.models.segmenting.sample import Sample
 from lingstruct.resources import Contractions
 from lingstruct.runtime.storage import Stored
@@ -31,15 +38,18 @@ class Segmenter(Model):
     """Cuts raw text into sentences, tokens and words.
 
     It works as it is, by Unicode's properties. `learn` adds what raw text shows of a language, and
-    `learn_contractions` what a bitext shows.
+    `learn_contractions` what a bitext shows. `fit` trains it on a treebank, on top of all that.
 
     Args:
         language: a tag such as `en`, which brings in the built-in rules of that language, if there are any.
         rules: your own rules, as in `{"abbreviations": ["kl."], "not proclitics": ["d'"]}`. They overrule all others.
         contractions: your own table of tokens that stand for several words. It overrules any other.
+        seed: one seed gives one model, whatever the number of threads.
+        n_threads: by default, the cores available.
 
     Attributes:
-        rules_, contractions_: what was learnt.
+        rules_, contractions_: what was learnt from text.
+        boundaries_, divisions_: what was trained, if the rules left anything to correct.
     """
 
     kind = "segmenter"
@@ -47,11 +57,16 @@ class Segmenter(Model):
     language: str | None = None
     rules: Mapping[str, Any] | None = None
     contractions: Contractions | None = None
+    seed: int = 0
 
     def __post_init__(self) -> None:
         self.trained_on_ = []
         self.rules_: dict[str, Any] = {}
         self.contractions_ = Contractions({})
+        self.boundaries_: Boundaries | None = None
+        self.divisions_: Divisions | None = None
+        self._trained_rules: Rules | None = None  # those that the classifier corrects
+        self._without_icu = False
         self._cache: dict[str, tuple[Any, Any]] = {}
 
     def learn(self, texts: Corpus | Sequence[Corpus]) -> Self:
@@ -64,7 +79,8 @@ class Segmenter(Model):
         if built_in.split_hyphens:  # then the built-in rules know better which words are whole
             found.pop("words", None)
         self.rules_ = Rules().changed(found).to_data()
-        self.record([record for text in texts for record in text.origins], add=True)
+        self.boundaries_ = self._trained_rules = None
+        self.record([dict(record) for text in texts for record in text.origins], add=True)
         return self
 
     def learn_contractions(self, bitext: Bitext, links: Links) -> Self:
@@ -78,16 +94,44 @@ class Segmenter(Model):
         self.contractions_ = Contractions(find_conjunction(bitext, links) | find_contractions(bitext, links))
         return self
 
+    def fit(self, treebank: Corpus, *, dev: Corpus | None = None) -> Self:
+        """Trains on the sentences, tokens and multiword tokens of CoNLL-U. A few corrected sentences will do.
+
+        A corpus from any other format, or from lists, says nothing of its raw text and changes nothing.
+
+        Args:
+            dev: is not needed, and is taken only as every stage of a pipeline takes it.
+        """
+        if not isinstance(treebank, Corpus):
+            raise TypeError("a segmenter is trained on a Corpus that ls.read has read from CoNLL-U")
+        if treebank.source is None or treebank.source.format != "conllu":
+            return self
+        gold = Gold.of(treebank)
+        self.divisions_ = Divisions.trained(gold, self.seed, self.n_threads)
+        self.contractions_ = _in_agreement(self.contractions_, gold)
+        self.record(origins(treebank), add=True)
+        if not shows_spacing(treebank):
+            warnings.warn(f"{NO_SPACING}; it learns only multiword tokens", InputWarning, stacklevel=2)
+            return self
+        rules = Rules.of(self.language).changed(self.rules_)
+        rules = rules.changed({"divided": divided_words(scanned(gold.cuts.text, rules), gold)})
+        cuts = with_runs_divided(scanned(gold.cuts.text, rules), warn=False)
+        self.boundaries_, self._trained_rules = Boundaries.trained(cuts, gold, self.seed, self.n_threads), rules
+        self._without_icu = not find_spec("icu4py") and bool(cuts.has(scan.RUN).mean() > 0.1)
+        return self
+
     def describe(self) -> dict[str, Any]:
         """What was learnt and is in force, as JSON values, in the terms in which it can be overruled."""
         in_force = self._rules().to_data()
-        found = {
+        found: dict[str, Any] = {
             name: it if isinstance(it, bool) else [entry for entry in it if entry in in_force[name]]
             for name, it in self.rules_.items()
             if name in in_force
         }
         table = self._table().entries
         found["contractions"] = {it: " ".join(table[it]) for it in self.contractions_.entries if len(table[it]) > 1}
+        found["doubtful_places"] = len(self.boundaries_.signatures) if self.boundaries_ else 0
+        found["multiword_tokens"] = len(self.divisions_.table) if self.divisions_ else 0
         return {name: value for name, value in found.items() if value}
 
     def segment(self, text: str, *, lines: bool = False, tokenized: bool = False) -> Corpus:
@@ -114,10 +158,23 @@ class Segmenter(Model):
 
     def cut(self, text: bytes, *, lines: bool = False) -> Cuts:
         """The tokens and sentences of UTF-8 text, as byte offsets."""
-        return with_runs_divided(scanned(text, self._rules(), lines=lines))
+        if self.boundaries_ is None or self._trained_rules is None:
+            return with_runs_divided(scanned(text, self._rules(), lines=lines))
+        by_rules = scanned(text, self._trained_rules, lines=lines)
+        # A classifier that learnt a script without ICU's help must not be given it now.
+        cuts = by_rules if self._without_icu else with_runs_divided(by_rules)
+        cuts = self.boundaries_.corrected(cuts, lines, self.n_threads)
+        if not self.rules:
+            return cuts
+        own = scanned(text, self._rules(), lines=lines)
+        places = np.union1d(own.starts, by_rules.starts)
+        places = places[own.labels(places) != by_rules.labels(places)]
+        return cuts.relabelled(places, own.labels(places))
 
     def divide(self, corpus: Corpus) -> Corpus:
         """Raw text with each multiword token divided into its words, which share its place in the text."""
+        if self.divisions_ is not None:
+            corpus = self.divisions_.split(corpus, self.contractions)
         table = self._table()
         return table.split(corpus) if table else corpus
 
@@ -139,10 +196,10 @@ class Segmenter(Model):
 
     def _rules(self) -> Rules:
         def make() -> Rules:
-            built_in = Rules.of(self.language)
-            return built_in.changed(self.rules_).changed(self.rules or {}) if self.rules_ or self.rules else built_in
+            learnt = self._trained_rules or Rules.of(self.language).changed(self.rules_)
+            return learnt.changed(self.rules or {})
 
-        return self._cached("rules", (self.language, self.rules_, repr(self.rules)), make)
+        return self._cached("rules", (self.language, self.rules_, self._trained_rules, repr(self.rules)), make)
 
     def _table(self) -> Contractions:
         tables = self.contractions_, self.contractions
@@ -178,14 +235,35 @@ class Segmenter(Model):
             "learnt_rules": self.rules_,
             "learnt_contractions": dict(sorted(self.contractions_.entries.items())),
             "learnt": self.describe(),
+            "trained_rules": self._trained_rules and self._trained_rules.to_data(),
+            "learnt_without_icu": self._without_icu,
+            "seed": self.seed,
         }
+        parts = {"boundaries": self.boundaries_, "divisions": self.divisions_}
+        stored.parts = {name: part.stored() for name, part in parts.items() if part is not None}
 
     def _restore(self, stored: Stored) -> None:
         facts = stored.facts
         self.language, self.rules, self.rules_ = facts["language"], facts["rules"] or None, facts["learnt_rules"]
         self.contractions = Contractions(facts["contractions"]) or None
         self.contractions_ = Contractions(facts["learnt_contractions"])
+        self.seed, self._without_icu = facts["seed"], facts["learnt_without_icu"]
+        if facts["trained_rules"] is not None:
+            self._trained_rules = Rules().changed(facts["trained_rules"])
+        if "boundaries" in stored.parts:
+            self.boundaries_ = Boundaries.restored(stored.parts["boundaries"])
+        if "divisions" in stored.parts:
+            self.divisions_ = Divisions.restored(stored.parts["divisions"])
         self._rules()
+
+
+def _in_agreement(table: Contractions, gold: Gold) -> Contractions:
+    """The table with an exception for each of the treebank's tokens that it covers: the treebank knows better."""
+    if not table:
+        return table
+    tokens = Corpus.from_forms(Slices(gold.cuts.text, gold.cuts.starts, gold.cuts.ends).column(), np.zeros(1, int))
+    covered = tokens.lowered.take(table.proposals(tokens)[0]).compact().values
+    return table | Contractions({token: token for token in covered if "*" not in token and " " not in token})
 
 
 def _is_whole(source: Source) -> bool:
