@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
+from lingstruct.alignment.sentences.documents import align_sentences
 from lingstruct.bootstrapping import checks
 from lingstruct.corpus import Bitext, Corpus, Links
 from lingstruct.errors import InputError
@@ -73,6 +74,7 @@ class Inputs:
 def read_inputs(
     bitext: Any,
     *,
+    documents: Any,
     dictionary: TagDictionary | PathLike | Sequence[TagDictionary | PathLike] | None,
     text: Texts,
     annotated: Texts,
@@ -85,18 +87,20 @@ def read_inputs(
     encoding: str | None,
     n_threads: int | None,
 ) -> Inputs:
-    bitexts = listed(bitext)
-    if len(bitexts) == 2 and all(map(is_path, bitexts)):
-        bitexts = [tuple(bitexts)]
-    if not bitexts and not (listed(text) and (listed(dictionary) or listed(annotated))):
+    bitexts, translated = _pairs(bitext), _pairs(documents)
+    if not bitexts and not translated and not (listed(text) and (listed(dictionary) or listed(annotated))):
         raise InputError("give `bitext`, or else `text` with `dictionary` or `annotated`")
     if len(listed(links)) not in (0, len(bitexts)):
         raise InputError("give `links` once for each `bitext`, or not at all")
     reading: dict[str, Any] = {"encoding": encoding, "tokenized": tokenized}
-    sources, universal = _source_models(source, len(bitexts), n_threads)
+    sources, universal = _source_models(source, len(bitexts) + len(translated), n_threads)
     parallels = [
         _read_parallel(*given, target_language=language, **reading)
-        for given in zip(bitexts, listed(links) or [None] * len(bitexts), sources, strict=True)
+        for given in zip(bitexts, listed(links) or [None] * len(bitexts), sources, strict=False)
+    ]
+    parallels += [
+        _align_documents(*given, target_language=language, n_threads=n_threads, **reading)
+        for given in zip(translated, sources[len(bitexts) :], strict=True)
     ]
     texts = [opened(item, read, language=language, **reading) for item in listed(text)]
     corrected = [opened(item, read, encoding=encoding) for item in listed(annotated)]
@@ -141,6 +145,22 @@ def listed(value: Any) -> list[Any]:
 
 def opened(value: Item | PathLike, reader: Callable[..., Item], **options: Any) -> Item:
     return reader(value, **options) if isinstance(value, str | os.PathLike) else value
+
+
+def _pairs(given: Any) -> list[Any]:
+    """Two paths or corpora are the sides of one pair."""
+    items = listed(given)
+    if len(items) == 2 and all(is_path(item) or isinstance(item, Corpus) for item in items):
+        return [tuple(items)]
+    return items
+
+
+def _align_documents(sides: Any, source: Model, **reading: Any) -> Parallel:
+    if not isinstance(sides, list | tuple) or len(sides) != 2:
+        raise InputError("give `documents` as a pair: the source's files, and their translations")
+    bitext = align_sentences(*sides, source_language=getattr(source, "language", None), **reading)
+    name = " and ".join(map(os.fspath, sides)) if all(map(is_path, sides)) else "the documents"
+    return Parallel(bitext, name, source, None)
 
 
 def _source_models(given: Any, n_bitexts: int, n_threads: int | None) -> tuple[list[Model], UniversalParser | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from lingstruct.alignment.sentences.documents import Documents
 from lingstruct.bootstrapping.aligning import project
 from lingstruct.bootstrapping.checks import check_coverage
 from lingstruct.bootstrapping.entities import learn_entities
@@ -23,6 +24,7 @@ from lingstruct.runtime.atomic import PathLike
 def bootstrap(
     bitext: GivenBitext | Sequence[GivenBitext] | None = None,
     *,
+    documents: tuple[Documents, Documents] | Sequence[tuple[Documents, Documents]] | None = None,
     dictionary: TagDictionary | PathLike | Sequence[TagDictionary | PathLike] | None = None,
     text: Texts = None,
     annotated: Texts = None,
@@ -42,6 +44,7 @@ def bootstrap(
     Args:
         bitext: source sentences and their translations: a Bitext, or a pair of paths. Without one, a dictionary
             and `text` are needed, and no entities are learnt.
+        documents: a pair of files or folders that are only translations of each other; see `align_sentences`.
         text: more text in the new language. Only its words are read.
         annotated: sentences with some or all of their tags, heads, relations and entities.
         links: for each bitext, the links of another aligner.
@@ -55,6 +58,7 @@ def bootstrap(
     with progress.task("Reading"):
         given = read_inputs(
             bitext,
+            documents=documents,
             dictionary=dictionary,
             text=text,
             annotated=annotated,

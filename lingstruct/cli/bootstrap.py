@@ -25,6 +25,13 @@ _SHOWN = 12
     help="A bitext in one file: lines with |||, TSV, CSV, a workbook, TMX, XLIFF or a zip from OPUS.",
 )
 @click.option(
+    "--documents",
+    nargs=2,
+    multiple=True,
+    metavar="EN XX",
+    help="Files or folders that are only translations of each other. Their sentences are aligned first.",
+)
+@click.option(
     "--dictionary", multiple=True, metavar="FILE", help="word<TAB>TAG lines, a UniMorph table or a Wiktionary dump."
 )
 @click.option("--text", multiple=True, metavar="FILE", help="More text in the new language.")

@@ -27,6 +27,7 @@ _CONFIDENT_LINK = 0.95
 )
 @click.option("--min-count", type=click.IntRange(min=1), default=3, help="Rarer words get no class.")
 @click.option("--max-words", type=click.IntRange(min=1), default=1_000_000, help="Most words to cluster.")
+@click.option("--paths", type=options.OUTPUT, metavar="FILE", help="Also write Brown's bits<TAB>word<TAB>count lines.")
 @click.option("--show", type=click.IntRange(min=0), default=0, metavar="N", help="List N words of each class.")
 @click.option(
     "--bitext",
@@ -48,6 +49,7 @@ _CONFIDENT_LINK = 0.95
 def cluster(
     texts: tuple[str, ...],
     output: str,
+    paths: str | None,
     show: int,
     bitext: tuple[tuple[str, str], ...],
     source_text: tuple[str, ...],
@@ -62,25 +64,29 @@ def cluster(
     """Group words that occur in like contexts, and write word<TAB>class lines."""
     if not bitext and (source_text or source_output or source_clusters):
         raise click.UsageError("the --source options need --bitext")
+    if bitext and paths:
+        raise click.UsageError("--paths needs classes of one language; leave out --bitext")
     if bitext and (bool(source_clusters) == bool(source_output) or (source_clusters and source_text)):
         raise click.UsageError("--bitext needs either --source-clusters, or --source-output and any --source-text")
 
     import lingstruct as ls
+    from lingstruct.clustering.bigrams import Bigrams
+    from lingstruct.clustering.paths import write_paths
     from lingstruct.display.terminal import printable
     from lingstruct.formats import read_pieces
     from lingstruct.transfer.clusters import cluster_jointly
 
-    def stream(paths: tuple[str, ...], language: str | None) -> Iterator["Piece"]:
+    def stream(files: tuple[str, ...], language: str | None) -> Iterator["Piece"]:
         with task("Counting bigrams"):
-            for path in paths:
+            for path in files:
                 yield from read_pieces(path, format=format, encoding=encoding, tokenized=tokenized, language=language)
 
     if bitext:
         given = source_clusters and ls.Clusters.read(source_clusters, encoding=encoding)
         pairs = ls.Bitext.concatenate(
             [
-                ls.read_bitext(*paths, encoding=encoding, tokenized=tokenized, target_language=language)
-                for paths in bitext
+                ls.read_bitext(*sides, encoding=encoding, tokenized=tokenized, target_language=language)
+                for sides in bitext
             ]
         )
         links = ls.Aligner(n_threads=settings["n_threads"]).fit_align(pairs, _CONFIDENT_LINK)
@@ -94,7 +100,10 @@ def cluster(
         if source_output:
             source.save(source_output)
     else:
-        clusters = ls.cluster(stream(texts, language), **settings)
+        bigrams = Bigrams.of(stream(texts, language), settings["n_threads"])
+        clusters = ls.cluster(bigrams, **settings)
+        if paths:
+            write_paths(clusters, bigrams, paths)
     clusters.save(output)
 
     members = clusters.members()

@@ -95,3 +95,10 @@ def test_news_in_another_script(data):
     right = sum(kept[0][[*source]].tolist() == kept[1][[*target]].tolist() for source, target in found)
     assert right > 0.98 * len(found)
     assert right > 0.95 * len(np.intersect1d(*kept))
+
+
+def test_bootstrap_takes_documents():
+    sides = file("en.txt", " ".join(ENGLISH[5:])), file("sv.txt", " ".join(SWEDISH[:-5]))
+    run("bootstrap", "--documents", *sides, "-o", "model")
+    assert [word.upos for word in ls.load("model")("Jag har en hund.").words][:2] == ["PRON", "VERB"]
+    assert "sv.txt" in run("info", "model").stdout

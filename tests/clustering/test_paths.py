@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import toy
-from commands import text_of
+from commands import EXAMPLES, run, text_of
 
 import lingstruct as ls
 from lingstruct.clustering.paths import merged_paths, write_paths
@@ -45,3 +45,9 @@ def test_a_paths_file_holds_the_same_classes_and_the_counts():
     assert sorted(map(sorted, again.members().values())) == sorted(map(sorted, clusters.members().values()))
     counts = {word: int(count) for _, word, count in map(str.split, text_of("paths").splitlines())}
     assert counts.items() <= Counter(text.forms.tolist()).items()
+
+
+def test_the_command_writes_a_path_for_each_class():
+    run("cluster", EXAMPLES / "en.txt", "--classes", 8, "--paths", "paths", "-o", "classes")
+    assert ls.Clusters.read("paths").classes.keys() == ls.Clusters.read("classes").classes.keys()
+    assert (ls.Clusters.read("paths").n_classes, ls.Clusters.read("paths", path_bits=1).n_classes) == (8, 2)
