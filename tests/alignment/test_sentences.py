@@ -33,6 +33,7 @@ def found_pairs(source, target):
 def test_omissions_and_joins():
     source, target = ciphered(300)
     target[200:202] = [target[200] + target[201]]
+    source[100], target[50] = source[0] + source[1], target[2] + target[3]  # a few words could hide in a neighbour
     del target[100], source[50]
     expected = {((n - (n > 50),), (n - (n > 100) - (n > 200),)) for n in range(300) if n not in (50, 100, 200, 201)}
     found = found_pairs(source, target)
