@@ -6,7 +6,6 @@ import pytest
 from commands import EXAMPLES, file, invoke, refusal, run, text_of
 
 import lingstruct as ls
-from lingstruct.alignment.sentences.documents import align_sentences
 from lingstruct.alignment.sentences.pairing import pair_sentences
 
 ENGLISH, SWEDISH = (text_of(EXAMPLES / name).splitlines() for name in ("en.txt", "sv.txt"))
@@ -55,7 +54,7 @@ def test_running_text_gives_the_pairs_of_the_lines():
     assert len(set(written(result)) & set(PAIRS)) > 0.95 * max(len(written(result)), len(PAIRS) - 7)
     assert f"Found {len(written(result))} pairs" in result.stderr
     again = ls.read_bitext(file("pairs.tsv", result.stdout))
-    assert again.target.sentences() == align_sentences(english, swedish).target.sentences()
+    assert again.target.sentences() == ls.align_sentences(english, swedish).target.sentences()
 
 
 def test_files_are_matched_by_content_and_those_left_over_are_named():
