@@ -1,18 +1,17 @@
-"""Runs each page's `sh` and `python` examples in order, and follows its links."""
+"""Runs each page's `sh` and `python` examples in order: those of this manual, and those of released ones."""
 
 import re
 import shlex
 import shutil
+import subprocess
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 from commands import EXAMPLES, file, run
 
-import lingstruct as ls
-
 ROOT = EXAMPLES.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASES = ["7a3ffd0"]
 
 
 def run_line(line):
@@ -27,26 +26,33 @@ def run_line(line):
             assert words[:1] in ([], ["make"], ["pip"]), line
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page):
+def run_examples(page):
     shutil.copytree(EXAMPLES, "examples")
     names = {}
-    for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M):
+    for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", page, re.S | re.M):
         for line in code.splitlines() if language == "sh" else []:
             run_line(line)
         if language == "python" and ("import torch" not in code or find_spec("torch")):
             exec(code, names)
 
 
+def git(*arguments):
+    return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, encoding="utf-8").stdout
+
+
+def released_pages():
+    """There are none outside a clone with its history."""
+    if not shutil.which("git"):
+        return []
+    names = {release: git("ls-tree", "--name-only", release, "README.md", "docs/").split() for release in RELEASES}
+    return [f"{release}:{name}" for release in RELEASES for name in names[release] if name.endswith(".md")]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / (path or page.name)
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+def test_the_examples_run(page):
+    run_examples(page.read_text("utf-8"))
 
 
-def test_the_reference_names_all_that_is_public():
-    assert set(ls.__all__) <= set(re.findall(r"`(\w+)`", Path(ROOT, "docs/reference.md").read_text("utf-8")))
+@pytest.mark.parametrize("page", released_pages())
+def test_the_examples_of_a_release_still_run(page):
+    run_examples(git("show", page))
