@@ -30,9 +30,17 @@ def tagging():
     def accuracy(predict):
         return float(100 * np.mean(np.array([*chain(*predict(unseen))]) == test.upos.strings().tolist()))
 
+    def on_their_features():
+        def named(text):
+            return [[dict.fromkeys(names, True) for names in crfsuite.features(words)] for words in text]
+
+        tagger = ls.Tagger(n_threads=1).fit(named(sentences), tags)
+        return lambda text: tagger.predict(named(text))
+
     trainers = {
         "lingstruct": lambda: ls.Tagger(n_threads=1).fit(sentences, tags).predict,
         "lingstruct, 3 epochs": lambda: ls.Tagger(epochs=3, n_threads=1).fit(sentences, tags).predict,
+        "lingstruct, CRFsuite's features": on_their_features,
         "CRFsuite, L-BFGS": lambda: crfsuite.fit(sentences, tags, crfsuite.LBFGS),
         "CRFsuite, perceptron": lambda: crfsuite.fit(sentences, tags, crfsuite.PERCEPTRON),
     }
