@@ -9,6 +9,7 @@ from pathlib import Path
 
 import crfsuite
 import numpy as np
+import udpipe1
 from common import data_folder, lingstruct, print_table, run_parts, sample, timed, treebank, words_of
 from ufal import udpipe
 
@@ -90,11 +91,7 @@ def entities():
 def udpipe_sentences(corpus):
     with tempfile.TemporaryDirectory() as folder:
         ls.write(corpus, path := Path(folder, "text.conllu"))
-        reader, sentences = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences()
-        reader.setText(path.read_text("utf-8"))
-    while reader.nextSentence(sentence := udpipe.Sentence()):
-        sentences.append(sentence)
-    return sentences
+        return udpipe1.sentences(path.read_text("utf-8"))
 
 
 def udpipe_rate(test):

@@ -48,7 +48,7 @@ cdef class Scorer:
     cdef Py_ssize_t n_parts
 
     def __init__(self, parts, values, Py_ssize_t n_parts):
-        if n_parts > MAX_PARTS or values.shape[1] > 1 + MAX_ATTRIBUTES or ((parts >= n_parts) & (parts != PADDING)).any():
+        if n_parts > MAX_PARTS or values.shape[1] > 1 + MAX_ATTRIBUTES or (parts[parts != PADDING] >= n_parts).any():
             raise ValueError("its analyses do not fit their parts")
         self.parts, self.values, self.n_parts = parts, values, n_parts
 
@@ -171,7 +171,9 @@ cdef class Scorer:
                 break
             part_gradients[self.parts[analysis, k]] += amount
 
-    cdef Py_ssize_t pair_places(self, Py_ssize_t left, Py_ssize_t right, uint64_t mask, uint64_t* places) noexcept nogil:
+    cdef Py_ssize_t pair_places(
+        self, Py_ssize_t left, Py_ssize_t right, uint64_t mask, uint64_t* places
+    ) noexcept nogil:
         """Where the weights for two neighbouring analyses are, and how many."""
         cdef const int32_t* ours = &self.values[left, 0]
         cdef const int32_t* theirs = &self.values[right, 0]

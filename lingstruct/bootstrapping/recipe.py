@@ -8,6 +8,7 @@ from lingstruct.bootstrapping.aligning import project
 from lingstruct.bootstrapping.checks import check_coverage
 from lingstruct.bootstrapping.entities import learn_entities
 from lingstruct.bootstrapping.inputs import GivenBitext, Texts, read_inputs
+from lingstruct.bootstrapping.morphology import learn_morphology
 from lingstruct.bootstrapping.parsing import learn_parser
 from lingstruct.bootstrapping.report import notes_on
 from lingstruct.bootstrapping.segmenting import cut_into_words
@@ -86,5 +87,6 @@ def bootstrap(
         language=language,
         notes=notes_on(given, projection),
     )
+    pipeline.set_params(**learn_morphology(given, projection, tagger))
     pipeline.record(given.records(), add=True)
     return pipeline

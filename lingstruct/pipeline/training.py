@@ -103,10 +103,10 @@ def _needed(stages: Mapping[str, Model], learners: Collection[str], corpus: Corp
 
 
 def _examples(met: Corpus, gold: Corpus, stage: Model, available: Collection[str]) -> Corpus:
-    """What a stage is trained on: the right answers, and those of the `available` layers that it reads."""
+    """What a stage is trained on: the right answers, and of the layers that it reads, those that are `available`."""
     layers = [*stage.writes]
     if _learns_from_gold(stage):
-        layers += [layer for layer in stage.reads if layer in available and gold.has(layer)]
+        layers += [it for it in filter(gold.has, gold.layers) if it in available or it not in stage.reads]
     return met.replace(**{layer: gold.layer(layer) for layer in layers})
 
 

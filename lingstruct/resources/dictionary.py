@@ -36,7 +36,7 @@ class TagDictionary:
 
     Attributes:
         entries: the tags of each normalized form.
-        inflections: the rows of any UniMorph table that it was read from. They are not saved.
+        inflections: the rows of any UniMorph table or Wiktionary dump that it was read from. They are not saved.
         normalization: that of the entries, if they come from a model that has an earlier one.
     """
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 
+from lingstruct.corpus.tagsets import UPOS
 from lingstruct.errors import InputError
 from lingstruct.formats.rows import Row
 from lingstruct.resources.inflections import Inflection, as_single_words
@@ -42,16 +43,19 @@ def read_inflections(rows: Iterable[Row], name: str) -> list[Inflection]:
     return as_single_words(inflections(), name)
 
 
+@lru_cache(maxsize=2**14)
+def parts_of_speech(bundle: str) -> tuple[str, ...]:
+    """The UPOS tags that a form may have, the likeliest first. The bundle may name them itself."""
+    features = _FEATURE.findall(bundle)
+    named = (_TAGS.get(feature, feature if feature in UPOS else "") for feature in features)
+    return tuple(dict.fromkeys(" ".join(named).split()))
+
+
 def tagged_words(inflections: Iterable[Inflection]) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each form and lemma with its UPOS tags. Features that name no part of speech stay as they are."""
-
-    @cache
-    def tags_of(bundle: str) -> tuple[str, ...]:
-        return tuple(sorted({tag for feature in _FEATURE.findall(bundle) for tag in _TAGS.get(feature, "").split()}))
-
     lemmas = set()
     for lemma, form, bundle in inflections:
-        tags = tags_of(bundle)
+        tags = tuple(sorted(parts_of_speech(bundle)))
         yield form, tags or (bundle,)
         if tags:  # a participle may be an adjective, but its lemma is only a verb
             lemmas.add((lemma, ("AUX", "VERB") if "VERB" in tags else tags))

@@ -42,10 +42,14 @@ _DERIVED = {
     "adverb": "ADV",
     "verb": "VERB",
 }
+_OTHER_WORDS = frozenset([*_DERIVED, "alternative", "augmentative", "diminutive", "obsolete"])  # each its own lemma
 
 
 def read_dump(file: InputFile, language: str | None) -> tuple[list[Inflection], set[Mark]]:
-    """One language's words, whose features are their UPOS tags, and the marks that its headwords are shown with."""
+    """One language's words, and the marks that its headwords are shown with.
+
+    A word's features are its UPOS tags and then wiktextract's own, as in `VERB AUX;past;plural`.
+    """
     wanted = [code for code in (language, language_code(language)) if code]
     codes: dict[str, None] = {}
     # Of the wanted language, and of the first in case it is the only one.
@@ -72,7 +76,7 @@ def read_dump(file: InputFile, language: str | None) -> tuple[list[Inflection], 
         if len(codes) > 1:
             raise InputError(f"{message}; give `language` a code of Wiktionary's, as in {_some(codes)}", file.name)
         warnings.warn(f"{file.name} {message}; using those of {code!r}", InputWarning, stacklevel=4)
-    return as_single_words(words[code], file.name), aids[code]
+    return as_single_words(dict.fromkeys(words[code]), file.name), aids[code]
 
 
 def _thinned(file: InputFile, wanted: list[str], is_mixed: Callable[[], bool]) -> InputFile:
@@ -100,11 +104,21 @@ def _words(entry: dict[str, Any]) -> Iterator[Inflection]:
     if not tags.split():
         return
     is_participle = any("participle" in it.get("tags", ()) for it in [entry, *entry.get("senses", ())])
-    yield Inflection(headword, headword, _tags_of(tags, ["participle"] if is_participle else []))
+    own_tags = _tags_of(tags, ["participle"] if is_participle else [])
+    for sense in entry.get("senses") or [{}]:  # an inflected form may have an entry, which names its lemma
+        marks, lemmas = sense.get("tags", ()), [it.get("word", "").strip() for it in sense.get("form_of", ())]
+        if lemmas and lemmas[0] and len(lemmas[0].split()) == 1 and _OTHER_WORDS.isdisjoint(marks):
+            yield Inflection(lemmas[0], headword, ";".join([own_tags, *marks]))
+        else:
+            yield Inflection(headword, headword, own_tags)
     for item in entry.get("forms", ()):
         form, marks = item.get("form", "").rstrip("!"), item.get("tags", ())  # imperatives may come with one
-        if _NOT_INFLECTIONS.isdisjoint(marks):
-            yield Inflection(headword, form.strip(), _tags_of(tags, marks))
+        if not _NOT_INFLECTIONS.isdisjoint(marks):
+            continue
+        if _OTHER_WORDS.isdisjoint(marks):
+            yield Inflection(headword, form.strip(), ";".join([_tags_of(tags, marks), *marks]))
+        else:
+            yield Inflection(form.strip() if len(form.split()) == 1 else headword, form.strip(), _tags_of(tags, marks))
 
 
 def _tags_of(of_headword: str, marks: list[str]) -> str:

@@ -28,11 +28,14 @@ _UNIMORPH_COLUMNS = ("lemma",), (*WORD_COLUMNS, "inflection"), ("features", "fea
 
 
 def read_listing(path: PathLike, encoding: str | None, language: str | None) -> tuple[Listing, list[Inflection]]:
-    """Reads any of the three formats; the first lines tell which it is. Only UniMorph gives inflections."""
+    """Reads any of the three formats; the first lines tell which it is. A word list gives no inflections."""
     file = InputFile.open(path, encoding)
     if not file.binary and (file.suffix in JSON_SUFFIXES or is_json(file)):
         words, shown = wiktionary.read_dump(file, language)
-        return _listing(((it.form, split_tags(it.features)) for it in words), reading_aids(words) | shown), []
+        aids = reading_aids(words) | shown
+        return _listing(((it.form, split_tags(it.features.partition(";")[0])) for it in words), aids), _plain(
+            words, aids
+        )
     layout, rows = table_rows(file, _LIST_COLUMNS, _UNIMORPH_COLUMNS)
     sample = list(islice(rows, _SAMPLE))
     wide = [cells for _, cells in sample if len(cells) > 2 and not _are_tags(cells[1])]
@@ -43,8 +46,11 @@ def read_listing(path: PathLike, encoding: str | None, language: str | None) -> 
         raise InputError(f"has three or more columns, with no tags in the second; {remedy}", file.name)
     table = unimorph.read_inflections(chain(sample, rows), file.name)
     aids = reading_aids(table)
-    plain = [Inflection(without(aids, lemma), without(aids, form), features) for lemma, form, features in table]
-    return _listing(unimorph.tagged_words(table), aids), plain
+    return _listing(unimorph.tagged_words(table), aids), _plain(table, aids)
+
+
+def _plain(table: list[Inflection], aids: frozenset[Mark]) -> list[Inflection]:
+    return [Inflection(without(aids, lemma), without(aids, form), features) for lemma, form, features in table]
 
 
 @lru_cache(maxsize=4096)

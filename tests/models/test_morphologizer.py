@@ -110,7 +110,7 @@ def tiny():
     feats = [["A=1|B=1", "A=2|*", None, "B=2"], ["A=2|B=1", {"A=2|B=2", "B=2"}]]
     corpus = ls.Corpus.from_sentences([[*"abca"], [*"bc"]], upos=[[*"XXXY"], [*"XX"]], feats=feats)
     given = given_of(corpus.upos, corpus.xpos, corpus.feats)
-    state, objective = State(("upos", "feats"), 1, ["form", "form[-1]"], {}).extended(corpus, given)
+    state, objective = State(("upos", "feats"), 1, ["form", "form[-1]"], {}).extended(corpus, given, Omissions())
     rng = np.random.default_rng(0)
     weights = {name: rng.normal(0, 0.3, shape).astype(np.float32) for name, shape in state.shapes.items()}
     return replace(state, weights=weights), objective

@@ -22,7 +22,6 @@ N_PAIR_WEIGHTS = 2**18
 
 WIDTH = 8  # candidates for each word
 MARGIN = 7.0  # an analysis whose coarse score is further below the best is pruned
-COARSE_WEIGHT = 1.0
 
 
 @dataclass(frozen=True)
@@ -86,13 +85,11 @@ class CoarseToFine:
         candidates, emissions, evidence, part_gradients, bias_gradients, loss = pruned
         edges, fine = lattices.edges(candidates, lengths, weights, scale), dict[str, Any]()
         if edges is not None:
-            part_gradients *= COARSE_WEIGHT
-            bias_gradients *= COARSE_WEIGHT
             searched, expected = _chain(emissions, edges, lengths).gradient()
             fitting, given = _chain(emissions + evidence, edges, lengths).gradient()
             fine = {name: expected[name] - given[name] for name in expected}
             scorer.spread(candidates, fine["emissions"], part_gradients, bias_gradients)
-            loss = COARSE_WEIGHT * loss + float(np.sum(searched - fitting))
+            loss += float(np.sum(searched - fitting))
 
         def add_gradient(gradients: Gradients) -> None:
             matrix.accumulate(part_gradients, gradients[PARTS])

@@ -58,6 +58,7 @@ def memorized(start: Lemmas, corpus: Corpus, resume: bool) -> tuple[Lemmas, Exam
             examples.setdefault(word._replace(form=word.form[:1], opens_sentence=False), {})[lower] = number
 
     counts, entries = _counted(start, examples)
+    entries |= {f"text\t{word.lower}": 1 for word in words} if not corpus.known("lemmas").all() else {}
     entries |= back_off(votes, keep_all=resume)
     entries |= back_off(capitalized, keep_all=True)  # a name seen within a sentence may open the next
     return replace(start, edits=list(numbers), counts=counts, table=start.table.updated(entries)), examples
@@ -89,11 +90,12 @@ def _alphabetical(item: tuple[tuple[Context, frozenset[str]], int]) -> tuple[obj
     return form, list(map(sorted, labels)), opens, sorted(lemmas)
 
 
-def ranking(fitted: Lemmas, examples: Examples, seed: int) -> Ranking:
+def ranking(fitted: Lemmas, examples: Examples, unseen_lemmas: float, seed: int) -> Ranking:
     """Each word is ranked as if it were unseen: the counts leave it out."""
+    rng = np.random.default_rng(seed)
     words = [word for word in examples if may_inflect(word.lower)]
     if len(words) > _MOST_EXAMPLES:
-        words = [words[i] for i in np.sort(np.random.default_rng(seed).permutation(len(words))[:_MOST_EXAMPLES])]
+        words = [words[i] for i in np.sort(rng.permutation(len(words))[:_MOST_EXAMPLES])]
     found = {word: fitted.index.candidates(word, list(examples[word].values())) for word in words}
     right = {word: [fitted.lower(it.lemma) in examples[word] for it in found[word]] for word in words}
     words = [word for word in words if any(right[word]) and not all(right[word])]
@@ -102,7 +104,9 @@ def ranking(fitted: Lemmas, examples: Examples, seed: int) -> Ranking:
     for first in range(0, len(words), WORDS_AT_ONCE):
         some = words[first : first + WORDS_AT_ONCE]
         marks.append(np.array([mark for word in some for mark in right[word]]))
-        rows.append(feature_rows(some, [found[word] for word in some], fitted.table, HASH_BITS, marks[-1]).rows)
+        candidates = [found[word] for word in some]
+        hidden = marks[-1] & np.repeat(rng.random(len(some)) < unseen_lemmas, list(map(len, candidates)))
+        rows.append(feature_rows(some, candidates, fitted.table, HASH_BITS, marks[-1], hidden).rows)
     offsets = offsets_of(np.array([len(found[word]) for word in words], np.int64))
     return Ranking(
         Precomputed(SparseMatrix.of_templates(np.concatenate(rows), int(offsets[-1])), offsets), np.concatenate(marks)

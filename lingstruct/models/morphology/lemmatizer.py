@@ -27,11 +27,14 @@ class Lemmatizer(Model):
     """Finds each word's lemma from its form and from its UPOS, XPOS and features, where training had them.
 
     A word that was seen with its tag is looked up. For any other, a log-linear model chooses among the edit scripts
-    that fit it, which change its beginning, its end and its inner letters. A lemma may be unknown or ambiguous.
+    that fit it, which change its beginning, its end and its inner letters. A lemma may be ambiguous, or unknown:
+    such words still show which lemmas exist.
 
     Args:
         epochs: passes over the distinct words.
         dropout: the share of features left out of each step.
+        unseen_lemmas: the share of the words that are learnt as if no other form of their lemma were known. It
+            should be high for inflection tables, which list all the forms of a lemma or none.
         warm_start: whether `fit` adds to the present words, edit scripts and weights.
         seed: one seed gives one model, whatever the number of threads.
         n_threads: by default, the cores available.
@@ -44,6 +47,7 @@ class Lemmatizer(Model):
 
     epochs: int = 5
     dropout: float = 0.2
+    unseen_lemmas: float = 0.1
     warm_start: bool = False
     seed: int = 0
 
@@ -68,12 +72,14 @@ class Lemmatizer(Model):
             seed=self.seed,
             n_threads=1,
         )
+        if not 0 <= self.unseen_lemmas <= 1:
+            raise ValueError(f"unseen_lemmas must be a share from 0 to 1; got {self.unseen_lemmas!r}")
         if not corpus.has("lemmas"):
             raise InputError("the training data has no lemmas to learn from")
         resume = self.warm_start and self.__sklearn_is_fitted__()
         start = self.state_ if resume else Lemmas(corpus.spelling, tuple(filter(corpus.has, READS)))
         fitted, examples = memorized(start, corpus, resume)
-        objective = ranking(fitted, examples, self.seed)
+        objective = ranking(fitted, examples, self.unseen_lemmas, self.seed)
         training = trainer.train(objective, {TABLE: (2**HASH_BITS, 1)}, start.weights, data=corpus)
         self.state_: Lemmas = replace(fitted, weights=training.weights)
         self.record(origins(corpus), add=resume)

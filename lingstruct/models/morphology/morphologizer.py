@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,18 +12,21 @@ from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.corpus.features import NO_FEATURES, format_bundle, is_partial, parse_bundle
 from lingstruct.errors import InputError
 from lingstruct.features.attributes import Lexicon
-from lingstruct.features.templates import layers_read
 from lingstruct.learn.lattice import Weights
 from lingstruct.learn.training import Trainer
 from lingstruct.models import settings
 from lingstruct.models.model import Model, origins
+from lingstruct.models.morphology import stems
 from lingstruct.models.morphology.inventory import UNKNOWN, Analysis, Given, given_of
 from lingstruct.models.morphology.lattice import Lattices
+from lingstruct.models.morphology.omissions import Omissions
 from lingstruct.models.morphology.state import State
 from lingstruct.resources.clusters import Clusters
+from lingstruct.runtime import progress
 from lingstruct.runtime.storage import Stored
 
-NEGLIGIBLE = 0.01  # most weights are smaller, and change no answer
+_WORDS_TO_SEE, _EPOCHS = 50_000, (6, 20)  # a small corpus is read more often
+_NEGLIGIBLE = 0.01  # most weights are smaller, and change no answer
 
 
 @settings.with_shared_settings
@@ -36,6 +40,9 @@ class Morphologizer(Model):
     Args:
         with_upos: whether it is a tagger too. If not, it holds to the UPOS that the words have.
         order: 1 lets neighbours' analyses agree; 0 is quicker.
+        templates: by default `TEMPLATES`, with `STEM_TEMPLATES` for a tagger and else `TAGGED_TEMPLATES`. Beyond a
+            tagger's attributes they may read `inner5_2`, the letters `[-5:-2]`; and of the longest stem that
+            training saw, the `stem_tags`, the `stem_size` and the `ending` after it.
         (shared settings)
 
     Attributes:
@@ -51,9 +58,17 @@ class Morphologizer(Model):
         *("bias", "form", "lower", "shape", "long_shape"),
         *(f"prefix{size}" for size in range(1, 8)),
         *(f"suffix{size}" for size in range(1, 9)),
+        *("inner4_1", "inner4_2", "inner5_2", "inner6_3", "inner7_4"),
         *("lower[-2]", "lower[-1]", "lower[1]", "lower[2]"),
         *("suffix2[-1]", "suffix3[-1]", "suffix2[1]", "suffix3[1]"),
         *("lower[-1] lower", "lower lower[1]", "shape[-1] shape", "shape shape[1]"),
+    )
+    STEM_TEMPLATES: ClassVar[tuple[str, ...]] = (
+        "stem_tags",
+        "ending",
+        "stem_tags ending",
+        "stem_tags stem_size",
+        "stem_tags suffix2",
     )
     TAGGED_TEMPLATES: ClassVar[tuple[str, ...]] = ("upos[-1]", "upos[1]", "upos[-2] upos[-1]", "upos[1] upos[2]")
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = ("cluster", "cluster[-1]", "cluster[1]")
@@ -78,7 +93,7 @@ class Morphologizer(Model):
     def reads(self) -> tuple[str, ...]:
         state = self.state_ if self.__sklearn_is_fitted__() else self._untrained()
         held = () if "upos" in state.layers else ("upos",)
-        return tuple(dict.fromkeys([*held, *layers_read(state.templates, state.lexicons)]))
+        return tuple(dict.fromkeys([*held, *filterfalse(stems.is_attribute, state.attributes_read)]))
 
     @property
     def writes(self) -> tuple[str, ...]:
@@ -93,7 +108,8 @@ class Morphologizer(Model):
         """Trains. With `dev`, it stops early and keeps the best weights."""
         if not isinstance(corpus, Corpus):
             raise TypeError("fit takes a Corpus: see ls.read and Corpus.from_sentences")
-        trainer = Trainer.of(self, epochs=10, rates={"adagrad": 0.1})
+        epochs = min(max(_WORDS_TO_SEE // max(corpus.n_words, 1), _EPOCHS[0]), _EPOCHS[1])
+        trainer = Trainer.of(self, epochs=epochs, rates={"adagrad": 0.1})
         resume = self.warm_start and self.__sklearn_is_fitted__()
         start = self.state_ if resume else replace(self._untrained(), normalization=corpus.spelling)
         wanted = Analysis._fields if "upos" in start.layers else ("xpos", "feats")
@@ -101,15 +117,19 @@ class Morphologizer(Model):
         if not layers:
             raise InputError(f"the training data has no {' or '.join(wanted)} to learn from")
         layers = tuple(dict.fromkeys(start.layers + layers)) if resume else layers
-        given = _given(corpus, layers)
-        state, objective = replace(start, layers=layers).extended(corpus, given)
+        omissions = Omissions.estimate(corpus)
+        if any(omissions):
+            shares = f"{omissions.bundles:.0%} of the bundles and {omissions.features:.0%} of the single features"
+            progress.note(f"The features seem partly given: about {shares} are taken to be left out.")
+        given = _given(omissions.generous().without_blanks(corpus), layers)
+        state, objective = replace(start, layers=layers).extended(corpus, given, omissions.generous())
 
         def dev_score(weights: Weights) -> float:
             return self._accuracy(replace(state, weights=weights), dev or corpus)
 
         data = layers, state.templates, state.lexicons, corpus, dev
         training = trainer.train(objective, state.shapes, state.weights, dev_score if dev else None, data)
-        self.state_: State = replace(state, weights=training.weights).pruned(NEGLIGIBLE)
+        self.state_: State = replace(state, weights=training.weights).pruned(_NEGLIGIBLE)
         self.history_ = training.history
         self.record(origins(corpus), add=resume)
         return self
@@ -153,7 +173,7 @@ class Morphologizer(Model):
         if self.order not in (0, 1):
             raise ValueError(f"order must be 0 or 1; got {self.order!r}")
         lexicons = settings.chosen_lexicons(self.lexicons, self.clusters)
-        defaults = self.TEMPLATES if self.with_upos else self.TEMPLATES + self.TAGGED_TEMPLATES
+        defaults = self.TEMPLATES + (self.STEM_TEMPLATES if self.with_upos else self.TAGGED_TEMPLATES)
         templates = settings.chosen_templates(self.templates, defaults, self.CLUSTER_TEMPLATES, lexicons)
         return State(self._layers(), self.order, templates, lexicons)
 

@@ -8,10 +8,12 @@ from collections import Counter, defaultdict
 from itertools import permutations
 from typing import NamedTuple, Self
 
-from lingstruct.corpus import Corpus
-from lingstruct.corpus.features import is_partial, parse_bundle
+import numpy as np
 
-# In 36 treebanks of Universal Dependencies, which leave nothing out, both rates are below this.
+from lingstruct.corpus import Corpus, Labels
+from lingstruct.corpus.features import NO_FEATURES, is_partial, parse_bundle
+
+# Of 38 treebanks of Universal Dependencies, only one has a rate above 0.03, and it does leave features out.
 _LEAST_RATE = 0.08
 _PRIOR_WORDS = 50  # that left nothing out, so that a few sentences are taken at their word
 _MOST_BUNDLES = 30  # of one word; the rarer ones are not compared
@@ -46,6 +48,15 @@ class Omissions(NamedTuple):
     def generous(self) -> Self:
         """Halfway to 1. A model then takes a feature for real if it is given half as often as these rates allow."""
         return type(self)(*((1 + rate) / 2 if rate else 0.0 for rate in self))
+
+    def without_blanks(self, corpus: Corpus) -> Corpus:
+        """For the tags that lack features no more often than bundles are left out, `_` becomes unknown."""
+        if not self.bundles:
+            return corpus
+        blank, tags = corpus.feats.test(frozenset([NO_FEATURES]).__eq__), corpus.upos.ids
+        shares = np.bincount(tags, blank) / np.bincount(tags, corpus.feats.known()).clip(1)
+        ids = np.where(blank & (shares[tags] <= self.bundles), len(corpus.feats.values), corpus.feats.ids)
+        return corpus.replace(feats=Labels.merged(ids, [*corpus.feats.values, frozenset()]))
 
 
 def _bundles_by_word(corpus: Corpus) -> list[Counter[str]]:

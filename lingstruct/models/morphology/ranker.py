@@ -66,13 +66,23 @@ def feature_rows(
     table: Table,
     hash_bits: int,
     own: Bools | None = None,
+    hidden: Bools | None = None,
 ) -> SparseMatrix:
-    """A row of features for each candidate. `own` marks those that the table counts for their own word."""
+    """A row of features for each candidate.
+
+    Args:
+        own: in training, the candidates that the table counts for their own word.
+        hidden: in training, those of whose lemma the table is to know nothing.
+    """
     owners = np.repeat(np.arange(len(words)), list(map(len, candidates)))
     pairs = [(word, candidate) for word, found in zip(words, candidates, strict=True) for candidate in found]
     names = [name for word, it in pairs for name in evidence_names(word.lower, word.tag, it.lemma)]
-    counts = table.find(names).reshape(-1, 3).clip(0) - (0 if own is None else own[:, None])
-    is_word = table.find([f"word\t{it.lemma}" for _, it in pairs]) >= 0
+    counts = table.find(names).reshape(-1, 3).clip(0)
+    is_word, in_text = (table.find([f"{kind}\t{it.lemma}" for _, it in pairs]) >= 0 for kind in ("word", "text"))
+    if own is not None:
+        counts -= own[:, None]
+        counts[hidden], is_word[hidden] = 0, False
+    is_word |= in_text
     of_lemmas = [
         name
         for (word, it), seen, occurs in zip(pairs, counts.clip(0, 3).tolist(), is_word.tolist(), strict=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
@@ -14,14 +15,15 @@ from lingstruct.errors import InputError
 from lingstruct.features.attributes import Attributes
 from lingstruct.features.index import FeatureIndex
 from lingstruct.features.matrices import Features, Precomputed, SparseMatrix
-from lingstruct.features.templates import checked, word_keys
+from lingstruct.features.templates import checked, layers_read, word_keys
 from lingstruct.features.words import TemplateFeatures
 from lingstruct.learn.lattice import Weights
 from lingstruct.models import settings
+from lingstruct.models.morphology import stems
 from lingstruct.models.morphology.inventory import Analysis, Given, Inventory, Sets
 from lingstruct.models.morphology.lattice import BIASES, N_PAIR_WEIGHTS, PAIRS, PARTS, CoarseToFine, Lattices
 from lingstruct.models.morphology.omissions import Omissions
-from lingstruct.runtime import progress
+from lingstruct.models.morphology.stems import Stems
 from lingstruct.runtime.storage import Stored, check_strings
 from lingstruct.runtime.threads import map_shards
 from lingstruct.text.normalize import Normalization, normalize
@@ -41,6 +43,7 @@ class State:
     lexicons: settings.Lexicons
     normalization: Normalization = normalize
     inventory: Inventory = field(default_factory=Inventory)
+    stems: Stems = field(default_factory=dict)
     index: FeatureIndex = field(default_factory=FeatureIndex)
     weights: Weights = field(default_factory=dict)
 
@@ -52,8 +55,15 @@ class State:
         }
         return shapes | {PAIRS: (N_PAIR_WEIGHTS, 1)} if self.order else shapes
 
-    def attributes(self, corpus: Corpus) -> Attributes:
-        return Attributes(corpus.seen_through(self.normalization), self.lexicons)
+    @cached_property
+    def attributes_read(self) -> tuple[str, ...]:
+        """Layers, and what `stems` works out."""
+        return layers_read(self.templates, self.lexicons)
+
+    def attributes(self, corpus: Corpus, training: bool = False) -> Attributes:
+        corpus = corpus.seen_through(self.normalization)
+        find = stems.training_columns if training else stems.columns
+        return Attributes(corpus, self.lexicons, find(corpus, self.attributes_read, self.stems))
 
     def map(
         self, corpus: Corpus, given: Column[Given], query: Callable[[Lattices, Ints], Result], n_threads: int | None
@@ -73,21 +83,17 @@ class State:
         shards = self.map(corpus, given, lambda lattices, shard: lattices.best(shard, self.weights), n_threads)
         return shards[0] if len(shards) == 1 else np.concatenate([np.zeros(0, np.int32), *shards])
 
-    def extended(self, corpus: Corpus, given: Column[Given]) -> tuple[Self, CoarseToFine]:
+    def extended(self, corpus: Corpus, given: Column[Given], omissions: Omissions) -> tuple[Self, CoarseToFine]:
         """The state with the analyses and features of this training data, and the loss on it."""
         inventory = self.inventory.extended(given, "xpos" in self.layers)
         if len(inventory.analyses) > MAX_ANALYSES:
             message = f"there are {len(inventory.analyses):,} combinations of tags and features"
             raise InputError(f"{message}, but the limit is {MAX_ANALYSES:,}; check the columns XPOS and FEATS")
         index, features = self._with_features(corpus, _MOST_WEIGHTS // len(inventory.parts))
-        omissions = Omissions.estimate(corpus)
-        if any(omissions):
-            shares = f"{omissions.bundles:.0%} of the bundles and {omissions.features:.0%} of the single features"
-            progress.note(f"The features seem partly given: about {shares} are taken to be left out.")
         spaces = given.map(lambda it: Given() if "upos" in self.layers else Given(it.upos))
         fits = [
             *map(inventory.closest_fit, spaces.values),
-            *(inventory.fit(it, omissions.generous()) for it in given.values),
+            *(inventory.fit(it, omissions) for it in given.values),
         ]
         sets, observed = Sets.of(fits), given.ids + len(spaces.values)
         telling = np.any([corpus.known(layer) for layer in self.layers], axis=0) & (np.diff(sets.offsets)[observed] > 0)
@@ -96,7 +102,10 @@ class State:
             np.where(telling, observed, -1).astype(np.int32),
             np.flatnonzero(any_per_piece(telling, corpus.offsets)),
         )
-        return replace(self, inventory=inventory, index=index), objective
+        known = self.stems
+        if any(name in stems.OF_STEMS for name in self.attributes_read):
+            known = stems.stems_of(corpus.seen_through(self.normalization), known)
+        return replace(self, inventory=inventory, stems=known, index=index), objective
 
     def pruned(self, threshold: float) -> Self:
         """Without the weights within `threshold` of zero, nor the features that have no others."""
@@ -114,6 +123,7 @@ class State:
             "templates": self.templates,
             "lexicons": self.lexicons,
             "normalization": self.normalization.to_data(),
+            "stems": self.stems,
             "analyses": self.inventory.analyses,
             "parts": self.inventory.parts,
         }
@@ -121,7 +131,7 @@ class State:
     @classmethod
     def restore(cls, stored: Stored) -> Self:
         facts, layers = stored.facts, tuple(stored.facts["layers"])
-        check_strings(facts["parts"], *facts["analyses"])
+        check_strings(facts["parts"], facts["stems"].values(), *facts["analyses"])
         inventory = Inventory([Analysis(*labels) for labels in facts["analyses"]], facts["parts"])
         if not (inventory.analyses and layers) or not set(layers) <= set(Analysis._fields):
             raise ValueError("its analyses are missing")
@@ -133,14 +143,20 @@ class State:
             Normalization.from_data(facts["normalization"]),
         )
         state = cls(
-            layers, facts["order"], *features, inventory, FeatureIndex(stored.arrays[f"{PARTS}.keys"]), stored.weights
+            layers,
+            facts["order"],
+            *features,
+            inventory,
+            facts["stems"],
+            FeatureIndex(stored.arrays[f"{PARTS}.keys"]),
+            stored.weights,
         )
         settings.check_shapes(stored, state.shapes)
         return state
 
     def _with_features(self, corpus: Corpus, most_rows: int) -> tuple[FeatureIndex, Features]:
         """The index with the corpus's commonest features added, and each word's features."""
-        maker, found = word_keys(self.templates, self.attributes(corpus)), deepcopy(self.index)
+        maker, found = word_keys(self.templates, self.attributes(corpus, training=True)), deepcopy(self.index)
         shards = shards_of(corpus.lengths, _SHARD_SIZE)
         rows = np.concatenate([found.add(maker.keys(sentences).ravel()) for sentences in shards])
         if len(found) > most_rows:

@@ -1,0 +1,135 @@
+"""The models of features and lemmas that `bootstrap` trains from inflection tables and annotated sentences."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from lingstruct.bootstrapping.inputs import Inputs
+from lingstruct.bootstrapping.students import ANNOTATED_WEIGHT, epochs_for
+from lingstruct.bootstrapping.vocabulary import common_words
+from lingstruct.corpus import Column, Corpus, Labels
+from lingstruct.corpus.features import NO_FEATURES, common_features, format_bundle, parse_bundle
+from lingstruct.models.model import Model
+from lingstruct.models.morphology.lemmatizer import Lemmatizer
+from lingstruct.models.morphology.morphologizer import Morphologizer
+from lingstruct.models.parsing.parser import MAX_WORDS
+from lingstruct.resources.feature_schemas import universal_features
+from lingstruct.resources.inflections import Inflection
+from lingstruct.resources.unimorph import parts_of_speech
+from lingstruct.transfer.projection import SURE_LINK, Projection
+
+_MOST_WORDS = 300_000  # of the text, and of a table
+_UNKNOWN: frozenset[str] = frozenset()
+
+# For a lower-cased form and a UPOS tag, its lemmas or its bundles.
+Entries = dict[tuple[str, str], set[str]]
+
+
+def learn_morphology(given: Inputs, projection: Projection, tagger: Model) -> dict[str, Model]:
+    """The stages `morphology` and `lemmatizer`, if anything teaches them."""
+    inflections = given.dictionary.inflections if given.dictionary else ()
+    annotated = given.annotated
+    if not inflections and not any(map(annotated.has, ("lemmas", "xpos", "feats"))):
+        return {}
+    annotated = tagger.annotate(annotated, keep=["upos"])
+    projection = projection.select(projection.best(_MOST_WORDS, MAX_WORDS))
+    text = tagger.annotate(Corpus.from_forms(projection.target.forms, projection.target.offsets))
+    lemmas, bundles = _entries(inflections, text)
+    stages: dict[str, Model] = {}
+    if bundles or annotated.has("feats") or annotated.has("xpos"):
+        stages["morphology"] = _morphologizer(bundles, text, projection, annotated, given.n_threads)
+    if lemmas or annotated.has("lemmas"):
+        stages["lemmatizer"] = _lemmatizer(lemmas, text, annotated)
+    return stages
+
+
+def _entries(inflections: Sequence[Inflection], text: Corpus) -> tuple[Entries, Entries]:
+    lemmas: Entries = defaultdict(set)
+    bundles: Entries = defaultdict(set)
+    for lemma, form, features in inflections:
+        word, bundle = text.lower(text.spelling(form)), universal_features(features)
+        for tag in parts_of_speech(features):
+            lemmas[word, tag].add(lemma)
+            if bundle != NO_FEATURES:
+                bundles[word, tag].add(bundle)
+    for lemma, features in dict.fromkeys((it.lemma, it.features.partition(";")[0]) for it in inflections):
+        for tag in parts_of_speech(features)[:1]:  # tables may leave out the lemma's own form
+            lemmas.setdefault((text.lower(text.spelling(lemma)), tag), {lemma})
+    return dict(lemmas), dict(bundles)
+
+
+def _looked_up(entries: Entries, text: Corpus) -> Labels:
+    words = Column.of(zip(text.lowered.tolist(), text.upos.strings().tolist(), strict=True))
+    return Labels.merged(words.ids, (frozenset(entries.get(word, _UNKNOWN)) for word in words.values))
+
+
+def _as_corpus(entries: Entries, layer: str, n_words: int) -> Corpus:
+    """Each of a sample of the entries as a sentence of one word. The text alone teaches auxiliaries."""
+    words = sorted(word for word in entries if word[1] != "AUX")
+    words = [words[i] for i in np.sort(np.random.default_rng(0).permutation(len(words))[:n_words])]
+    corpus = Corpus.from_forms(Column.of(form for form, _ in words), np.arange(len(words) + 1))
+    return corpus.replace(upos=[tag for _, tag in words], **{layer: [entries[word] for word in words]})
+
+
+def _morphologizer(
+    bundles: Entries, text: Corpus, projection: Projection, annotated: Corpus, n_threads: int | None
+) -> Morphologizer:
+    """A word may have any bundle that the table lists for it. Its context, and its translation, tell which."""
+    parts = []
+    if bundles:
+        text = text.replace(feats=_like_their_sources(_looked_up(bundles, text), projection))
+        parts = [text, _as_corpus(bundles, "feats", max(text.n_words // 4, 5000))]
+    if annotated.has("feats"):  # they show which features the table leaves out
+        parts = [part.replace(feats=_as_partial(part.feats)) for part in parts]
+    if annotated.has("feats") or annotated.has("xpos"):
+        parts += [annotated] * (int(ANNOTATED_WEIGHT) if parts else 1)
+    corpus = Corpus.concatenate(parts)
+    return Morphologizer(epochs=epochs_for(corpus, 3), batch_size=32, n_threads=n_threads).fit(corpus)
+
+
+def _like_their_sources(feats: Labels, projection: Projection) -> Labels:
+    """Of each word's bundles, those that agree best with the word that it translates."""
+    if not projection.source.has("feats"):
+        return feats
+    sources = np.full(len(feats), -1)
+    sure = projection.posteriors > SURE_LINK
+    sources[projection.target_words[sure]] = projection.source.feats.ids[projection.source_words[sure]]
+    known = [*map(common_features, projection.source.feats.values), {}]
+    parsed = cache(parse_bundle)
+
+    def likest(bundles: frozenset[str], source: dict[str, str]) -> frozenset[str]:
+        def agreement(bundle: str) -> int:
+            return sum(1 if source[name] == value else -1 for name, value in parsed(bundle).items() if name in source)
+
+        best = max(map(agreement, bundles), default=0)
+        return frozenset(bundle for bundle in bundles if agreement(bundle) == best)
+
+    pairs = Column.of(zip(feats.ids.tolist(), sources.tolist(), strict=True))
+    return Labels.merged(pairs.ids, (likest(feats.values[own], known[source]) for own, source in pairs.values))
+
+
+def _as_partial(feats: Labels) -> Labels:
+    marked = (frozenset(format_bundle(parse_bundle(it), partial=True) for it in bundles) for bundles in feats.values)
+    return Labels.merged(feats.ids, marked)
+
+
+def _lemmatizer(lemmas: Entries, text: Corpus, annotated: Corpus) -> Lemmatizer:
+    """The table teaches the edits, and the text how often each is needed: most of its words are lemmas already."""
+    annotated = Corpus(annotated.forms, annotated.offsets, {"upos": annotated.upos, "lemmas": annotated.lemmas})
+    if not lemmas:
+        return Lemmatizer().fit(Corpus.concatenate([annotated, text]))
+    lemmatizer = Lemmatizer(epochs=2, unseen_lemmas=0.9).fit(_as_corpus(lemmas, "lemmas", _MOST_WORDS))
+    listed, common = _looked_up(lemmas, text).tolist(), common_words(text)
+    inflecting = {tag for _, tag in lemmas}
+    words = zip(text.forms.tolist(), text.lowered.tolist(), text.upos.strings().tolist(), listed, strict=True)
+    # A class of words that the table lacks is taken not to inflect.
+    found = [
+        known or (None if tag in inflecting or lower not in common else form if tag == "PROPN" else text.lower(form))
+        for form, lower, tag, known in words
+    ]
+    lemmatizer.set_params(epochs=5, warm_start=True).fit(text.replace(lemmas=found))
+    if annotated.has("lemmas"):
+        lemmatizer.set_params(unseen_lemmas=0.5).fit(Corpus.concatenate([annotated, text]))
+    return lemmatizer.set_params(warm_start=False)
