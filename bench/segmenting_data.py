@@ -3,13 +3,14 @@
 import gzip
 import io
 import re
+import tempfile
 from functools import cache
+from pathlib import Path
 
 from common import data_folder
 from udtools.udeval import evaluate, load_conllu
 
 import lingstruct as ls
-from lingstruct.formats.registry import render
 
 _TEXT_OR_BREAK = re.compile(r"^# (?:text = (.*)|newpar|newdoc)", re.MULTILINE)
 
@@ -29,7 +30,9 @@ def official(language: str, split: str, corpus: ls.Corpus) -> list[float]:
     """F1 of sentences, tokens and words."""
     first = corpus.offsets[corpus.sentence_of_word] == range(corpus.n_words)
     flat = corpus.replace(heads=(~first).astype("int32"), deprels=["root" if it else "dep" for it in first])
-    found = evaluate(_gold(language, split), _loaded(render(flat).decode()))
+    with tempfile.TemporaryDirectory() as folder:
+        ls.write(flat, Path(folder, "found.conllu"))
+        found = evaluate(_gold(language, split), _loaded(Path(folder, "found.conllu").read_text("utf-8")))
     return [100 * found[name].f1 for name in ("Sentences", "Tokens", "Words")]
 
 

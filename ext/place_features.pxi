@@ -2,6 +2,8 @@
 
 cpdef enum:
     N_FEATURES = 37
+    LEFT_FEATURE = 28  # the token that the rules found, or its part, before the place
+    RIGHT_FEATURE = 29
     WORD_FEATURE = 36  # the word before the place, with the mark on either side of it
 
 cdef enum:
@@ -154,4 +156,35 @@ def place_features(
             key[WORD_FEATURE] = mix(key[11] if after_word else two_left, place.signature << 8)
             for k in range(N_FEATURES):
                 key[k] = mix(key[k], (k + 1) * 0x2545F4914F6CDD1DULL) | 1
+    return result
+
+
+def known_words(bytes data not None, Lexicon lexicon not None):
+    """(bytes + 1, 3): how long the longest listed word is that begins at, ends at, and runs across each byte.
+
+    Only in scripts without spaces. The lexicon lists words as WHOLE, and their beginnings as BOUND.
+    """
+    result = np.zeros((len(data) + 1, 3), np.uint8)
+    cdef uint8_t[:, ::1] sizes = result
+    cdef Text text = Text(data, len(data))
+    cdef Py_ssize_t start = 0, end, byte
+    cdef Character found
+    cdef uint64_t key, flags
+    cdef uint8_t size
+    with nogil:
+        while start < text.size:
+            found, key, end, size = code_point(text, start), 1, start, 0
+            while found.kind & (UNSPACED | MARK) and end - start < LONGEST_ATOM:
+                if not found.kind & INVISIBLE:
+                    key = mix(key, FOLDED[found.code])
+                end, size = found.end, size + (not found.kind & MARK)
+                flags = lexicon.slots[lexicon.slot_of(key | 1), 1]
+                if not flags:
+                    break
+                if flags & WHOLE:
+                    sizes[start, 0], sizes[end, 1] = size, max(sizes[end, 1], size)
+                    for byte in range(start + 1, end):
+                        sizes[byte, 2] = max(sizes[byte, 2], size)
+                found = code_point(text, end)
+            start = character(text, start).end
     return result

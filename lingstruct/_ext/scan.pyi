@@ -57,6 +57,8 @@ TOKEN: int
 OPENING: int
 N_SIGNATURES: int
 N_FEATURES: int
+LEFT_FEATURE: int
+RIGHT_FEATURE: int
 WORD_FEATURE: int
 PLACE: np.dtype[np.void]
 
@@ -82,3 +84,4 @@ def cut_again(
     data: bytes, starts: Ints, ends: Ints, marks: NDArray[np.uint16], places: Ints, labels: NDArray[np.uint8]
 ) -> tuple[Ints, Ints, NDArray[np.uint16]]: ...
 def place_features(data: bytes, starts: Ints, ends: Ints, places: NDArray[np.void], lines: bool) -> Ints: ...
+def known_words(data: bytes, lexicon: Lexicon) -> NDArray[np.uint8]: ...

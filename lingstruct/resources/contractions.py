@@ -10,11 +10,13 @@ from typing import Self
 
 import numpy as np
 
+from lingstruct._ext import hashing
 from lingstruct.arrays import Bools, Ints, offsets_of, ranges
 from lingstruct.corpus import Column, Corpus
 from lingstruct.corpus.raw import RAW_FORMATS
 from lingstruct.corpus.source import Source
 from lingstruct.errors import InputError
+from lingstruct.features.index import FeatureIndex
 from lingstruct.formats.conllu import multiword_tokens
 from lingstruct.formats.rows import read_rows
 from lingstruct.runtime.atomic import PathLike
@@ -45,11 +47,8 @@ class Contractions:
             words = given.split() if isinstance(given, str) else list(given)
             if not words or not all(isinstance(it, str) and it.split() == [it] for it in [token, *words]):
                 raise ValueError(f"a token and its words must be strings without spaces; got {token!r}: {given!r}")
-            if (
-                _STEM in token.strip(_STEM)
-                or token.count(_STEM) != "".join(words).count(_STEM)
-                or token.count(_STEM) > 1
-            ):
+            stems = token.count(_STEM)
+            if stems > 1 or stems != "".join(words).count(_STEM) or _STEM in token[1:-1] or token == _STEM:
                 raise ValueError(f"a * must be at one end of a token, and once in its words; got {token!r}: {given!r}")
             self.entries[normalize(token)] = words
 
@@ -118,94 +117,100 @@ class Contractions:
 
         A corpus whose words were given, as in CoNLL-U or lists of words, is returned as it is.
         """
-        return divided(corpus, *self.divisions(corpus))
-
-    def divisions(self, corpus: Corpus) -> tuple[Ints, Column[tuple[str, ...]]]:
-        """The tokens of raw text that stand for several words, and the words of each."""
         if corpus.source is None or corpus.source.format not in RAW_FORMATS:
-            return np.zeros(0, np.int64), Column.of([])
-        tokens, words = self.proposals(corpus)
-        whole = np.flatnonzero(~_is_divided(corpus, corpus.source)[tokens])
-        return tokens[whole], words.take(whole)
+            return corpus
+        tokens, entries = self.proposals(corpus)
+        whole = ~_is_divided(corpus, corpus.source)[tokens]
+        return self.divided(corpus, tokens[whole], entries[whole])
 
-    def proposals(self, corpus: Corpus) -> tuple[Ints, Column[tuple[str, ...]]]:
-        """`divisions` for any corpus, with each of its words taken for a token."""
-        forms = corpus.normalized
-        listed = np.fromiter(map(self._may_divide, corpus.spelling.lower_all(forms.values)), bool, len(forms.values))
-        tokens = np.flatnonzero(listed[forms.ids])
-        words = corpus.forms.take(tokens).compact().map(lambda form: self.words_of(form, corpus.lower))
-        several = np.flatnonzero(words.test(lambda it: len(it) > 1))
-        return tokens[several], words.take(several)
+    def matches(self, corpus: Corpus) -> Ints:
+        """For each value of `corpus.normalized`, the number of the entry that it falls under, or -1."""
+        written = list(corpus.normalized.values)
+        lowered, (whole, affixes) = corpus.spelling.lower_all(written), self._indexes
+        found = whole.find(lowered)
+        stems = np.fromiter(map(len, lowered), np.int64, len(lowered)) - _SHORTEST_STEM
+        for (prefix, suffix), index in affixes.items():
+            fits = index.find(lowered, prefix, suffix)
+            found = np.where((found < 0) & (stems >= prefix + suffix), fits, found)
+        as_written = whole.find(written)
+        return np.where(as_written < 0, found, as_written)
 
-    def words_of(self, form: str, lower: Callable[[str], str] = normalize.lower) -> tuple[str, ...]:
-        """The words of a token, in its own case and spelling."""
-        token = normalize(form)
-        if token in self.entries and token != lower(token):
-            return tuple(self.entries[token])
-        entry = self.entry_for(lower(token))
-        if entry is None:
-            return (form,)
-        stem = lower(token).removeprefix(entry[:-1]) if entry[-1] == _STEM else lower(token).removesuffix(entry[1:])
-        words = [word.replace(_STEM, stem) for word in self.entries[entry]]
-        return spelt_as(form, words, lower) if len(words) > 1 else (form,)
+    def proposals(self, corpus: Corpus) -> tuple[Ints, Ints]:
+        """The words of a corpus that an entry divides, and the number of each one's entry."""
+        matches = self.matches(corpus)
+        divides = np.array([*(len(words) > 1 for words in self.entries.values()), False])
+        tokens = np.flatnonzero(divides[matches][corpus.normalized.ids])
+        return tokens, matches[corpus.normalized.ids[tokens]]
 
-    def entry_for(self, token: str) -> str | None:
-        """The key of the entry that a normalized token in lower case falls under."""
-        if token in self.entries:
-            return token
-        for size in range(min(self._longest_affix, len(token) - _SHORTEST_STEM), 0, -1):
-            for key in (_STEM + token[-size:], token[:size] + _STEM):
-                if key in self.entries and token[0].isalpha():
-                    return key
-        return None
-
-    @cached_property
-    def _longest_affix(self) -> int:
-        return max((len(token) - 1 for token in self.entries if _STEM in token), default=0)
+    def divided(self, corpus: Corpus, tokens: Ints, entries: Ints) -> Corpus:
+        """Raw text with these tokens divided by these entries, in their own case and spelling."""
+        forms, listed = corpus.forms.take(tokens).compact(), list(self.entries.items())
+        numbers = np.zeros(len(forms.values), np.int64)
+        numbers[forms.ids] = entries
+        divisions = []
+        for form, number in zip(forms.values, numbers.tolist(), strict=True):
+            entry, words = listed[number]
+            if entry == corpus.lower(entry):
+                token = corpus.lower(normalize(form))
+                words = spelt_as(form, token, words_by(entry, words, token), corpus.lower)
+            divisions.append(words)
+        return _with_words(corpus, tokens, forms.ids, divisions)
 
     @cached_property
-    def _may_divide(self) -> Callable[[str], bool]:
-        """A quick test that every token which is divided passes."""
-        keys = [normalize.lower(token) for token, words in self.entries.items() if len(words) > 1]
-        whole = {*keys, *(token.replace("I", "ı").lower() for token in self.entries)}
-        starts = tuple(token[:-1] for token in keys if token[-1] == _STEM)
-        endings = {token[1:][-2:] for token in keys if token[0] == _STEM}
-        if not starts and not endings:
-            return whole.__contains__
-        return lambda token: (
-            token in whole or token[-2:] in endings or token[-1:] in endings or token.startswith(starts)
-        )
-
-    def __getstate__(self) -> dict[str, object]:
-        return {"entries": self.entries}
+    def _indexes(self) -> "tuple[_Index, dict[tuple[int, int], _Index]]":
+        """Of the whole tokens, and of the prefixes or suffixes of each length, the longest first."""
+        groups = defaultdict[tuple[int, int], dict[str, int]](dict)
+        for number, token in enumerate(self.entries):
+            size = len(token) - 1
+            groups[size * (token[-1] == _STEM), size * (token[0] == _STEM)][token.strip(_STEM)] = number
+        whole = _Index(groups.pop((0, 0), {}))
+        return whole, {sizes: _Index(groups[sizes]) for sizes in sorted(groups, key=sum, reverse=True)}
 
 
-def spelt_as(form: str, words: Sequence[str], lower: Callable[[str], str]) -> tuple[str, ...]:
-    """Words in lower case as the writer of their token would have written them."""
-    token = lower(normalize(form))
+class _Index:
+    """Finds the numbers of many strings, or of their ends, without a Python call for each."""
+
+    def __init__(self, numbers: Mapping[str, int]):
+        self.keys, self.numbers = FeatureIndex(hashing.hash_strings(list(numbers))), np.array([*numbers.values(), -1])
+
+    def find(self, strings: list[str], prefix: int = 0, suffix: int = 0) -> Ints:
+        return self.numbers[self.keys.find(hashing.hash_strings(strings, prefix, suffix))]
+
+
+def words_by(entry: str, words: Sequence[str], token: str) -> list[str]:
+    """The words of an entry, with what its `*` stands for in a token."""
+    stem = token[len(entry) - 1 :] if entry[-1] == _STEM else token[: len(token) - len(entry) + 1]
+    return [word.replace(_STEM, stem) for word in words]
+
+
+def spelt_as(form: str, token: str, words: list[str], lower: Callable[[str], str]) -> list[str]:
+    """The words of a normalized token in lower case, as the writer of its form would have written them."""
+    if form == token:
+        return words
     if len(token) == len(form) == sum(map(len, words)) and token == normalize("".join(words)):
-        return tuple(form[start:end] for start, end in pairwise(accumulate(map(len, words), initial=0)))
+        return [form[start:end] for start, end in pairwise(accumulate(map(len, words), initial=0))]
     if len(form) > 1 and form.isupper():
-        return tuple(word.upper() for word in words)
+        return [word.upper() for word in words]
     first = words[0]
     if form[:1].isupper():
         first = (form[0] if lower(form[0]) == first[0] else first[0].title()) + first[1:]
-    return (first, *words[1:])
+    return [first, *words[1:]]
 
 
-def divided(corpus: Corpus, tokens: Ints, words: Column[tuple[str, ...]]) -> Corpus:
-    """Raw text with each of these tokens replaced by its words, which share its place in the text."""
+def _with_words(corpus: Corpus, tokens: Ints, choices: Ints, divisions: list[list[str]]) -> Corpus:
+    """Raw text with each of these tokens replaced by the words of its choice, which share its place in the text."""
     if corpus.source is None or not len(tokens):
         return corpus
-    counts = np.fromiter(map(len, words.values), np.int64)
-    parts = Column.of(word for division in words.values for word in division)
+    counts = np.fromiter(map(len, divisions), np.int64)
+    parts = Column.of(word for words in divisions for word in words)
     known = dict(zip(corpus.forms.values, count()))
     part_ids = np.array([known.setdefault(part, len(known)) for part in parts.values], np.int32)[parts.ids]
     sizes = np.ones(corpus.n_words, np.int64)
-    sizes[tokens] = counts[words.ids]
-    firsts, ids = offsets_of(sizes), np.repeat(corpus.forms.ids, sizes)
-    ids[ranges(firsts[tokens], sizes[tokens])] = part_ids[ranges(offsets_of(counts)[words.ids], sizes[tokens])]
-    source = dataclasses.replace(corpus.source, words=np.repeat(corpus.source.words, sizes, axis=0))
+    sizes[tokens] = counts[choices]
+    firsts, origins = offsets_of(sizes), np.repeat(np.arange(corpus.n_words), sizes)
+    ids = corpus.forms.ids[origins]
+    ids[ranges(firsts[tokens], sizes[tokens])] = part_ids[ranges(offsets_of(counts)[choices], sizes[tokens])]
+    source = dataclasses.replace(corpus.source, words=corpus.source.words.take(origins, axis=0))
     result = Corpus.from_forms(Column(ids, list(known)).compact(), firsts[corpus.offsets])
     return result.replace(document_starts=corpus.document_starts, origins=corpus.origins, source=source)
 

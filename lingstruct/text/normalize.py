@@ -55,9 +55,7 @@ class Normalization:
         """With I as the capital of ı, if these distinct words are in an alphabet that has a dotless i."""
         words = list(words)
         joined = "".join(words)
-        if "ı" not in joined and "İ" not in joined:
-            return self
-        if sum("ı" in word or "İ" in word for word in words) < _LEAST_TURKIC_SHARE * len(words):
+        if joined.count("ı") + joined.count("İ") <= _LEAST_TURKIC_SHARE * len(words):
             return self
         return replace(self, capitals={**self.capitals, "I": "ı"})
 
@@ -86,7 +84,11 @@ class Normalization:
 
 def without_surrogates(text: str) -> str:
     """Half an emoji, as cutting UTF-16 leaves, cannot be encoded. It becomes one replacement character."""
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    try:
+        text.encode()  # many times quicker than the search
+    except UnicodeEncodeError:
+        return re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return text
 
 
 def _characters(first: int, last: int) -> str:

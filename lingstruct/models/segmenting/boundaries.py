@@ -6,20 +6,23 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from lingstruct._ext import scan
 from lingstruct.arrays import Ints
 from lingstruct.corpus.slices import Slices
-from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier
+from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier, as_keys
 from lingstruct.models.segmenting.gold import Gold
-from lingstruct.runtime.storage import Stored
+from lingstruct.runtime.storage import Stored, check_strings
 from lingstruct.runtime.threads import map_shards
+from lingstruct.text.characters import UNSPACED, define_characters
 from lingstruct.text.cuts import Cuts
 from lingstruct.text.normalize import normalize
 
+_IS_UNSPACED = regex.compile(rf"(?:{UNSPACED}\p{{M}}*+)+", regex.V1).fullmatch
 _N_LABELS = 3
-_LEAST_ERROR_RATE = 1 / 300  # where the rules err more seldom, no classifier finds the errors
+_LEAST_ERROR_RATE = 1 / 150  # where the rules err more seldom, no classifier finds the errors
 _FEWEST_ERRORS = 3
 _LONGEST_SEQUENCE = 64
 _PLACES_AT_ONCE = 4096  # their keys fit in the cache
@@ -27,9 +30,14 @@ _PLACES_AT_ONCE = 4096  # their keys fit in the cache
 
 @dataclass(frozen=True, eq=False)
 class Boundaries:
-    """The kinds of place at which the rules were wrong in training, and a classifier that runs only there."""
+    """The kinds of place at which the rules were wrong in training, and a classifier that runs only there.
+
+    Attributes:
+        words: the treebank's tokens in scripts without spaces, where knowing a word is the best sign of its edges.
+    """
 
     signatures: Ints
+    words: list[str]
     classifier: PlaceClassifier
 
     @classmethod
@@ -42,23 +50,30 @@ class Boundaries:
         if not doubtful.any():
             return None
         places = _places(cuts, doubtful.view(np.uint8))
-        keys = scan.place_features(cuts.text, cuts.starts, cuts.ends, places, False)
+        tokens = Slices(cuts.text, gold.cuts.starts, gold.cuts.ends).column()
+        words = {
+            it: count for it, count in zip(tokens.values, tokens.counts().tolist(), strict=True) if _IS_UNSPACED(it)
+        }
+        words = words if sum(words.values()) > _LEAST_ERROR_RATE * len(tokens) else {}
+        # A word that occurs once would be unknown but for that occurrence, as some will be in new text.
+        keys = _keys(cuts, places, False, _known_words(cuts, _lexicon([it for it in words if words[it] > 1])))
         # A few errors with nothing to set against them would overturn their whole kind, so they teach only their words.
         anecdotal = ((errors < _FEWEST_ERRORS) & (4 * errors > totals))[places["signature"]]
-        keys[anecdotal, : scan.WORD_FEATURE] = 0
+        keys[np.ix_(anecdotal, np.arange(keys.shape[1]) != scan.WORD_FEATURE)] = 0
+        places["adjacent"][anecdotal | np.roll(anecdotal, 1)] = 0
         examples, labels = Examples(keys, places["label"], _sequences(places)), gold.cuts.labels(places["byte"])
         classifier = PlaceClassifier.trained("segmenter", examples, labels, _N_LABELS, seed, n_threads)
-        return cls(np.flatnonzero(doubtful).astype(np.uint16), classifier)
+        return cls(np.flatnonzero(doubtful).astype(np.uint16), sorted(words), classifier)
 
     def corrected(self, cuts: Cuts, lines: bool, n_threads: int | None) -> Cuts:
         places = _places(cuts, self._doubtful)
         if not len(places):
             return cuts
+        known = _known_words(cuts, self._lexicon)
 
         def scores(first: int) -> NDArray[np.floating]:
             part = places[first : first + _PLACES_AT_ONCE]
-            keys = scan.place_features(cuts.text, cuts.starts, cuts.ends, part, lines)
-            return self.classifier.scores(keys, part["label"])
+            return self.classifier.scores(_keys(cuts, part, lines, known), part["label"])
 
         emissions = np.concatenate(list(map_shards(scores, range(0, len(places), _PLACES_AT_ONCE), n_threads)))
         labels = self.classifier.best(emissions, _sequences(places))
@@ -71,14 +86,22 @@ class Boundaries:
     def _doubtful(self) -> NDArray[np.uint8]:
         return np.isin(np.arange(scan.N_SIGNATURES), self.signatures).view(np.uint8)
 
+    @cached_property
+    def _lexicon(self) -> scan.Lexicon | None:
+        return _lexicon(self.words)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Boundaries, (self.signatures, self.words, self.classifier)
+
     def stored(self) -> Stored:
         stored = self.classifier.stored()
-        stored.arrays["signatures"] = self.signatures
+        stored.arrays["signatures"], stored.facts["words"] = self.signatures, self.words
         return stored
 
     @classmethod
     def restored(cls, stored: Stored) -> Self:
-        return cls(stored.arrays["signatures"], PlaceClassifier.restored(stored, _N_LABELS))
+        check_strings(stored.facts["words"])
+        return cls(stored.arrays["signatures"], stored.facts["words"], PlaceClassifier.restored(stored, _N_LABELS))
 
 
 def divided_words(cuts: Cuts, gold: Gold) -> list[str]:
@@ -88,7 +111,35 @@ def divided_words(cuts: Cuts, gold: Gold) -> list[str]:
     tokens, totals = Slices(cuts.text, gold.cuts.starts, gold.cuts.ends), Counter(words.tolist())
     twofold = np.flatnonzero((ends - firsts == 2) & cuts.has(scan.WORD) & words.test(str.isalpha))
     found = Counter(normalize.lower(normalize(f"{tokens[it]} {tokens[it + 1]}")) for it in firsts[twofold].tolist())
-    return [it for it, count in found.items() if 2 * count > totals[it.replace(" ", "")] > 0 and it.count(" ") == 1]
+    return [
+        it
+        for it, count in found.items()
+        if count >= _FEWEST_ERRORS and 2 * count > totals[it.replace(" ", "")] > 0 and it.count(" ") == 1
+    ]
+
+
+def _lexicon(words: list[str]) -> scan.Lexicon | None:
+    if not words:
+        return None
+    define_characters("".join(words).encode())
+    beginnings = {word[:size] for word in words for size in range(1, min(len(word), 32))}
+    return scan.Lexicon([(it.encode(), scan.WHOLE) for it in words] + [(it.encode(), scan.BOUND) for it in beginnings])
+
+
+def _known_words(cuts: Cuts, lexicon: scan.Lexicon | None) -> Ints | None:
+    return None if lexicon is None else scan.known_words(cuts.text, lexicon)
+
+
+def _keys(cuts: Cuts, places: NDArray[np.void], lines: bool, known: Ints | None) -> Ints:
+    keys = scan.place_features(cuts.text, cuts.starts, cuts.ends, places, lines)
+    if known is None:
+        return keys
+    begins, ends, across = np.minimum(known[places["byte"]], 7).astype(np.uint64).T
+    rule = places["label"].astype(np.uint64)
+    sizes = [begins, ends, across, begins << 3 | ends, begins << 6 | ends << 3 | across, across << 2 | rule]
+    sizes += [(begins > 0) * np.uint64(16) | (ends > 0) * np.uint64(8) | (across > 0) * np.uint64(4) | rule]
+    sizes += [keys[:, scan.LEFT_FEATURE] + (across > 0), keys[:, scan.RIGHT_FEATURE] + (across > 0)]
+    return np.hstack([keys, as_keys(sizes)])
 
 
 def _places(cuts: Cuts, doubtful: NDArray[np.uint8]) -> NDArray[np.void]:

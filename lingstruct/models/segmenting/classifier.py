@@ -18,7 +18,7 @@ from lingstruct.structures import Chain
 
 _PRIOR = 3.0  # the score of the rules' own label: one corrected place changes its like, and not its whole kind
 _PLACES_IN_A_STEP = 128
-_EPOCHS, _FEWEST_STEPS = 8, 60
+_EPOCHS, _FEWEST_STEPS = 8, 300
 _RATE = 0.25
 _NEGLIGIBLE = 0.05  # a feature whose weights are all smaller is forgotten
 
@@ -100,6 +100,13 @@ class PlaceClassifier:
         if shapes_of(stored.weights) != {"emissions": (len(index), n_labels), "transitions": (n_labels, n_labels)}:
             raise ValueError("its weights do not fit its features and labels")
         return cls(index, stored.weights)
+
+
+def as_keys(features: list[Ints]) -> Ints:
+    """(places, features) keys from each feature's values, which are unsigned 64-bit numbers."""
+    seeds = np.arange(1, len(features) + 1, dtype=np.uint64) << 32
+    keys: Ints = (np.stack(features, axis=1) + seeds) * np.uint64(0x9E3779B97F4A7C15) | 1
+    return keys
 
 
 def _prior(defaults: Ints, n_labels: int) -> Floats:

@@ -3,18 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from lingstruct._ext import hashing, scan
 from lingstruct.arrays import Ints
-from lingstruct.corpus import Column, Corpus
+from lingstruct.corpus import Corpus
 from lingstruct.corpus.slices import Slices
 from lingstruct.features.index import FeatureIndex
-from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier
+from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier, as_keys
 from lingstruct.models.segmenting.gold import Gold
-from lingstruct.resources.contractions import Contractions, divided
+from lingstruct.resources.contractions import Contractions, words_by
 from lingstruct.runtime.storage import Stored
 from lingstruct.text.normalize import normalize
 
@@ -23,6 +24,8 @@ WHOLE, DIVIDED = 0, 1
 _SHORTEST_STEM = 2
 _MOST_CONTEXT = 3  # characters of the stem that an ending's rule may spell out
 _LEAST_SHARE = 0.03  # of the word types with an ending, those that its rule must fit
+# Of a place's features, those that show the words and shapes on either side of the token that ends there.
+_CONTEXT = [1, 2, 8, 9, 11, 12, 13, 14, 22, 26, 27]
 _Words = tuple[str, ...]
 
 
@@ -48,9 +51,9 @@ class Divisions:
         has_endings = any("*" in token for token in table.entries)
         stems = [token for token, counts in seen.items() if counts[()] and has_endings]
         untrained = cls(table, FeatureIndex(np.unique(hashing.hash_strings(stems))))
-        chosen, proposed = table.proposals(corpus)
+        chosen, entries = table.proposals(corpus)
         labels = np.array([DIVIDED if gold.words[token] else WHOLE for token in chosen.tolist()])
-        examples = untrained._examples(corpus, tokens, chosen, proposed, lines=False)
+        examples = untrained._examples(corpus, tokens, chosen, entries, lines=False)
         if (labels == examples.defaults).all():
             return untrained
         return cls(
@@ -59,34 +62,44 @@ class Divisions:
 
     def split(self, corpus: Corpus, overruled: Contractions | None) -> Corpus:
         """Raw text with its multiword tokens divided, but for those that the table `overruled` has an entry for."""
-        chosen, words = self.table.divisions(corpus)
-        if overruled and len(chosen):
-            kept = np.flatnonzero(corpus.lowered.take(chosen).compact().test(lambda it: not overruled.entry_for(it)))
-            chosen, words = chosen[kept], words.take(kept)
-        if corpus.source is None or not len(chosen):
+        if corpus.source is None:
+            return corpus
+        chosen, entries = self.table.proposals(corpus)
+        if overruled:
+            kept = overruled.matches(corpus)[corpus.normalized.ids[chosen]] < 0
+            chosen, entries = chosen[kept], entries[kept]
+        if not len(chosen):
             return corpus
         tokens, lines = corpus.source.joined(corpus.lengths), corpus.source.format == "lines"
-        keys, labels, _ = self._examples(corpus, tokens, chosen, words, lines)
+        keys, labels, _ = self._examples(corpus, tokens, chosen, entries, lines)
         if self.classifier is not None:
             labels = self.classifier.scores(keys, labels).argmax(axis=1)
-        kept = np.flatnonzero(labels == DIVIDED)
-        return divided(corpus, chosen[kept], words.take(kept))
+        return self.table.divided(corpus, chosen[labels == DIVIDED], entries[labels == DIVIDED])
 
-    def _examples(self, corpus: Corpus, tokens: Slices, chosen: Ints, words: Column[_Words], lines: bool) -> Examples:
+    def _examples(self, corpus: Corpus, tokens: Slices, chosen: Ints, entries: Ints, lines: bool) -> Examples:
         """The features of the place where each chosen token ends, and those of its spelling."""
         places = np.zeros(len(chosen), scan.PLACE)
         places["byte"], places["token"] = tokens.ends[chosen], chosen
-        context = scan.place_features(tokens.text, tokens.starts, tokens.ends, places, lines)
-        types = corpus.lowered.take(chosen).compact()
-        some = np.zeros(len(types.values), np.int64)
-        some[types.ids] = words.ids
-        firsts = [corpus.lower(normalize(words.values[division][0])) for division in some.tolist()]
-        known = (self.stems.find_names(firsts) >= 0).tolist()
-        entries = [self.table.entry_for(token) or token for token in types.values]
-        names = [name for row in zip(types.values, entries, known, strict=True) for name in _spelling(*row)]
-        own = hashing.hash_strings(names).reshape(len(entries), -1)
-        defaults = np.array([WHOLE if "*" in entry else DIVIDED for entry in entries])
-        return Examples(np.hstack([context, own[types.ids]]), defaults[types.ids], np.arange(len(chosen) + 1))
+        context = scan.place_features(tokens.text, tokens.starts, tokens.ends, places, lines)[:, _CONTEXT]
+        types, listed = corpus.normalized.take(chosen).compact(), list(self.table.entries.items())
+        numbers = np.zeros(len(types.values), np.int64)
+        numbers[types.ids] = entries
+        words, rules = corpus.spelling.lower_all(types.values), [listed[number] for number in numbers.tolist()]
+        firsts = [
+            word[: len(word) + 1 - len(entry)] + parts[0][1:] if entry[0] == "*" else parts[0]
+            for word, (entry, parts) in zip(words, rules, strict=True)
+        ]
+        by_ending = np.array([entry[0] == "*" for entry, _ in listed])[numbers]
+        evidence = (1 + by_ending + 2 * (self.stems.find_names(firsts) >= 0)).astype(np.uint64)
+        sizes = np.minimum(np.fromiter(map(len, firsts), np.uint64, len(firsts)), 10)
+        entry, endings = (
+            hashing.hash_strings([it for it, _ in listed])[numbers],
+            partial(hashing.hash_strings, words, 0),
+        )
+        own = [entry, endings(0), evidence, entry + evidence, endings(2) + evidence, sizes << 3 | evidence]
+        own += [endings(size) for size in (2, 3, 4, 5, 6, 8)]
+        defaults = np.where(by_ending, WHOLE, DIVIDED)[types.ids]
+        return Examples(np.hstack([context, as_keys(own)[types.ids]]), defaults, np.arange(len(chosen) + 1))
 
     def stored(self) -> Stored:
         stored = self.classifier.stored() if self.classifier else Stored("classifier", {})
@@ -99,29 +112,21 @@ class Divisions:
         return cls(Contractions(stored.facts["table"]), FeatureIndex(stored.arrays["stems"]), classifier)
 
 
-def _spelling(token: str, entry: str, has_known_stem: bool) -> list[str]:
-    size, by_ending = len(entry), "*" in entry
-    return [
-        f"entry {entry}",
-        f"token {token}",
-        f"stem {has_known_stem} {by_ending}",
-        f"stem {has_known_stem} {entry}",
-        f"stem {has_known_stem} {token[-2:]}",
-        f"size {min(len(token) - size, 8)} {by_ending}",
-        *(f"ending {token[-size - more :]}" for more in range(3)),
-    ]
-
-
 def _table(seen: dict[str, Counter[_Words]]) -> Contractions:
     """Rules for endings, and entries for the tokens that are frequent or that no rule explains."""
     usual = {token: max(filter(None, counts), key=counts.__getitem__, default=()) for token, counts in seen.items()}
     rules = Contractions(_ending_rules(usual))
+    matches = rules.matches(Corpus.from_sentences([list(usual)])).tolist()
+    listed = list(rules.entries.items())
+    by_rule = {
+        it: tuple(words_by(*listed[rule], it)) if rule >= 0 else () for it, rule in zip(usual, matches, strict=True)
+    }
     whole = {
         token: words
         for token, words in usual.items()
         if words
         and 10 * seen[token][words] > seen[token].total()
-        and (seen[token][words] > 2 or rules.words_of(token) != words)
+        and (seen[token][words] > 2 or by_rule[token] != words)
     }
     return Contractions(dict(sorted((rules.entries | whole).items())))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import regex
 
 from lingstruct._ext import scan
 from lingstruct.corpus import Corpus
@@ -15,6 +16,7 @@ from lingstruct.text.cuts import Cuts
 _TEXT = re.compile(r"^#\s*text\s*=(.*)", re.MULTILINE)
 _NEW_PARAGRAPH = re.compile(r"^#\s*new(?:par|doc)\b", re.MULTILINE)
 _GLUED = re.compile(r"^(?:\d+-)?(\d+)\t.*\bSpaceAfter=No\b", re.MULTILINE)
+_ENDS_IN_PUNCTUATION = regex.compile(r"\p{P}$").search
 _PADDING = "".join(map(chr, range(33))) + "\xa0\u200b\ufeff"
 
 NO_SPACING = 'a segmenter is trained on CoNLL-U with "# text" lines or SpaceAfter=No, and this has neither'
@@ -52,6 +54,8 @@ class Gold:
                     tokens.append((form, "" if end in glued else " "))
                     words.append(tuple(forms[word:end]) if word in multiword else ())
                 word = end
+            if tokens and not _ENDS_IN_PUNCTUATION(tokens[-1][0]):  # then nothing but a space could end the sentence
+                tokens[-1] = tokens[-1][0], " "
             if _NEW_PARAGRAPH.search(block):
                 text += b"\n\n"
             for place, (form, gap) in enumerate(_as_in_text(tokens, _TEXT.search(block))):

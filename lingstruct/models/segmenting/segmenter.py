@@ -12,7 +12,7 @@ import numpy as np
 from lingstruct._ext import scan
 from lingstruct.arrays import offsets_of
 from lingstruct.corpus import Bitext, Corpus, Links
-from lingstruct.corpus.raw import Cutting, parse_lines, parse_text
+from lingstruct.corpus.raw import RAW_FORMATS, Cutting, parse_lines, parse_text
 from lingstruct.corpus.slices import Slices, interleave
 from lingstruct.corpus.source import Source
 from lingstruct.errors import InputWarning
@@ -28,6 +28,7 @@ from lingstruct.models.segmenting.sample import Sample
 from lingstruct.resources import Contractions
 from lingstruct.runtime.storage import Stored
 from lingstruct.text.cuts import Cuts, scanned, with_runs_divided
+from lingstruct.text.normalize import without_surrogates
 from lingstruct.text.rules import Rules
 
 Item = TypeVar("Item")
@@ -143,6 +144,7 @@ class Segmenter(Model):
         """
         if not isinstance(text, str):
             raise TypeError(f"segment takes a string; got {text!r:.60}")
+        text = without_surrogates(text)
         if lines:
             ended = text if text.endswith("\n") or not text else text + "\n"
             return parse_lines(ended, tokenized=tokenized, segmenter=self)
@@ -173,6 +175,8 @@ class Segmenter(Model):
 
     def divide(self, corpus: Corpus) -> Corpus:
         """Raw text with each multiword token divided into its words, which share its place in the text."""
+        if corpus.source is None or corpus.source.format not in RAW_FORMATS:
+            return corpus
         if self.divisions_ is not None:
             corpus = self.divisions_.split(corpus, self.contractions)
         table = self._table()
