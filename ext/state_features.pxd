@@ -52,6 +52,7 @@ cdef struct Anchor:
 cdef struct Source:
     int32_t anchor
     int32_t fact
+    uint32_t low_factor, high_factor
 
 
 cdef struct Term:
@@ -103,11 +104,13 @@ cdef inline uint64_t fact_of(const Word* word, int fact, const Word* front) noex
 
 cdef inline uint64_t signature_of(const Program* program, const Group* group, uint64_t signature) noexcept nogil:
     """A hash of the group's sources, from the given start."""
+    cdef const Source* source
+    cdef uint64_t fact
     cdef Py_ssize_t k
     for k in range(group.first_source, group.end_source):
-        signature += program.words[program.sources[k].anchor].facts[program.sources[k].fact]
-        signature *= 0x9E3779B97F4A7C15ULL
-        signature ^= signature >> 32
+        source = &program.sources[k]
+        fact = program.words[source.anchor].facts[source.fact]
+        signature += (fact ^ fact >> 32) * (<uint64_t>source.high_factor << 32 | source.low_factor | 1)
     return signature
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t
 
 cdef enum:
     SUBJECT = 1
@@ -24,6 +24,13 @@ cdef double PRICE = 1e6
 cdef float LAST_RESORT = -1000
 
 SLOTS = {"subject": SUBJECT, "object": OBJECT, "oblique": OBLIQUE, "clausal": CLAUSAL}
+
+
+cdef struct Candidate:
+    float score
+    int32_t label
+    uint32_t accepted_by
+    int16_t role, slots
 
 
 @cython.final
@@ -47,22 +54,32 @@ cdef class Labelling:
     cdef const uint8_t[::1] slots
     cdef uint32_t nominal_roles
     cdef int32_t[::1] labels
+    cdef Py_ssize_t size  # of the longest sentence, with its root
+    cdef bint has_room  # for `choose_together`
     # For one sentence, by position:
     cdef Py_ssize_t before  # position + before is the word's number in the corpus
     cdef int32_t[::1] first_dependent, next_sibling, order
     cdef uint8_t[::1] filled
+    cdef Candidate[:, ::1] candidates
+    cdef int32_t[::1] n_candidates
     cdef double[:, ::1] inside  # [position, role]: the best score of the words below
     cdef int32_t[:, :, ::1] choices  # [position, filling]: its label, and the filling before it
 
     def __init__(self, scores, allowed, heads, offsets, kinds, roles, accepted_by, slots, uint32_t nominal_roles):
         self.scores, self.allowed, self.heads, self.offsets, self.kinds = scores, allowed, heads, offsets, kinds
         self.roles, self.accepted_by, self.slots, self.nominal_roles = roles, accepted_by, slots, nominal_roles
-        cdef Py_ssize_t sentence, size = 1
+        self.size = 1
+        cdef Py_ssize_t sentence
         for sentence in range(self.offsets.shape[0] - 1):
-            size = max(size, self.offsets[sentence + 1] - self.offsets[sentence] + 1)
-        self.first_dependent, self.next_sibling, self.order = np.empty((3, size), np.int32)
-        self.filled, self.inside = np.empty(size, np.uint8), np.empty((size, MAX_ROLES))
-        self.choices = np.empty((size, N_FILLINGS, 2), np.int32)
+            self.size = max(self.size, self.offsets[sentence + 1] - self.offsets[sentence] + 1)
+        self.filled = np.empty(self.size, np.uint8)
+
+    cdef int make_room(self) except -1 with gil:
+        self.first_dependent, self.next_sibling, self.order, self.n_candidates = np.empty((4, self.size), np.int32)
+        self.candidates = np.empty((self.size, self.slots.shape[0]), "f4,i4,u4,i2,i2")
+        self.inside, self.choices = np.empty((self.size, MAX_ROLES)), np.empty((self.size, N_FILLINGS, 2), np.int32)
+        self.has_room = True
+        return 0
 
     def best(self):
         """The labels with the highest sum of scores, among those that break the fewest rules."""
@@ -75,20 +92,28 @@ cdef class Labelling:
                 length = self.offsets[sentence + 1] - self.offsets[sentence]
                 self.choose_alone(length)
                 if not self.is_valid(length):
+                    if not self.has_room:
+                        self.make_room()
                     self.choose_together(length)
         return labels
 
     cdef void choose_alone(self, Py_ssize_t length) noexcept nogil:
         """Most sentences are valid once each word has the best label that some head would accept."""
-        cdef Py_ssize_t position, word, label, best
+        cdef Py_ssize_t position, word, label, best, n_scored = self.scores.shape[1] if self.allowed is None else 0
         cdef const uint32_t* accepted_by
+        cdef const float* scores
         cdef float highest
         for position in range(1, length + 1):
             word, accepted_by = self.before + position, &self.accepted_by[self.row_of(position), 0]
-            best, highest = -1, -INFINITY
-            for label in range(self.slots.shape[0]):
-                if accepted_by[label] and self.score(word, label) > highest:
-                    best, highest = label, self.score(word, label)
+            best, highest, scores = -1, LAST_RESORT, &self.scores[word, 0]
+            for label in range(n_scored):
+                if scores[label] > highest and accepted_by[label]:
+                    best, highest = label, scores[label]
+            if best < 0:
+                highest = -INFINITY
+                for label in range(self.slots.shape[0]):
+                    if accepted_by[label] and self.score(word, label) > highest:
+                        best, highest = label, self.score(word, label)
             self.labels[word] = best
 
     cdef bint is_valid(self, Py_ssize_t length) noexcept nogil:
@@ -130,36 +155,59 @@ cdef class Labelling:
             k += 1
         for k in range(n_ordered - 1, 0, -1):
             position, done = self.order[k], 0
-            for label in range(self.slots.shape[0]):
-                role = self.roles[self.row_of(position), label]
+            self.list_candidates(position)
+            for label in range(self.n_candidates[position]):
+                role = self.candidates[position, label].role
                 if not done >> role & 1:
                     self.inside[position, role] = self.label_dependents(position, role, False)
                     done |= 1U << role
         for k in range(n_ordered):
             self.label_dependents(self.order[k], self.role_of(self.order[k]) if k else 0, True)
 
+    cdef void list_candidates(self, Py_ssize_t position) noexcept nogil:
+        """Of the labels that the rules treat alike, only the best matters. Nor do those that no head accepts,
+        if the word has others."""
+        cdef Py_ssize_t label, k, count = 0, word = self.before + position, row = self.row_of(position)
+        cdef Candidate* listed = &self.candidates[position, 0]
+        cdef Candidate new
+        for label in range(self.slots.shape[0]):
+            if self.labels[word] >= 0 and not self.accepted_by[row, label]:
+                continue
+            new = Candidate(
+                self.score(word, label), label, self.accepted_by[row, label], self.roles[row, label], self.slots[label]
+            )
+            k = 0
+            while k < count and not (
+                listed[k].accepted_by == new.accepted_by and listed[k].role == new.role and listed[k].slots == new.slots
+            ):
+                k += 1
+            if new.score > (listed[k].score if k < count else -INFINITY):
+                listed[k], count = new, max(count, k + 1)
+        self.n_candidates[position] = count
+
     cdef double label_dependents(self, Py_ssize_t head, int role, bint write) noexcept nogil:
         """The best score of the words below a head in a role."""
-        cdef double[N_FILLINGS] totals, earlier, gains
-        cdef int32_t[N_FILLINGS] labels
-        cdef Py_ssize_t position = self.first_dependent[head], last = 0
-        cdef int filling, slots, best = 0
+        cdef double[N_FILLINGS] totals, earlier
+        cdef Py_ssize_t k, position = self.first_dependent[head], last = 0
+        cdef const Candidate* candidate
+        cdef int filling, best = 0
         cdef double total
         if not position:
             return 0
         for filling in range(N_FILLINGS):
             totals[filling] = -INFINITY if filling else 0
         while position:
-            self.best_by_slots(position, role, gains, labels)
             for filling in range(N_FILLINGS):
                 earlier[filling], totals[filling] = totals[filling], -INFINITY
-            for slots in range(N_FILLINGS):
-                for filling in range(N_FILLINGS if gains[slots] > -INFINITY else 0):
-                    total = earlier[filling] + gains[slots] - PRICE * clash(filling, slots)
-                    if total > totals[filling | slots]:
-                        totals[filling | slots] = total
-                        self.choices[position, filling | slots, 0] = labels[slots]
-                        self.choices[position, filling | slots, 1] = filling
+            for filling in range(N_FILLINGS):
+                for k in range(self.n_candidates[position] if earlier[filling] > -INFINITY else 0):
+                    candidate = &self.candidates[position, k]
+                    total = earlier[filling] + candidate.score + self.inside[position, candidate.role]
+                    total -= PRICE * (clash(filling, candidate.slots) + (~candidate.accepted_by >> role & 1))
+                    if total > totals[filling | candidate.slots]:
+                        totals[filling | candidate.slots] = total
+                        self.choices[position, filling | candidate.slots, 0] = candidate.label
+                        self.choices[position, filling | candidate.slots, 1] = filling
             position = self.next_sibling[position]
         for filling in range(N_FILLINGS):
             totals[filling] -= PRICE * self.lacks_clause(role, filling)
@@ -175,18 +223,6 @@ cdef class Labelling:
                 self.labels[self.before + last] = self.choices[last, filling, 0]
                 filling, last = self.choices[last, filling, 1], self.next_sibling[last]
         return totals[best]
-
-    cdef inline void best_by_slots(self, Py_ssize_t position, int role, double* gains, int32_t* labels) noexcept nogil:
-        """For each set of slots, the word's best label that fills them under a head in this role."""
-        cdef Py_ssize_t label, word = self.before + position, row = self.row_of(position)
-        cdef double gain
-        for label in range(N_FILLINGS):
-            gains[label], labels[label] = -INFINITY, 0
-        for label in range(self.slots.shape[0]):
-            gain = self.score(word, label) + self.inside[position, self.roles[row, label]]
-            gain -= PRICE * (~self.accepted_by[row, label] >> role & 1)
-            if gain > gains[self.slots[label]]:
-                gains[self.slots[label]], labels[self.slots[label]] = gain, label
 
     cdef inline float score(self, Py_ssize_t word, Py_ssize_t label) noexcept nogil:
         if self.allowed is not None and not self.allowed[word, label]:

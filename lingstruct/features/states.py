@@ -89,7 +89,7 @@ class StateProgram:
         self._keys = Program.of([[self._in_text(atom)] for atom in self._columns], list(map(str, self._columns)), [])
         self._links = [(0, 0), (1, 0)]  # stand-ins for the top and the front
         self._anchors = {anchor: self._follow(anchor) for anchor in dict.fromkeys(atom.anchor for atom in atoms)}
-        self._sources: list[tuple[int, int]] = []
+        self._sources: list[list[int]] = []
         self._terms: list[list[int]] = []
         self._blocks: list[list[int]] = []
         groups = [
@@ -123,7 +123,7 @@ class StateProgram:
             else:
                 sources.add((anchor, _FACTS.index(atom.attribute) if atom.attribute in _FACTS else _POSITION))
         group = [len(self._sources), len(self._sources) + len(sources), len(self._blocks), len(templates), bits]
-        self._sources += sorted(sources)
+        self._sources += [[*source, *_keys([f"low {source}", f"high {source}"])] for source in sorted(sources)]
         for start in range(0, len(templates), arc_eager.BLOCK_SIZE):
             self._add_block(templates[start : start + arc_eager.BLOCK_SIZE])
         return group

@@ -64,6 +64,7 @@ class ArcEagerParser(Parser):
     DELEXICALIZED_TEMPLATES: ClassVar[tuple[str, ...]] = state_templates.DELEXICALIZED
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = state_templates.CLUSTERS
     MORPHOLOGY_TEMPLATES: ClassVar[tuple[str, ...]] = state_templates.MORPHOLOGY
+    QUICK_TEMPLATES: ClassVar[tuple[str, ...]] = state_templates.QUICK
 
     beam_size: int = 8
     beam_margin: float | None = None

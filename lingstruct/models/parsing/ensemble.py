@@ -1,5 +1,6 @@
 """Parsers that vote on each arc (Sagae and Lavie 2006)."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import count, pairwise
@@ -101,6 +102,9 @@ class EnsembleParser(Parser):
 
     def _is_projective(self) -> bool:
         return False
+
+    def _morphology_read(self) -> Sequence[str]:
+        return self.members_[0].state_.morphology_layers
 
     def _on_threads(self) -> list[Parser]:
         return [copy(member).set_params(n_threads=self.n_threads) for member in self.members_]

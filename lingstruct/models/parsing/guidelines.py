@@ -1,5 +1,6 @@
 """The rules that the guidelines of Universal Dependencies set for trees, as its validator applies them at level 3."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -59,6 +60,7 @@ _ARGUMENTS = _set("dislocated expl iobj nmod nsubj obj obl vocative")
 _NOMINAL_ROLES = (1 | 1 << len(_ROLES)) << _ROLES.index("nominal")
 
 _ALWAYS_OFFERED = ("dep", "punct", "root")  # with these, every tree whose punctuation is in place has valid labels
+_FEATURES = re.compile("ExtPos|Poss|Polarity")
 _OTHER_TAG = len(UPOS)
 # What the rules ask of a word: its tag, whether it is nominal, possessive and negative, and where its head is.
 _KINDS = (len(UPOS) + 1, 2, 2, 2, 3)
@@ -87,10 +89,12 @@ class Guidelines:
 
     def __init__(self, corpus: Corpus, names: Sequence[str], known: Labels | None = None):
         self._offsets, self._known = corpus.offsets.astype(np.int64, copy=False), known
-        self.names = tuple(dict.fromkeys([*names, *_ALWAYS_OFFERED, *([] if known is None else known.names())]))
-        pairs = Column.paired(corpus.upos, corpus.feats)
-        self._kinds = np.array([_kind(*pair) for pair in pairs.values], np.int32)[pairs.ids]
-        self._is_punctuation = corpus.upos.test({"PUNCT"}.__eq__)
+        self.names = _offered((*names, *([] if known is None else known.names())))
+        upos, feats = corpus.upos, corpus.layers.get("feats")
+        self._kinds, self._is_punctuation = (row.take(upos.ids) for row in _of_tags(tuple(upos.values)))
+        if feats is not None and (marked := _is_marked(tuple(feats.values)).take(feats.ids).nonzero()[0]).size:
+            pairs = Column.paired(upos.take(marked), feats.take(marked))
+            self._kinds[marked] = np.array([_kind(*pair) for pair in pairs.values], np.int32)[pairs.ids]
 
     def heads(self, heads: Ints, fixed: Bools | None = None, sentences: Ints | None = None) -> Ints:
         """The trees without the arcs that no relation makes valid: those out of punctuation, and those into it
@@ -122,6 +126,24 @@ def _are_universal(relations: tuple[str, ...]) -> bool:
 
 def _universal(relation: str) -> str:
     return relation.partition(":")[0]
+
+
+@lru_cache(16)
+def _offered(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*names, *_ALWAYS_OFFERED]))
+
+
+@lru_cache(16)
+def _of_tags(values: tuple[frozenset[str], ...]) -> tuple[Ints, Bools]:
+    """The kind of a word with no features that matter, and whether it is punctuation."""
+    kinds = np.array([_kind(tags, frozenset()) for tags in values], np.int32)
+    return kinds, np.array([tags == {"PUNCT"} for tags in values], bool)
+
+
+@lru_cache(16)
+def _is_marked(values: tuple[frozenset[str], ...]) -> Bools:
+    """Whether the features may matter to the rules."""
+    return np.array([any(_FEATURES.search(bundle) for bundle in bundles) for bundles in values], bool)
 
 
 @lru_cache(1 << 14)

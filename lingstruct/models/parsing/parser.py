@@ -229,8 +229,11 @@ class Parser(Model):
     def _parsed(self, corpus: Corpus, keep_heads: bool, known: Labels | None = None) -> Corpus:
         return parse_in_pieces(partial(self._parse, keep_heads=keep_heads, known=known), corpus, keep_heads)
 
+    def _morphology_read(self) -> Sequence[str]:
+        return self.state_.morphology_layers
+
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        missing = [name for name in self.reads if name in morphology.LAYERS and not corpus.has(name)]
+        missing = [name for name in self._morphology_read() if not corpus.has(name)]
         if missing and corpus.n_words:
             message = f"this parser reads {' and '.join(missing)}, which the text lacks; it will parse less well"
             warnings.warn(message, InputWarning, stacklevel=3)

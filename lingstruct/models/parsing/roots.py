@@ -1,6 +1,7 @@
 """Keeps the head 0 and the relation `root` together."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,8 +43,15 @@ def _with_roots(corpus: Corpus, merits: Ints) -> Corpus:
 
 def with_one_root(deprels: Labels, heads: Ints) -> Labels:
     """The relations with `root` on just the words that the root heads, and `dep` where none is known."""
-    names = sorted({ROOT, UNSPECIFIED, *deprels.names()})
-    chosen = deprels.indices(names)
-    chosen[(chosen < 0) | (chosen == names.index(ROOT))] = names.index(UNSPECIFIED)
-    chosen[heads == 0] = names.index(ROOT)
-    return Labels.from_indices(chosen, names)
+    indices, values = _with_and_without_root(tuple(deprels.values))
+    ids = indices.take(deprels.ids)
+    ids[heads == 0] = 0
+    return Labels(ids, values)
+
+
+@lru_cache(16)
+def _with_and_without_root(values: tuple[frozenset[str], ...]) -> tuple[Ints, list[frozenset[str]]]:
+    """What each value becomes below another word, as an index into new values that start with `root`."""
+    root, unspecified = frozenset([ROOT]), frozenset([UNSPECIFIED])
+    column = Labels.of([root, *(value if len(value) == 1 and value != root else unspecified for value in values)])
+    return column.ids[1:], list(column.values)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 from lingstruct.arrays import Floats
@@ -41,6 +42,11 @@ class ParserState:
     normalization: Normalization = normalize
     network: Network | None = None
 
+    @cached_property
+    def morphology_layers(self) -> list[str]:
+        """Those that the templates read."""
+        return [name for name in morphology.LAYERS if name in morphology.layers_behind(self.templates)]
+
     def attributes(self, corpus: Corpus) -> Attributes:
         if self.needs_tags and corpus.n_words and not corpus.has("upos"):
             raise InputError(
@@ -48,7 +54,8 @@ class ParserState:
                 "tagger by `lingstruct train parser --with-tagger` or `lingstruct bootstrap`"
             )
         corpus = corpus.seen_through(self.normalization)
-        return Attributes(corpus, self.lexicons, morphology.morphology_columns(corpus, self.templates))
+        columns = morphology.morphology_columns(corpus, self.templates) if "feats" in self.morphology_layers else None
+        return Attributes(corpus, self.lexicons, columns)
 
     def store(self, stored: Stored) -> None:
         stored.facts |= {"templates": self.templates, "lexicons": self.lexicons, "labels": self.labels}
