@@ -171,7 +171,7 @@ def trained_scores():
     gold = treebank("en", "test")
     known = rng.random(gold.n_words) < 0.5
     tagger = ls.Tagger().fit(treebank("en"))
-    scores = tagger.chain_.scorer(Inputs(gold)).predictor(tagger.weights_)(np.arange(len(gold))).scores
+    scores = tagger.chain_.scorer(Inputs(gold)).lattice(np.arange(len(gold)), tagger.weights_).scores
     chain = scores["emissions"], scores["transitions"], LENGTHS
     tree = ls.GraphParser().fit(treebank("en")).arc_scores(gold), LENGTHS
     some_heads = Treebank.of(gold.replace(heads=np.where(known, gold.heads, -1)))

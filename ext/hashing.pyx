@@ -6,96 +6,29 @@ The hash functions are part of the model format. Key 0 stands for an absent valu
 import numpy as np
 
 cimport cython
-from cpython.unicode cimport (
-    PyUnicode_4BYTE_KIND,
-    PyUnicode_DATA,
-    PyUnicode_FromKindAndData,
-    PyUnicode_GET_LENGTH,
-    PyUnicode_KIND,
-    PyUnicode_READ,
-)
+from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
+from keys cimport (
+    EMPTY, MAX_SHAPE, ROW_BITS, affix_key, finish, mix, mix_text, place_of, shape_key, value_at, write_shape
+)
 from simd cimport prefetch
 
 cdef enum:
-    # What a template sees where there is no word.
-    BEFORE_SENTENCE = 1
-    AFTER_SENTENCE = 2
-    ROOT = 3
-    NO_SUCH_WORD = 4
-
-    MAX_SHAPE = 32
-    TABULATED = 0x600  # characters whose class is looked up: Latin, Greek, Cyrillic and more
     LOOKAHEAD = 16  # keys whose table entries are fetched ahead of time
-
-cdef uint64_t ROW_BITS = 0xFFFFFFFFULL
-cdef uint64_t EMPTY = 0x243F6A8885A308D3ULL  # the state before a string's first character
-
-OUTSIDE = BEFORE_SENTENCE, AFTER_SENTENCE
-
-
-cdef inline uint64_t mix(uint64_t state, uint64_t value) noexcept nogil:
-    state = (state ^ value) * 0x9E3779B97F4A7C15ULL
-    return state ^ (state >> 32)
-
-
-cdef inline uint64_t finish(uint64_t state) noexcept nogil:
-    state = mix(state, 0)
-    return state + (state == 0)
-
-
-cdef inline uint64_t mix_text(uint64_t state, str text, Py_ssize_t start, Py_ssize_t end) noexcept:
-    cdef unsigned int kind = PyUnicode_KIND(text)
-    cdef void* data = PyUnicode_DATA(text)
-    cdef Py_ssize_t position
-    for position in range(start, end):
-        state = mix(state, PyUnicode_READ(kind, data, position))
-    return state
 
 
 def hash_strings(list strings not None, Py_ssize_t prefix=0, Py_ssize_t suffix=0):
     """A key for each string, or for its first `prefix` or last `suffix` characters; 0 for None."""
     keys = np.zeros(len(strings), np.uint64)
     cdef uint64_t[::1] out = keys
-    cdef Py_ssize_t i, start, length
+    cdef Py_ssize_t i
     cdef str string
     for i in range(len(strings)):
         if strings[i] is not None:
             string = strings[i] if type(strings[i]) is str else str(strings[i])
-            length = len(string)
-            start = max(length - suffix, 0) if suffix else 0
-            out[i] = finish(mix_text(EMPTY, string, start, min(prefix, length) or length))
+            out[i] = affix_key(string, prefix, suffix)
     return keys
-
-
-cdef inline Py_UCS4 character_class(Py_UCS4 character) noexcept:
-    if character.isalpha():
-        return "X" if character.isupper() else "x"
-    return "d" if character.isdigit() else character
-
-
-cdef Py_UCS4[TABULATED] CLASSES
-for code in range(TABULATED):
-    CLASSES[code] = character_class(code)
-
-
-cdef inline Py_ssize_t write_shape(object word, Py_ssize_t longest_run, Py_UCS4* shape) except -1:
-    if not isinstance(word, str):
-        raise TypeError(f"a word must be a string; got {word!r}")
-    cdef unsigned int kind = PyUnicode_KIND(word)
-    cdef void* data = PyUnicode_DATA(word)
-    cdef Py_UCS4 character, previous = 0
-    cdef Py_ssize_t position, length = 0, run = 0
-    for position in range(PyUnicode_GET_LENGTH(word)):
-        character = PyUnicode_READ(kind, data, position)
-        character = CLASSES[<size_t>character] if character < TABULATED else character_class(character)
-        run = run * (character == previous) + 1
-        shape[length] = previous = character
-        length += run <= longest_run
-        if length == MAX_SHAPE:
-            break
-    return length
 
 
 def shapes(list words not None, Py_ssize_t longest_run):
@@ -111,14 +44,9 @@ def hash_shapes(list words not None, Py_ssize_t longest_run):
     """`hash_strings(shapes(words, longest_run))`, without making the strings."""
     keys = np.empty(len(words), np.uint64)
     cdef uint64_t[::1] out = keys
-    cdef Py_UCS4[MAX_SHAPE] shape
-    cdef Py_ssize_t i, position
-    cdef uint64_t state
+    cdef Py_ssize_t i
     for i in range(len(words)):
-        state = EMPTY
-        for position in range(write_shape(words[i], longest_run, shape)):
-            state = mix(state, shape[position])
-        out[i] = finish(state)
+        out[i] = shape_key(words[i], longest_run)
     return keys
 
 
@@ -182,19 +110,6 @@ def hash_features(list words not None, named):
         i += 1
         ends[i] = features.size
     return offsets, np.asarray(features.keys)[: features.size], np.asarray(features.values)[: features.size]
-
-
-cdef inline uint64_t value_at(
-    const uint64_t* values, Py_ssize_t length, Py_ssize_t position, Py_ssize_t offset
-) noexcept nogil:
-    """A sentence's value at an offset from a position, which counts from 1."""
-    if position >= 0 and 1 <= position + offset <= length:
-        return values[position + offset - 1]
-    if position < 0:
-        return NO_SUCH_WORD
-    if position == 0 and offset == 0:
-        return ROOT
-    return BEFORE_SENTENCE if position + offset < 1 else AFTER_SENTENCE
 
 
 def template_keys(
@@ -273,9 +188,7 @@ def find_rows(uint64_t[::1] table, const uint64_t[::1] keys, Py_ssize_t next_row
             if key == 0:
                 rows[i] = -1
                 continue
-            place = key & last_place
-            while table[place] and (table[place] ^ key) > ROW_BITS:
-                place = (place + 1) & last_place
+            place = place_of(key, &table[0], last_place)
             if next_row >= 0 and table[place] == 0:
                 new_keys[n_new] = key
                 n_new += 1

@@ -150,32 +150,6 @@ def dot(
     return scores
 
 
-def add_window(
-    float[:, ::1] scores,
-    const float[:, :, ::1] type_scores,
-    const int64_t[::1] window,
-    const int32_t[::1] types,
-    const int64_t[::1] offsets,
-    const int64_t[::1] sentences,
-):
-    """Adds `type_scores[t, k]` at each word of these sentences that has the type t at the offset `window[k]`.
-
-    The last two types stand for what lies before and after a sentence.
-    """
-    cdef Py_ssize_t s, start, end, word, other, k, kind, item = 0, width = scores.shape[1]
-    cdef Py_ssize_t before = type_scores.shape[0] - 2, after = before + 1
-    with nogil:
-        for s in range(sentences.shape[0]):
-            start, end = offsets[sentences[s]], offsets[sentences[s] + 1]
-            # With the words innermost, no sum is read just after it was written.
-            for k in range(window.shape[0]):
-                for word in range(start, end):
-                    other = word + window[k]
-                    kind = before if other < start else after if other >= end else types[other]
-                    add_scaled(&scores[item + word - start, 0], &type_scores[kind, k, 0], 1, width)
-            item += end - start
-
-
 def accumulate(
     const int64_t[::1] offsets,
     const int32_t[::1] rows,

@@ -5,9 +5,6 @@ def select(
     offsets: Ints, rows: Ints, values: Floats | None, items: Ints, dropout: float, seed: int
 ) -> tuple[Ints, Ints, Floats | None]: ...
 def dot(offsets: Ints, rows: Ints, values: Floats | None, weights: Floats, scale: float) -> Floats: ...
-def add_window(
-    scores: Floats, type_scores: Floats, window: Ints, types: Ints, offsets: Ints, sentences: Ints
-) -> None: ...
 def accumulate(
     offsets: Ints,
     rows: Ints,

@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from lingstruct._ext import hashing
 from lingstruct.arrays import Ints
 from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.corpus.layers import LAYERS
-from lingstruct.text.normalize import normalize
+from lingstruct.text.normalize import Normalization, normalize
 
 # A look-up table from words to values, such as word classes or a gazetteer.
 Lexicon = Mapping[str, str | int]
@@ -39,6 +39,7 @@ class Attributes:
     lexicons: each is an attribute. A word is looked up as written, then in lower case, and is `_` if absent.
     columns: further attributes, given word by word. Where the value is None, the feature does not fire.
     anchors: for each word, a related word's position in the sentence; 0 is the root and -1 none.
+    normalization: of the words, in place of the corpus's own.
     """
 
     def __init__(
@@ -47,26 +48,24 @@ class Attributes:
         lexicons: Mapping[str, Lexicon] | None = None,
         columns: Mapping[str, Column[Any]] | None = None,
         anchors: Mapping[str, Ints] | None = None,
+        normalization: Normalization | None = None,
     ):
-        self.corpus = corpus
+        self.written, self._normalization = corpus, normalization
         self.lexicons = lexicons or {}
         self.anchors = anchors or {}
         self._given = columns or {}
         self._columns = dict(self._given)
         self._hashes: dict[str, tuple[Ints, Ints]] = {}
 
+    @cached_property
+    def corpus(self) -> Corpus:
+        """As the model reads it. A predictor that knows the words as they are `written` never asks."""
+        return self.written if self._normalization is None else self.written.seen_through(self._normalization)
+
     def hashes(self, name: str) -> Ints:
         """(words,) the key of each word's value."""
         ids, keys = self._hashed(name)
         return keys.take(ids)
-
-    def type_hashes(self, name: str) -> Ints:
-        """(word types,) the key of each type's value, for an attribute that follows from the form."""
-        return self._hashed(name)[1]
-
-    def follows_from_form(self, name: str) -> bool:
-        source = "lower" if name not in self._given and any(_affix(name)) else name
-        return source not in self._given and (source in self.lexicons or source in _OF_FORMS or source == "lower")
 
     def value(self, name: str, word: int) -> str | None:
         """One word's value, for people to read."""
@@ -94,19 +93,21 @@ class Attributes:
         return self._columns[name]
 
     def _compute(self, name: str) -> Column[Any]:
+        if name not in self.lexicons and not is_of_form(name):
+            return self._layer(name)
         forms = self.corpus.normalized
         if name in self.lexicons:
-            find = self.lexicons[name].get
-            spellings = zip(forms.values, self.corpus.spelling.lower_all(forms.values), strict=True)
-            return Column(forms.ids, [find(form, find(lower, "_")) for form, lower in spellings])
+            lowers = self.corpus.spelling.lower_all(forms.values)
+            return Column(forms.ids, _looked_up(self.lexicons[name], list(forms.values), lowers))
         if name == "lower":
             return Column(forms.ids, self.corpus.spelling.lower_all(forms.values))
         if name in _OF_FORMS:
             return Column(forms.ids, _OF_FORMS[name](list(forms.values)))
-        if any(_affix(name)):
-            (prefix, suffix), lower = _affix(name), self._column("lower")
-            return Column(lower.ids, [form[-suffix : prefix or None] for form in lower.values])
-        if isinstance(layer := self.corpus.layer(name), Labels) and (name in LAYERS or name in self.corpus.layers):
+        (prefix, suffix), lower = _affix(name), self._column("lower")
+        return Column(lower.ids, [form[-suffix : prefix or None] for form in lower.values])
+
+    def _layer(self, name: str) -> Column[Any]:
+        if isinstance(layer := self.written.layer(name), Labels) and (name in LAYERS or name in self.written.layers):
             if name in LAYERS:
                 return layer.strings()
             return Column(layer.ids, ["|".join(sorted(labels)) if labels else None for labels in layer.values])
@@ -117,6 +118,23 @@ class Attributes:
 def is_of_form(name: str) -> bool:
     """Whether this is one of the built-in attributes of a word's form."""
     return name in _OF_FORMS or name == "lower" or any(_affix(name))
+
+
+def form_reader(name: str, lexicons: Mapping[str, Lexicon]) -> tuple[int, int, int, Any]:
+    """How a kernel reads an attribute of the form: the prefix or suffix of `lower`, a shape's longest run, or a
+    function from forms and their lower case to values."""
+    if name in lexicons:
+        return 0, 0, 0, partial(_looked_up, lexicons[name])
+    if name in _SHAPE_RUNS:
+        return 0, 0, _SHAPE_RUNS[name], None
+    if name in _OF_FORMS:
+        return 0, 0, 0, lambda forms, _: _OF_FORMS[name](forms)
+    return *_affix(name), 0, None
+
+
+def _looked_up(lexicon: Lexicon, forms: list[str], lowers: list[str]) -> list[str | int]:
+    find = lexicon.get
+    return [find(form, find(lower, "_")) for form, lower in zip(forms, lowers, strict=True)]
 
 
 def _categories(form: str) -> str:

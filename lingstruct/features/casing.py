@@ -16,6 +16,7 @@ CASELESS, LOWER, TITLE, UPPER = range(4)
 _SHORTEST_RUN = 3  # words in capitals; fewer are a name or an acronym
 _SHORTEST_TITLE = 4
 _LONGEST_MINOR_WORD = 4  # headlines leave short function words in lower case
+_GLANCE = 200  # words
 _ENDING = 3  # characters
 _LEAST_TYPES = 5  # with an ending, for it to speak for unknown words
 
@@ -44,6 +45,17 @@ class Casing:
             keys, usual = np.append(earlier.index.keys, keys), np.append(earlier.cases, usual)
         keys, firsts = np.unique(keys, return_index=True)
         return cls(FeatureIndex(keys), usual[firsts].astype(np.uint8))
+
+    def may_change(self, corpus: Corpus) -> bool:
+        """False if a glance at a short text shows too few capitals for `applied` to matter."""
+        if corpus.n_words > _GLANCE:
+            return True
+        forms = corpus.forms.tolist()
+        capitals = [form for form in forms if form != form.lower()]
+        is_title = len(capitals) >= _SHORTEST_TITLE and (
+            len(corpus) > 1 or len(capitals) >= 1.5 * sum(map(str.islower, forms))
+        )
+        return is_title or sum(map(str.isupper, capitals)) >= _SHORTEST_RUN
 
     def applied(self, corpus: Corpus, lexicons: Mapping[str, Mapping[str, str]]) -> Corpus:
         """The corpus as a model should read it. The words that `lexicons` list in one case only count as known."""

@@ -26,6 +26,11 @@ class FeatureIndex:
     def keys(self) -> Ints:
         return np.concatenate(self._pieces)
 
+    @property
+    def table(self) -> Ints:
+        """As `hashing.find_rows` describes it."""
+        return self._table
+
     def find(self, keys: Ints) -> Ints:
         """The row of each key, or -1 for one that training never saw."""
         return hashing.find_rows(self._table, keys)[0]

@@ -10,7 +10,6 @@ import numpy as np
 from lingstruct.arrays import Bools, Floats, Ints, offsets_of, shards_of
 from lingstruct.features.gradient import Gradients
 from lingstruct.features.matrices import Dropout, Features, items_of
-from lingstruct.features.words import TemplateFeatures
 from lingstruct.runtime.threads import map_shards
 
 Result = TypeVar("Result")
@@ -83,11 +82,6 @@ class Scorer:
         terms = [factor.score(sentences, weights, scale, dropout) for factor in self.factors]
         return Lattice(self, sentences, self._arguments([scores for scores, _ in terms]), [back for _, back in terms])
 
-    def predictor(self, weights: Weights) -> "Callable[[Ints], Lattice]":
-        """`lattice` for weights that stay as they are, which saves work. Its lattices have no gradient."""
-        scorers = [_fixed_scores(factor, weights) for factor in self.factors]
-        return lambda sentences: Lattice(self, sentences, self._arguments([score(sentences) for score in scorers]), [])
-
     def map(
         self,
         weights: Weights,
@@ -97,11 +91,10 @@ class Scorer:
     ) -> list[Result]:
         """The query's answers for runs of sentences with about `shard_size` parts, in order."""
         offsets, size = self.part_offsets, max(shard_size // self.effort, SMALLEST_SHARD)
-        lattice = self.predictor(weights)
         if 0 < offsets[-1] <= size:
-            return [query(lattice(np.arange(len(offsets) - 1)))]
+            return [query(self.lattice(np.arange(len(offsets) - 1), weights))]
         shards = shards_of(np.diff(offsets), size)
-        return list(map_shards(lambda sentences: query(lattice(sentences)), shards, n_threads))
+        return list(map_shards(lambda sentences: query(self.lattice(sentences, weights)), shards, n_threads))
 
     def top_k(self, weights: Weights, k: int, n_threads: int | None) -> list[list[tuple[list[int], float]]]:
         """For each sentence, its k best structures, or all that it has, with their probabilities."""
@@ -112,12 +105,6 @@ class Scorer:
         for factor, term in zip(self.factors, learnt, strict=True):
             scores[factor.argument] = scores[factor.argument] + term if factor.argument in scores else term
         return scores
-
-
-def _fixed_scores(factor: ScoreTerm, weights: Weights) -> Callable[[Ints], Floats]:
-    if isinstance(factor, Factor) and isinstance(factor.features, TemplateFeatures):
-        return factor.features.scores(weights[factor.table])
-    return lambda sentences: factor.score(sentences, weights, 1.0, NO_DROPOUT)[0]
 
 
 class Lattice:

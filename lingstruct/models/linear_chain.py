@@ -1,9 +1,9 @@
 """A fitted linear chain: what the tagger, the entity recognizer and the relation labeller are made of."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -11,14 +11,16 @@ from lingstruct.arrays import Bools, Floats, Ints
 from lingstruct.features.attributes import Attributes
 from lingstruct.features.casing import Casing
 from lingstruct.features.inputs import Inputs
-from lingstruct.features.matrices import Constant, Features, as_table
+from lingstruct.features.matrices import Constant, Dropout, Features, as_table
 from lingstruct.features.network import Network
+from lingstruct.features.predictor import Predictor, Reading, Table
 from lingstruct.features.sources import DictSource, Source, TemplateSource, VectorSource, restored_source
 from lingstruct.features.templates import BIAS, checked, layers_read
-from lingstruct.learn.lattice import Factor, Scorer, ScoreTerm
+from lingstruct.learn.lattice import Backward, Factor, Lattice, Scorer, ScoreTerm, Weights
 from lingstruct.learn.optimizer import Shapes
 from lingstruct.models.settings import Lexicons, check_shapes, stored_lexicons
 from lingstruct.runtime.storage import Stored, check_strings
+from lingstruct.runtime.tables import as_kept
 from lingstruct.structures import Chain
 from lingstruct.text.normalize import Normalization, normalize
 
@@ -26,6 +28,7 @@ Result = TypeVar("Result")
 
 EDGES = "edge_scores"  # the table of the features that are conjoined with the transition into a word
 
+_TRANSITIONS = ("transitions", "start", "end")
 _SHARD_SIZE = 2**15  # with fewer words a call, threads mostly wait to take the GIL back
 
 
@@ -115,49 +118,115 @@ class LinearChain:
 
     def attributes(self, inputs: Inputs) -> Attributes:
         """What the sources read, once it is checked that the inputs are those that they were trained on."""
-        given = inputs.kinds()
-        wanted = [source.kind for table, source in self.sources.items() if table != EDGES and source.kind]
+        given, wanted = inputs.kinds(), self._kinds
         if inputs.corpus.n_words and given != (wanted or ["words"]) and given != ["words", *wanted]:
             raise ValueError(f"this model was trained on {' and '.join(wanted)}, but was given {' and '.join(given)}")
-        corpus = inputs.corpus.seen_through(self.normalization)
-        if self.casing is not None:
-            corpus = self.casing.applied(corpus, self.lexicons)
-        return Attributes(corpus, self.lexicons, inputs.columns, inputs.anchors)
+        corpus = inputs.corpus
+        if self.casing is not None and self.casing.may_change(corpus):
+            corpus = self.casing.applied(corpus.seen_through(self.normalization), self.lexicons)
+        return Attributes(corpus, self.lexicons, inputs.columns, inputs.anchors, self.normalization)
 
     def scorer(
         self, inputs: Inputs, allowed: Bools | None = None, features: Mapping[str, Features] | None = None
     ) -> Scorer:
-        """Scores the labellings that are `allowed`, (words, labels). Training passes the `features` that it has."""
+        """Scores the labellings that are `allowed`, (words, labels), under any weights.
+
+        Training passes the `features` that it has.
+        """
         if features is None:
             attributes = self.attributes(inputs)
             features = {table: source.features(inputs, attributes) for table, source in self.sources.items()}
-        factors: list[ScoreTerm] = [
-            Factor(table, EDGES if table == EDGES else "emissions", it) for table, it in features.items()
-        ]
-        if self.network:
-            factors.append(self.network.word_term(inputs.corpus, inputs.anchors))
-        if self.order:
-            factors += [Factor(table, table, Constant()) for table in ("transitions", "start", "end")]
-        chain = partial(Chain, order=self.order) if self.order else partial(Chain, transitions=None, order=0)
-        n, corpus = len(self.labels), inputs.corpus
-        effort = max((n ** (self.order + 1) + 30 * n) // 1000, 1)
-        return Scorer(chain, factors, corpus.lengths, "emissions", corpus.offsets, allowed, self.bans, effort)
+        return self._scorer(inputs, allowed, [_factor(table, it) for table, it in features.items()])
+
+    def map(
+        self, inputs: Inputs, allowed: Bools | None, query: Callable[[Lattice], Result], n_threads: int | None
+    ) -> list[Result]:
+        """The query's answers for runs of sentences under the chain's own weights, in order."""
+        attributes, terms = self.attributes(inputs), list[ScoreTerm]()
+        for table, source in self.sources.items():
+            if table == "emissions" and isinstance(source, TemplateSource):
+                terms.append(_Predicted(self._predictor(inputs).reading(attributes)))
+            else:
+                terms.append(_factor(table, source.features(inputs, attributes)))
+        return self._scorer(inputs, allowed, terms).map(self.weights, query, n_threads, _SHARD_SIZE)
 
     def query(
         self, inputs: Inputs, allowed: Bools | None, query: Callable[[Chain], Result], n_threads: int | None
     ) -> list[Result]:
-        """The query's answers for runs of sentences, in order."""
-        scorer = self.scorer(inputs, allowed)
-        return scorer.map(self.weights, lambda lattice: query(lattice.structure()), n_threads, _SHARD_SIZE)
+        """The same for a query of the Chain."""
+        return self.map(inputs, allowed, lambda lattice: query(lattice.structure()), n_threads)
 
     def best(self, inputs: Inputs, allowed: Bools | None, n_threads: int | None) -> Ints:
         """(words,) the index of each word's label in the best labelling."""
+        if self._is_plain:
+            return self._predictor(inputs).reading(self.attributes(inputs)).best(allowed, n_threads)
         return np.concatenate([np.zeros(0, np.int64), *self.query(inputs, allowed, Chain.argmax, n_threads)])
+
+    def best_of_words(self, sentences: object, n_threads: int | None) -> list[list[str]] | None:
+        """The short path from lists of strings to lists of labels. None if the chain or the input needs more."""
+        predictor = self._word_predictor
+        return None if predictor is None else predictor.label(sentences, self.labels, n_threads)
 
     def marginals(self, inputs: Inputs, allowed: Bools | None, n_threads: int | None) -> Floats:
         """(words, labels)"""
         nothing = np.zeros((0, len(self.labels)), np.float32)
         return np.concatenate([nothing, *self.query(inputs, allowed, Chain.marginals, n_threads)])
+
+    def top_k(
+        self, inputs: Inputs, allowed: Bools | None, k: int, n_threads: int | None
+    ) -> list[list[tuple[list[int], float]]]:
+        """For each sentence, its k best labellings, or all that it has, with their probabilities."""
+        shards = self.map(inputs, allowed, lambda lattice: lattice.top_k(k), n_threads)
+        return [ranked for shard in shards for ranked in shard]
+
+    def _scorer(self, inputs: Inputs, allowed: Bools | None, terms: list[ScoreTerm]) -> Scorer:
+        if self.network:
+            terms.append(self.network.word_term(inputs.corpus, inputs.anchors))
+        if self.order:
+            terms += [Factor(table, table, Constant()) for table in _TRANSITIONS]
+        chain = partial(Chain, order=self.order) if self.order else partial(Chain, transitions=None, order=0)
+        n, corpus = len(self.labels), inputs.corpus
+        effort = max((n ** (self.order + 1) + 30 * n) // 1000, 1)
+        return Scorer(chain, terms, corpus.lengths, "emissions", corpus.offsets, allowed, self.bans, effort)
+
+    @cached_property
+    def _kinds(self) -> list[str]:
+        return [source.kind for table, source in self.sources.items() if table != EDGES and source.kind]
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether a `Predictor` can find the best labelling by itself."""
+        has_only_templates = all(isinstance(source, TemplateSource) for source in self.sources.values())
+        return has_only_templates and self.order < 2 and self.network is None
+
+    @cached_property
+    def _word_predictor(self) -> Predictor | None:
+        if not self._is_plain or self.casing is not None or self.layers():
+            return None
+        return self._predictor(Inputs.of([]))
+
+    @cached_property
+    def _predictors(self) -> dict[object, Predictor]:
+        return {}
+
+    def _predictor(self, inputs: Inputs) -> Predictor:
+        offered = tuple(inputs.columns), tuple(inputs.anchors)
+        if offered not in self._predictors:
+            tables = [
+                Table(source.templates, source.index, as_kept(self.weights, table))
+                for table, source in self.sources.items()
+                if isinstance(source, TemplateSource)
+            ]
+            steps = None
+            if self.order == 1:
+                steps = [self.weights[table] + self.bans.get(table, np.float32(0)) for table in _TRANSITIONS]
+            edges = tables[1] if self._is_plain and EDGES in self.sources else None
+            self._predictors[offered] = Predictor(tables[0], self.lexicons, self.normalization, *offered, edges, steps)
+        return self._predictors[offered]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the predictors, which hold the words that they have met."""
+        return {it.name: getattr(self, it.name) for it in fields(self)}
 
     def pruned(self, threshold: float) -> Self:
         """Without the features whose weights are all within `threshold` of zero."""
@@ -198,6 +267,20 @@ class LinearChain:
         check_shapes(stored, chain.shapes())
         normalization = Normalization.from_data(facts.get("normalization"))
         return replace(chain, normalization=normalization, casing=Casing.restored(arrays))
+
+
+class _Predicted(NamedTuple):
+    """The scores of the templates under the weights that a predictor was made with. They have no gradient."""
+
+    reading: Reading
+    argument: str = "emissions"
+
+    def score(self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout) -> tuple[Floats, Backward]:
+        return self.reading.scores(sentences), lambda score_gradient, gradients: None
+
+
+def _factor(table: str, features: Features) -> ScoreTerm:
+    return Factor(table, EDGES if table == EDGES else "emissions", features)
 
 
 def _from_format_1(facts: dict[str, Any]) -> dict[str, Any]:

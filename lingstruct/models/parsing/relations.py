@@ -36,7 +36,6 @@ _SPAN_NAMES = ["none", *(f"<{limit}" for limit in _DISTANCES), f">={_DISTANCES[-
 _SPAN_CLASSES = 1 + np.digitize(np.arange(-8, 9), _DISTANCES).astype(np.int32)
 _MARKERS = frozenset(frozenset([tag]) for tag in ("ADP", "SCONJ", "CCONJ", "PART"))
 _ANCHORS = ("h", "g", "first", "last", "before", "after", "marker")  # as in ext/tree_anchors.pyx
-_SHARD_SIZE = 2**13  # words, whose scores stay in the cache
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -154,9 +153,7 @@ class RelationLabeller(Model):
             heads = lattice.take(parsed.heads)
             return guidelines.relations(heads, lattice.scores["emissions"], lattice.sentences)
 
-        shards = self.chain_.scorer(_inputs(parsed, self.chain_)).map(
-            self.chain_.weights, choose, n_threads, _SHARD_SIZE
-        )
+        shards = self.chain_.map(_inputs(parsed, self.chain_), None, choose, n_threads)
         return Labels.from_indices(np.concatenate([np.zeros(0, np.int32), *shards]), guidelines.names)
 
     def label_marginals(self, parsed: Corpus) -> tuple[Floats, list[str]]:

@@ -192,8 +192,7 @@ class EntityRecognizer(Model):
     ) -> list[list[tuple[list[str], float]]]:
         """For each sentence, its k best taggings (or all that it has) with their probabilities, best first."""
         inputs, given = self._problem(sentences, known)
-        scorer = self.chain_.scorer(inputs, _held(self.chain_, inputs, given))
-        ranked = scorer.top_k(self.chain_.weights, k, self.n_threads)
+        ranked = self.chain_.top_k(inputs, _held(self.chain_, inputs, given), k, self.n_threads)
         paths = [path for best in ranked for path, _ in best]
         states = Labels.from_indices(np.array([state for path in paths for state in path], int), self.labels_)
         offsets = offsets_of(np.array(list(map(len, paths)), np.int64))

@@ -128,6 +128,12 @@ class Tagger(Model):
     def predict(self, sentences: Sentences, *, known: Tags | None = None) -> list[list[str]]:
         """The best tags. Those in `known` are held fixed and inform their neighbours."""
         self.check_fitted()
+        if (
+            known is None
+            and self.dictionary is None
+            and (found := self.chain_.best_of_words(sentences, self.n_threads))
+        ):
+            return found
         inputs = Inputs.of(sentences)
         tags, names = self._best(self.chain_, inputs, known_tags(known, inputs, self.layer))
         return lists.nest(names, tags, inputs.corpus.offsets)
@@ -148,7 +154,7 @@ class Tagger(Model):
     ) -> list[list[tuple[list[str], float]]]:
         """For each sentence, its k best taggings (or all that it has) and their probabilities, best first."""
         inputs, allowed = self._problem(sentences, known)
-        ranked = self.chain_.scorer(inputs, allowed).top_k(self.chain_.weights, k, self.n_threads)
+        ranked = self.chain_.top_k(inputs, allowed, k, self.n_threads)
         return [[([self.chain_.labels[tag] for tag in path], chance) for path, chance in best] for best in ranked]
 
     def score(self, sentences: Sentences, tags: Tags | None = None) -> float:

@@ -1,0 +1,98 @@
+"""The hash functions behind feature keys, which are part of the model format."""
+
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
+from libc.stdint cimport uint64_t
+
+cdef enum:
+    # What a template sees where there is no word.
+    BEFORE_SENTENCE = 1
+    AFTER_SENTENCE = 2
+    ROOT = 3
+    NO_SUCH_WORD = 4
+
+    MAX_SHAPE = 32
+
+cdef extern from *:
+    const uint64_t ROW_BITS "((uint64_t)0xFFFFFFFFULL)"
+    const uint64_t EMPTY "((uint64_t)0x243F6A8885A308D3ULL)"  # the state before a string's first character
+
+
+cdef inline uint64_t mix(uint64_t state, uint64_t value) noexcept nogil:
+    state = (state ^ value) * 0x9E3779B97F4A7C15ULL
+    return state ^ (state >> 32)
+
+
+cdef inline uint64_t finish(uint64_t state) noexcept nogil:
+    state = mix(state, 0)
+    return state + (state == 0)
+
+
+cdef inline uint64_t mix_text(uint64_t state, str text, Py_ssize_t start, Py_ssize_t end) noexcept:
+    cdef unsigned int kind = PyUnicode_KIND(text)
+    cdef void* data = PyUnicode_DATA(text)
+    cdef Py_ssize_t position
+    for position in range(start, end):
+        state = mix(state, PyUnicode_READ(kind, data, position))
+    return state
+
+
+cdef inline uint64_t affix_key(str text, Py_ssize_t prefix, Py_ssize_t suffix) noexcept:
+    """Of the first `prefix` or the last `suffix` characters, or of all if both are 0."""
+    cdef Py_ssize_t length = len(text), start = max(length - suffix, 0) if suffix else 0
+    return finish(mix_text(EMPTY, text, start, min(prefix, length) or length))
+
+
+cdef inline Py_UCS4 character_class(Py_UCS4 character) noexcept:
+    cdef unsigned int code = character
+    if code < 128:
+        return "x" if 97 <= code <= 122 else "X" if 65 <= code <= 90 else "d" if 48 <= code <= 57 else character
+    if character.isalpha():
+        return "X" if character.isupper() else "x"
+    return "d" if character.isdigit() else character
+
+
+cdef inline Py_ssize_t write_shape(object word, Py_ssize_t longest_run, Py_UCS4* shape) except -1:
+    if not isinstance(word, str):
+        raise TypeError(f"a word must be a string; got {word!r}")
+    cdef unsigned int kind = PyUnicode_KIND(word)
+    cdef void* data = PyUnicode_DATA(word)
+    cdef Py_UCS4 character, previous = 0
+    cdef Py_ssize_t position, length = 0, run = 0
+    for position in range(PyUnicode_GET_LENGTH(word)):
+        character = character_class(PyUnicode_READ(kind, data, position))
+        run = run * (character == previous) + 1
+        shape[length] = previous = character
+        length += run <= longest_run
+        if length == MAX_SHAPE:
+            break
+    return length
+
+
+cdef inline uint64_t shape_key(object word, Py_ssize_t longest_run) except 0:
+    cdef Py_UCS4[MAX_SHAPE] shape
+    cdef Py_ssize_t position
+    cdef uint64_t state = EMPTY
+    for position in range(write_shape(word, longest_run, shape)):
+        state = mix(state, shape[position])
+    return finish(state)
+
+
+cdef inline uint64_t value_at(
+    const uint64_t* values, Py_ssize_t length, Py_ssize_t position, Py_ssize_t offset
+) noexcept nogil:
+    """A sentence's value at an offset from a position, which counts from 1."""
+    if position >= 0 and 1 <= position + offset <= length:
+        return values[position + offset - 1]
+    if position < 0:
+        return NO_SUCH_WORD
+    if position == 0 and offset == 0:
+        return ROOT
+    return BEFORE_SENTENCE if position + offset < 1 else AFTER_SENTENCE
+
+
+cdef inline uint64_t place_of(uint64_t key, const uint64_t* table, uint64_t last_place) noexcept nogil:
+    """Where an index holds the key, or would. `hashing.find_rows` describes the table."""
+    cdef uint64_t place = key & last_place
+    while table[place] and (table[place] ^ key) > ROW_BITS:
+        place = (place + 1) & last_place
+    return place

@@ -1,0 +1,45 @@
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from lingstruct.arrays import Floats, Ints
+
+class Templates:
+    def __init__(
+        self, atoms: Ints, atom_offsets: Ints, seeds: Ints, index: Ints, weights: NDArray[Any], step: float | None
+    ) -> None: ...
+
+class Predictor:
+    capacity: int
+    def __init__(
+        self,
+        readers: list[tuple[int, int, int, Any]],
+        n_kept: int,
+        n_columns: int,
+        spell: Callable[[list[str]], tuple[list[str], list[str]]],
+        local: Templates,
+        group_ends: Ints,
+        window: Ints,
+        rest: Templates,
+        edges: Templates | None,
+        transitions: Floats | None,
+        start: Floats | None,
+        end: Floats | None,
+        slack: Floats | None,
+        most_bytes: int,
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    def scores(
+        self, words: list[str], ids: Ints, offsets: Ints, columns: Ints | None, anchors: Ints | None
+    ) -> Floats: ...
+    def best(
+        self,
+        words: list[str],
+        ids: Ints,
+        offsets: Ints,
+        columns: Ints | None,
+        anchors: Ints | None,
+        allowed: Ints | None,
+    ) -> Ints: ...
+    def label(self, sentences: list[Any], labels: list[str], most_words: int) -> list[list[str]] | None: ...
