@@ -17,8 +17,8 @@ test: .venv/.extra-test
 
 # Apart from `test`, since PyTorch is a large download.
 test-torch: .venv/.extra-test
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/python -m pytest tests/structures/test_torch.py "tests/test_docs.py::test_the_examples_run[decoders.md]"
+	$(BIN)/pip install --quiet torch==2.13.0 pytorch-crf==0.7.2
+	$(BIN)/python -m pytest tests/structures/test_torch*.py "tests/test_docs.py::test_the_examples_run[decoders.md]"
 
 test-sanitized: .venv/.extra-test
 	scripts/test_sanitized.sh $(abspath $(BIN)/python)

@@ -1,11 +1,12 @@
 """Every query, once for all structures, in float64 log space on the hypergraphs of hypergraph.pxd.
 
-This is the only implementation of the rarer queries, and the last resort of the common ones. Each function
+This is the only implementation of second derivatives, and the last resort of the other queries. Each function
 decodes the listed `sentences` and writes `values[sentence]`: NaN if a score is NaN or +inf, and -inf if
 nothing is allowed. It returns how many values are not finite.
 """
 
 from cpython.exc cimport PyErr_CheckSignals
+from draws cimport uniform
 from hypergraph cimport Edge, Graph, Node, incoming, most_edges, node_count, open_sentence
 from libc.math cimport INFINITY, NAN, exp, isfinite, log
 from libc.stdint cimport int32_t, int64_t, uint64_t
@@ -130,15 +131,6 @@ cdef class Forest:
         return depth + (node != 0)
 
 
-cdef inline double uniform(uint64_t* state) noexcept nogil:
-    """SplitMix64 (Steele, Lea and Flood, 2014), scaled to [0, 1)."""
-    state[0] += 0x9E3779B97F4A7C15ULL
-    cdef uint64_t z = state[0]
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
-    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
-    return ((z ^ (z >> 31)) >> 11) / 9007199254740992.0
-
-
 def best(problem, const int64_t[::1] sentences, double[::1] values, structures):
     cdef Forest forest = Forest(problem, sentences)
     cdef int64_t* out = <int64_t*>array_of(structures).data
@@ -201,6 +193,60 @@ def sums(problem, const int64_t[::1] sentences, double[::1] values, weights, cel
                     flow[forest.edges[e].right] += share
                     add(to_transitions, forest.edges[e].transition, share)
                     add(to_details, forest.edges[e].detail, share)
+    return count_failures(&sentences[0], len(sentences), &values[0])
+
+
+def curvature(
+    problem, const int64_t[::1] sentences, double[::1] values, direction, weights, cells, details, transitions
+):
+    """The derivatives of all that `sums` gives, as the scores move along those of the problem `direction`.
+
+    The direction has the same hypergraph, in which a node's `inside` is its expected score.
+    """
+    cdef Forest forest = Forest(problem, sentences), moves = Forest(direction, sentences)
+    cdef Array weight = array_of(weights), to_cells = array_of(cells), to_details = array_of(details)
+    cdef Array to_transitions = array_of(transitions)
+    cdef double[::1] flow = np.empty(forest.nodes), change = np.empty(forest.nodes)
+    cdef Py_ssize_t i, s, index, e
+    cdef double share
+    cdef Edge edge
+    cdef Node node
+    # Shifting would let a huge move of an unlikely part round all the others away.
+    moves.graph.transition_shift = moves.graph.start_shift = moves.graph.end_shift = 0.0
+    with nogil:
+        for i in range(sentences.shape[0]):
+            s = sentences[i]
+            values[s] = forest.fill(s, True)
+            if not isfinite(values[s]):
+                continue
+            open_sentence(&moves.graph, s)
+            moves.shifts[:] = 0.0
+            for index in range(1, forest.graph.goal + 1):
+                moves.inside[index] = 0.0
+                if forest.inside[index] > -INFINITY:
+                    forest.normalize(forest.visit(index))
+                    for e in range(moves.visit(index).edges):
+                        moves.inside[index] += forest.through[e] * moves.through[e]
+            values[s] = moves.inside[forest.graph.goal]
+            flow[:] = 0.0
+            change[:] = 0.0
+            flow[forest.graph.goal] = get(weight, s) if weight.itemsize else 1.0
+            for index in range(forest.graph.goal, 0, -1):
+                if flow[index] == 0.0:
+                    continue
+                node = forest.visit(index)
+                forest.normalize(node)
+                moves.visit(index)
+                add(to_cells, node.cell, change[index])
+                for e in range(node.edges):
+                    edge, share = forest.edges[e], flow[index] * forest.through[e]
+                    flow[edge.left] += share
+                    flow[edge.right] += share
+                    share = change[index] * forest.through[e] + share * (moves.through[e] - moves.inside[index])
+                    change[edge.left] += share
+                    change[edge.right] += share
+                    add(to_transitions, edge.transition, share)
+                    add(to_details, edge.detail, share)
     return count_failures(&sentences[0], len(sentences), &values[0])
 
 

@@ -11,6 +11,16 @@ def sums(
     details: Floats | None,
     transitions: Floats | None,
 ) -> int: ...
+def curvature(
+    problem: Problem,
+    sentences: Ints,
+    values: Floats,
+    direction: Problem,
+    weights: Floats | None,
+    cells: Floats,
+    details: Floats | None,
+    transitions: Floats | None,
+) -> int: ...
 def sample(problem: Problem, sentences: Ints, values: Floats, structures: Ints, seeds: Ints) -> int: ...
 def max_marginals(problem: Problem, sentences: Ints, values: Floats, cells: Floats) -> int: ...
 def entropy(problem: Problem, sentences: Ints, values: Floats) -> int: ...

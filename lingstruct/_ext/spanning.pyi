@@ -1,13 +1,5 @@
-from lingstruct.arrays import Floats, Ints
-from lingstruct.structures.problem import Problem
-
-def best(problem: Problem, sentences: Ints, values: Floats, structures: Ints) -> int: ...
-def sums(
-    problem: Problem,
-    sentences: Ints,
-    values: Floats,
-    weights: Floats | None,
-    cells: Floats | None,
-    details: Floats | None,
-    transitions: Floats | None,
-) -> int: ...
+from lingstruct._ext.forest import best as best
+from lingstruct._ext.forest import entropy as entropy
+from lingstruct._ext.forest import sample as sample
+from lingstruct._ext.forest import sums as sums
+from lingstruct._ext.forest import top_k as top_k

@@ -7,7 +7,7 @@ from lingstruct._ext import batch
 from lingstruct.arrays import Floats, Ints
 from lingstruct.structures.problem import ZERO, Problem, as_lengths, as_mask, as_scores
 from lingstruct.structures.schedule import chart_size
-from lingstruct.structures.structure import MAX_CHART, Gradients, PerSentence, Structure
+from lingstruct.structures.structure import MAX_CHART, Structure
 
 # The float32 kernels count tokens exactly up to 2²⁴.
 MAX_TOKENS = 10_000_000
@@ -27,6 +27,8 @@ class Chain(Structure):
             Added to the transitions; those of a sentence's first token are never read.
         order: how many earlier labels a transition sees: 0, 1 or 2.
         n_threads: by default, the cores available.
+        check_scores: whether NaN and +inf raise ValueError. If not, their sentence's numbers are NaN, its
+            marginals zero and its structure all -1.
 
     Among equally good sequences, `argmax` takes the lowest last label, then the lowest before it, and so on.
     """
@@ -45,6 +47,7 @@ class Chain(Structure):
         edge_scores: ArrayLike | None = None,
         order: int = 1,
         n_threads: int | None = None,
+        check_scores: bool = True,
     ):
         scores = as_scores("emissions", emissions)
         shape = scores.shape
@@ -69,36 +72,17 @@ class Chain(Structure):
             labels,
             None if edge_scores is None else as_scores("edge_scores", edge_scores, (*shape, labels)),
             order,
-            None if transitions is None else _table("transitions", transitions, (labels,) * (order + 1)),
-            None if start is None else _table("start", start, (labels,)),
-            None if end is None else _table("end", end, (labels,)),
+            None if transitions is None else _table("transitions", transitions, (labels,) * (order + 1), check_scores),
+            None if start is None else _table("start", start, (labels,), check_scores),
+            None if end is None else _table("end", end, (labels,), check_scores),
         )
-        super().__init__(problem, shape[:-1], longest, single, n_threads)
+        super().__init__(problem, shape[:-1], longest, single, n_threads, check_scores)
         if longest > MAX_TOKENS or chart_size(problem, longest) > MAX_CHART:
             limit = min(MAX_TOKENS, MAX_CHART // chart_size(problem, 1))
             raise ValueError(
                 f"sentence {sizes.argmax()} has {longest:,} tokens, but the limit with {labels:,} labels is "
                 f"{limit:,}: split it"
             )
-
-    def gradient(self, weights: ArrayLike | None = None) -> tuple[PerSentence, Gradients]:
-        p = self._problem
-        cells = np.zeros(p.scores.shape, p.scores.dtype)
-        edges = None if p.details is None else np.zeros(p.details.shape, p.details.dtype)
-        outputs = (self._weights(weights), cells, edges)
-        gradients = {"emissions": cells}
-        if p.transitions is None:
-            values = self._run(self._kernels("sums"), (*outputs, None))
-        else:
-            expected = np.zeros(p.transitions.shape)
-            values = self._run(self._kernels("sums"), outputs, expected)
-            gradients["transitions"] = expected.astype(p.transitions.dtype)
-        for name, table in (("start", p.start), ("end", p.end)):
-            if table is not None:
-                gradients[name] = batch.sum_at_ends(p, cells, name == "end").astype(table.dtype)
-        if edges is not None:
-            gradients["edge_scores"] = edges
-        return self._per_sentence(values), gradients
 
     def edge_marginals(self) -> Floats:
         """[..., token, previous, next]: the probability of each pair of labels. Zero at a first token."""
@@ -112,11 +96,6 @@ class Chain(Structure):
         bans = {name: _bans(getattr(p, name)) for name in ("details", "transitions", "start", "end")}
         gains = np.where(p.scores == -np.inf, p.scores, self.marginals())
         return self._with(p._replace(scores=gains, **bans)).argmax()  # type: ignore[arg-type]
-
-    def _with(self, problem: Problem) -> "Chain":
-        chain = object.__new__(Chain)
-        Structure.__init__(chain, problem, self._shape, self._longest, self._single, self._n_threads)
-        return chain
 
 
 def _lay_out(shape: tuple[int, ...], lengths: ArrayLike | None) -> tuple[Ints, int, Ints, Ints]:
@@ -135,9 +114,9 @@ def _lay_out(shape: tuple[int, ...], lengths: ArrayLike | None) -> tuple[Ints, i
     return sizes, longest, first_words, first_cells
 
 
-def _table(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Floats:
+def _table(name: str, value: ArrayLike, shape: tuple[int, ...], check: bool) -> Floats:
     table = as_scores(name, value, shape)
-    if not batch.is_valid(table):
+    if check and not batch.is_valid(table):
         raise ValueError(f"{name} holds NaN or +inf; only -inf may forbid")
     return table
 

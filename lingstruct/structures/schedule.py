@@ -46,6 +46,8 @@ def cascades(wide32: ModuleType, wide64: ModuleType) -> dict[str, dict[int, list
         single = _either(getattr(wide32, query), getattr(narrow32, query))
         double = _either(getattr(wide64, query), getattr(narrow64, query))
         kernels[query] = {4: [single, double, getattr(forest, query)], 8: [double, getattr(forest, query)]}
+    for query in ("entropy", "max_marginals", "sample", "top_k"):
+        kernels[query] = {size: [getattr(forest, query)] for size in (4, 8)}
     return kernels
 
 

@@ -1,9 +1,10 @@
 """The queries that chains and trees share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,8 @@ Gradients: TypeAlias = dict[str, Floats]
 
 # Chart entries that one sentence may need; each takes up to 24 bytes.
 MAX_CHART = 1 << 27
+
+_SCORE_FIELDS = ("scores", "details", "transitions", "start", "end")
 
 
 class NoStructureError(ValueError):
@@ -42,16 +45,25 @@ class Structure(ABC):
     padded batch, and (words,) for a packed one. Scores are not copied, and each query reads them afresh.
     """
 
-    # What users call a problem's scores, details, transitions, start and end.
+    # What users call the `_SCORE_FIELDS` of a problem.
     _ARGUMENTS: tuple[str, ...]
 
-    def __init__(self, problem: Problem, shape: tuple[int, ...], longest: int, single: bool, n_threads: int | None):
+    def __init__(
+        self,
+        problem: Problem,
+        shape: tuple[int, ...],
+        longest: int,
+        single: bool,
+        n_threads: int | None,
+        check_scores: bool,
+    ):
         self._problem, self._shape, self._longest, self._single = problem, shape, longest, single
         self._n_threads = n_threads if n_threads in (None, 1) else thread_count(n_threads)
+        self._check_scores = check_scores
 
     def argmax(self) -> Ints:
         """The best structure. Raises NoStructureError if a sentence has none."""
-        best = self._blank(self._shape)
+        best = self._blank()
         self._run(self._kernels("best"), (best,), needs_structure=True)
         return best
 
@@ -66,9 +78,29 @@ class Structure(ABC):
         self._run(self._kernels("sums"), (None, cells, None, None))
         return cells
 
-    @abstractmethod
     def gradient(self, weights: ArrayLike | None = None) -> tuple[PerSentence, Gradients]:
         """`log_partition()`, and the gradient of its sum, weighted by sentence, for each score argument."""
+        values, gradients = self._differentiate(self._kernels("sums"), self._weights(weights))
+        return self._per_sentence(values), gradients
+
+    def curvature(
+        self, direction: Mapping[str, ArrayLike], weights: ArrayLike | None = None
+    ) -> tuple[PerSentence, Gradients]:
+        """The derivatives of both results of `gradient(weights)`, as the scores move along a direction.
+
+        The second is the product of the Hessian with `direction`, which has an array for any of the score
+        arguments. This is exact, but runs in log space and not on the vector kernels.
+        """
+        given = self._arguments()
+        if unknown := direction.keys() - given.keys():
+            raise ValueError(f"direction has {min(unknown)!r}, but the scores given are {', '.join(given)}")
+        moves = {name: as_scores(name, direction[name], given[name].shape) for name in direction}
+        if not all(np.isfinite(move).all() for move in moves.values()):
+            raise ValueError("direction must be finite")
+        fields = {field: moves.get(name) for field, name in zip(_SCORE_FIELDS, self._ARGUMENTS, strict=False)}
+        moved = self._problem._replace(allowed=None, **fields)  # type: ignore[arg-type]
+        slopes, products = self._differentiate([forest.curvature], moved, self._weights(weights))
+        return self._per_sentence(np.where(slopes == -np.inf, 0.0, slopes)), products
 
     def counts(self, structure: ArrayLike, weights: ArrayLike | None = None) -> Gradients:
         """How often a structure uses each score: the gradient of the weighted sum of `score(structure)`."""
@@ -89,12 +121,12 @@ class Structure(ABC):
 
     def entropy(self) -> PerSentence:
         """The entropy of the distribution over structures, in nats. Zero where nothing is allowed."""
-        return self._per_sentence(np.maximum(self._run([forest.entropy], ()), 0.0))
+        return self._per_sentence(np.maximum(self._run(self._kernels("entropy"), ()), 0.0))
 
     def max_marginals(self) -> Floats:
         """The score of the best structure with each label or arc, in float64; -inf if there is none."""
         cells = np.full(self._problem.scores.shape, -np.inf)
-        self._run([forest.max_marginals], (cells,))
+        self._run(self._kernels("max_marginals"), (cells,))
         return cells
 
     @abstractmethod
@@ -112,18 +144,47 @@ class Structure(ABC):
             raise ValueError(f"k is {k:,}, but the limit for sentences of this size is {limit:,}")
         structures = np.full((k, prod(self._shape)), -1, np.int64)
         scores = np.full((k, len(self._problem.lengths)), -np.inf)
-        self._run([forest.top_k], (structures, scores))
+        self._run(self._kernels("top_k"), (structures, scores))
         return structures.reshape(k, *self._shape), scores[:, 0] if self._single else scores
 
     def sample(self, count: int = 1, *, seed: int | np.random.Generator | None = None) -> Ints:
         """`count` independent draws, along a new first axis. Raises NoStructureError as `argmax` does."""
         structures = np.full((as_count("count", count), prod(self._shape)), -1, np.int64)
         seeds = np.random.default_rng(seed).integers(1 << 64, size=len(self._problem.lengths), dtype=np.uint64)
-        self._run([forest.sample], (structures, seeds), needs_structure=True)
+        self._run(self._kernels("sample"), (structures, seeds), needs_structure=True)
         return structures.reshape(count, *self._shape)
 
     def _kernels(self, query: str) -> Sequence[Kernel]:
         return schedule.CASCADES[query][self._problem.scores.itemsize]
+
+    def _with(self, problem: Problem) -> Self:
+        """The same sentences with other scores."""
+        structure = copy(self)
+        structure._problem = problem
+        return structure
+
+    def _arguments(self) -> dict[str, Floats]:
+        arrays = (getattr(self._problem, field) for field in _SCORE_FIELDS)
+        return {name: array for name, array in zip(self._ARGUMENTS, arrays, strict=False) if array is not None}
+
+    def _differentiate(self, kernels: Sequence[Kernel], *inputs: Any) -> tuple[Floats, Gradients]:
+        """Runs kernels whose last three outputs are derivatives by the scores, details and transitions."""
+        p = self._problem
+        cells = np.zeros(p.scores.shape, p.scores.dtype)
+        details = None if p.details is None else np.zeros(p.details.shape, p.details.dtype)
+        gradients = {self._ARGUMENTS[0]: cells}
+        if p.transitions is None:
+            values = self._run(kernels, (*inputs, cells, details, None))
+        else:
+            expected = np.zeros(p.transitions.shape)
+            values = self._run(kernels, (*inputs, cells, details), expected)
+            gradients["transitions"] = expected.astype(p.transitions.dtype)
+        for name, table in (("start", p.start), ("end", p.end)):
+            if table is not None:
+                gradients[name] = batch.sum_at_ends(p, cells, name == "end").astype(table.dtype)
+        if details is not None:
+            gradients[self._ARGUMENTS[1]] = details
+        return values, gradients
 
     def _run(
         self,
@@ -135,12 +196,12 @@ class Structure(ABC):
         values, finite = schedule.run(kernels, self._problem, self._longest, self._n_threads, outputs, total)
         if not finite:
             self._check(values)
-            if needs_structure:
-                raise NoStructureError(np.flatnonzero(values == -np.inf).tolist())
+            if needs_structure and (empty := np.flatnonzero(values == -np.inf).tolist()):
+                raise NoStructureError(empty)
         return values
 
     def _check(self, values: Floats) -> Floats:
-        if not batch.is_valid(values):
+        if self._check_scores and not batch.is_valid(values):
             sentence = (values < np.inf).argmin()
             raise ValueError(f"the scores of sentence {sentence} hold NaN or +inf, or overflow; only -inf may forbid")
         return values
@@ -156,10 +217,11 @@ class Structure(ABC):
             raise ValueError("weights must be finite")
         return array
 
-    @staticmethod
-    def _blank(shape: tuple[int, ...]) -> Ints:
-        """Room for a structure. Only a padded batch has entries that no kernel writes."""
-        return np.full(shape, -1, np.int64) if len(shape) == 2 else np.empty(shape, np.int64)
+    def _blank(self) -> Ints:
+        """Room for a structure. Kernels leave only padding, and sentences with invalid scores, unwritten."""
+        if len(self._shape) == 1 and self._check_scores:
+            return np.empty(self._shape, np.int64)
+        return np.full(self._shape, -1, np.int64)
 
     def _given(self, structure: ArrayLike) -> Ints:
         array = as_integers("a structure", structure)

@@ -1,6 +1,6 @@
 """Dependency trees."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import isqrt
 
 import numpy as np
@@ -30,6 +30,8 @@ class Tree(Structure):
         label_scores: shaped like `scores` with one more axis, of labels; added to the arc's score. A
             structure is then a pair along a new axis: `heads, labels = tree.argmax()`.
         n_threads: by default, the cores available.
+        check_scores: whether NaN and +inf raise ValueError. If not, their sentence's numbers are NaN, its
+            marginals zero and its structure all -1.
 
     Heads are numbered as in CoNLL-U. Among equally good trees, `argmax` takes the lowest index at each
     choice: the leftmost split of a span if the tree is projective, the leftmost head if not, and the
@@ -48,6 +50,7 @@ class Tree(Structure):
         *,
         label_scores: ArrayLike | None = None,
         n_threads: int | None = None,
+        check_scores: bool = True,
     ):
         arcs = as_scores("scores", scores)
         single = arcs.ndim == 2 and lengths is None
@@ -69,7 +72,7 @@ class Tree(Structure):
             single_root=bool(single_root),
             width=arcs.shape[-1] if arcs.ndim > 1 else 0,
         )
-        super().__init__(problem, shape, longest, single, n_threads)
+        super().__init__(problem, shape, longest, single, n_threads, check_scores)
         self._projective = projective
 
     def argmax(self) -> Ints:
@@ -91,13 +94,17 @@ class Tree(Structure):
     def gradient(self, weights: ArrayLike | None = None) -> tuple[PerSentence, Gradients]:
         p = self._problem
         if p.details is None:
-            cells = np.zeros(p.scores.shape, p.scores.dtype)
-            values = self._run(self._kernels("sums"), (self._weights(weights), cells, None, None))
-            return self._per_sentence(values), {"scores": cells}
+            return super().gradient(weights)
         tree, labels = self._summed(p.details)
         log_partition, gradients = tree.gradient(weights)
         labels *= gradients["scores"][..., None].astype(labels.dtype)
         return log_partition, {"scores": gradients["scores"].astype(p.scores.dtype), "label_scores": labels}
+
+    def curvature(
+        self, direction: Mapping[str, ArrayLike], weights: ArrayLike | None = None
+    ) -> tuple[PerSentence, Gradients]:
+        self._need_projective("a second derivative")
+        return super().curvature(direction, weights)
 
     def min_risk(self) -> Ints:
         p = self._problem
@@ -136,9 +143,7 @@ class Tree(Structure):
 
     def _over(self, scores: Floats) -> "Tree":
         """The same sentences and mask, with these arc scores and no labels."""
-        tree = object.__new__(Tree)
-        vars(tree).update(vars(self), _problem=self._problem._replace(scores=scores, details=None, labels=1))
-        return tree
+        return self._with(self._problem._replace(scores=scores, details=None, labels=1))
 
     def _unlabelled(self, from_labels: Floats) -> "Tree":
         with np.errstate(invalid="ignore", over="ignore"):

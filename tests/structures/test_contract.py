@@ -109,6 +109,23 @@ def check_forest_queries(case):
         assert (ranked[len(best) :] == -1).all()
 
 
+def check_curvature(case):
+    """The Hessian of a log partition function is the covariance of the counts."""
+    rng, family = np.random.default_rng(0), case.family
+    moves = [family.sentence(family.length(sentence), rng.standard_normal) for sentence in case.sentences]
+    shared = {name: move for name, move in family.shared(rng.standard_normal).items() if move is not None}
+    slopes, products = [], []
+    for move, oracle in zip(moves, case.oracles, strict=True):
+        along = np.array([sum((move | shared)[name][at] for name, at in parts) for parts in oracle.parts])
+        slopes.append(oracle.probabilities @ along)
+        products.append(oracle.expected_counts(oracle.probabilities * (along - slopes[-1])))
+    direction = shared | {name: family.join([move[name] for move in moves], case.layout, 0) for name in moves[0]}
+    weights = np.linspace(-1, 2, len(moves))
+    found_slopes, found_products = case.decoder.curvature(direction, weights)
+    case.assert_per_sentence(found_slopes, slopes)
+    case.assert_counts(found_products, products, weights)
+
+
 def check_decisions(case):
     for best, oracle in case.split(case.decoder.argmax()):
         case.assert_close(oracle.scores[oracle.index(best)], oracle.best)
@@ -149,6 +166,7 @@ def test_every_query_agrees_with_enumeration(family, data):
     on_each(lambda: (check_sums(case), check_forbidden_structures(case)))
     if family.has_forest:
         check_forest_queries(case)
+        check_curvature(case)
     if case := case.feasible():
         on_each(lambda: check_decisions(case))
         check_given_structures(case)

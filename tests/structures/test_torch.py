@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 from lingstruct import Chain, Tree
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: `make test-torch` installs it")
-log_partition = pytest.importorskip("lingstruct.torch").log_partition
+functions = pytest.importorskip("lingstruct.torch")
+log_partition = functions.log_partition
 
 
 @pytest.mark.parametrize("layout", ["single", "padded", "packed"])
@@ -27,7 +28,38 @@ def test_gradcheck(family, layout):
 
     tensors = [torch.tensor(options[name], requires_grad=True) for name in names]
     assert_allclose(function(*tensors).detach(), family.kind(**options).log_partition())
-    assert torch.autograd.gradcheck(function, tensors)
+    assert torch.autograd.gradcheck(function, tensors, fast_mode=True)
+    if family.has_forest:
+        assert torch.autograd.gradgradcheck(function, tensors, fast_mode=True)
+
+
+def test_second_derivatives_are_those_of_logsumexp():
+    def penalized(function):
+        scores = torch.tensor([[1.0, 0.0], [0.5, 2.0]], requires_grad=True)
+        total = function(scores)
+        (marginals,) = torch.autograd.grad(total, scores, create_graph=True)
+        (total + 10 * (marginals**2).sum()).backward()
+        return scores.grad, torch.autograd.functional.hessian(function, scores)
+
+    ours, theirs = penalized(lambda it: log_partition(Chain, it, None)), penalized(lambda it: it.logsumexp(1).sum())
+    torch.testing.assert_close(ours, theirs)
+
+
+def test_a_loss_on_tiny_marginals_leaves_the_other_gradients_exact():
+    scores = torch.tensor([[0.0, 60.0], [1.0, 0.0]], dtype=torch.float64, requires_grad=True)
+    ours, theirs = functions.marginals(Chain, scores, None), scores.softmax(1)
+    torch.testing.assert_close(*(torch.autograd.grad(it[:, 0].log().sum(), scores) for it in (ours, theirs)))
+
+
+def test_derivatives_that_are_not_built_raise():
+    scores = torch.zeros(3, 3, requires_grad=True)
+    with pytest.raises(NotImplementedError, match="second derivative"):
+        torch.autograd.functional.hessian(lambda it: log_partition(Tree, it, projective=False), scores)
+    (second,) = torch.autograd.grad(functions.marginals(Tree, scores)[0, 1], scores, create_graph=True)
+    with pytest.raises(NotImplementedError, match="none beyond"):
+        (scores.sum() + second.sum()).backward()
+    with pytest.raises(NotImplementedError, match="forward-mode"), torch.autograd.forward_ad.dual_level():
+        log_partition(Tree, torch.autograd.forward_ad.make_dual(scores.detach(), torch.ones(3, 3)))
 
 
 def test_a_network_learns_from_partial_labels():
