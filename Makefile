@@ -42,8 +42,8 @@ bench: .venv/.extra-bench
 	$(BIN)/python bench/decoders.py
 
 bench-all: bench
-	set -e; for name in training alignment clusters cluster_features constraints transfer bootstrap sentiment scale; \
-		do $(BIN)/python bench/$$name.py; done
+	set -e; for name in training alignment clusters cluster_features constraints transfer bootstrap sentiment \
+		sentiment_teacher scale; do $(BIN)/python bench/$$name.py; done
 
 clean:
 	rm -rf .venv build dist

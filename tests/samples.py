@@ -23,7 +23,10 @@ def build():
     entities = ls.EntityRecognizer(**few).fit(*toy.with_names(12))
     sentiment = ls.SentimentModel(method="cascaded", polarity=ls.PolarityLexicon({"great": 1}))
     segmenter = ls.Segmenter(contractions=ls.Contractions({"ab": "a b"}))
+    classifier = ls.SentenceClassifier("someone/some-classifier")
+    classifier.fingerprint_ = "0" * 64  # so that saving it needs no transformer
     return {
+        "sentence-classifier": classifier,
         "segmenter": segmenter,
         "tagger": tagger,
         "morphologizer": ls.Morphologizer(with_upos=True, epochs=3).fit(inflected.treebank(12)),
@@ -42,6 +45,8 @@ def build():
 
 def answers(model):
     """What a model makes of a few sentences, as JSON values."""
+    if isinstance(model, ls.SentenceClassifier):
+        return [model.name, model.fingerprint_]
     if isinstance(model, ls.SentimentModel):
         return model.predict([["The dog is great.", "The boat is awful.", "It is blue."]])
     words = ["the", "old", "dog", "sees", "a", "bird", "in", "Kamo", "."]

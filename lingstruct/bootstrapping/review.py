@@ -51,7 +51,7 @@ def disagreements(
         tagged: text with the model's tags.
     """
     if dictionary is None and not projected:
-        raise InputError("the model holds no dictionary or projected tags to compare with; give --dictionary")
+        raise InputError("the model holds no dictionary or projected tags to compare with; give `dictionary`")
     words = _lower_cased(tagged)
     licensed = Labels.unknown(tagged.n_words) if dictionary is None else dictionary.lookup(tagged)
     entries = tag_counts(words, to_coarse(licensed) if is_coarse(tagged.upos.names()) else licensed)

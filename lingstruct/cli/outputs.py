@@ -14,7 +14,7 @@ from typing import TextIO
 import click
 
 from lingstruct.cli.options import OUTPUT
-from lingstruct.runtime.paths import check_writable, is_stream, same_file
+from lingstruct.runtime.paths import check_writable, descriptor_of, is_stream, same_file
 
 _NOT_FILES = ("CODE", "NAME", "VALUES", "ADDRESS")  # metavars
 _IN_PLACE = ("annotate", "path")  # the library checks that the file keeps its format
@@ -26,7 +26,8 @@ def check_outputs(ctx: click.Context) -> list[str]:
     """Returns the outputs that must not be read later either, as a file in an input folder might be."""
     outputs = [(param, path) for param in ctx.command.params if _is_output(param) for path in _values(ctx, param)]
     for (first, path), (second, other) in combinations(outputs, 2):
-        if path == other == "-" or same_file(_behind(path, sys.stdout), _behind(other, sys.stdout)):
+        both = _behind(path, sys.stdout), _behind(other, sys.stdout)
+        if path == other == "-" or same_file(*both) or _same_descriptor(*both):
             raise click.UsageError(f"{_label(first)} and {_label(second)} name the same file; give each its own")
     unread = []
     for param, path in outputs:
@@ -81,6 +82,10 @@ def _behind(path: str, stream: TextIO) -> str:
         return f"/dev/fd/{stream.fileno()}" if path == "-" else path
     except (OSError, ValueError, AttributeError):
         return path
+
+
+def _same_descriptor(first: str, second: str) -> bool:
+    return descriptor_of(first) is not None and descriptor_of(first) == descriptor_of(second)
 
 
 def _is_built_in(param: click.Parameter, name: str) -> bool:

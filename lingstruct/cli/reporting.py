@@ -93,7 +93,11 @@ def _whole_writes() -> Iterator[None]:
     """Under PYTHONUNBUFFERED, Python drops the rest of a short write to standard output without a word."""
     with ExitStack() as stack:
         out = sys.stdout
-        if isinstance(getattr(out, "buffer", None), RawIOBase):
+        if out is None:  # it was closed; a descriptor that is open for reading fails just if something is written
+            descriptor = os.open(os.devnull, os.O_RDONLY)
+            out = stack.enter_context(os.fdopen(descriptor, "w", encoding="utf-8"))
+            stack.enter_context(redirect_stdout(out))
+        elif isinstance(getattr(out, "buffer", None), RawIOBase):
             out = stack.enter_context(open(out.fileno(), "w", encoding=out.encoding, errors=out.errors, closefd=False))
             stack.enter_context(redirect_stdout(out))
         try:

@@ -231,12 +231,12 @@ def _rating(given: Any, scale: Scale) -> float:
         return math.nan
     match = _RATING.fullmatch(str(int(given)) if isinstance(given, bool) else written[:99])
     if not match:
-        raise InputError(f"the rating {written!r:.40} is not a number; correct it, or name a --rating-column")
+        raise InputError(f"the rating {written!r:.40} is not a number; correct it, or name a `rating_column`")
     value, (low, high) = float(match["value"].replace(",", ".")), scale
     if not low <= value <= high or float(match["top"] or high) != high:
         raise InputError(
             f"the rating {written:.40} is outside the scale of {low:g} to {high:g}; correct it, or give the "
-            "lowest and highest rating with --scale"
+            "lowest and highest rating with `scale`"
         )
     return value
 

@@ -27,7 +27,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(4)}{''.join(Path(path).suffixes[-2:])}")
     try:
-        draft.touch(exist_ok=False)
+        draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)  # the file that it replaces may be private
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())

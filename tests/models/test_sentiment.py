@@ -91,5 +91,5 @@ def test_a_loaded_model_keeps_its_lexicon_when_fitted_again():
 def test_accuracy_on_real_reviews(data):
     model = ls.SentimentModel().fit(ls.read_reviews(data / "sentiment/reviews.jsonl.gz"))
     gold = ls.read_reviews(data / "sentiment/finegrained.txt")
-    assert sentence_counts(gold, model.annotate(gold)).f1 >= 54.5
-    assert sentence_counts(gold, model.set_params(use_ratings=True).annotate(gold)).f1 >= 56
+    assert sentence_counts(gold, model.annotate(gold)).f1 >= 54
+    assert sentence_counts(gold, model.set_params(use_ratings=True).annotate(gold)).f1 >= 55

@@ -67,7 +67,7 @@ class SentimentModel(Model):
         labelled_share: how much of each epoch goes to the labelled reviews, by repeating them.
         balanced: whether positive, negative and neutral reviews weigh the same in all, however many there are.
         decode: "marginal" takes each sentence's likeliest label, "map" the likeliest sequence.
-        use_ratings: whether annotating takes a review's rating as given. Most of its sentences then just repeat it.
+        use_ratings: whether annotating takes a review's rating as given. Few of its sentences then go against it.
         teacher: a `SentenceClassifier`, whose scores count as evidence beside the ratings.
         student: "linear" learns from the teacher and no longer needs it. "encoder" keeps it, and runs it on every
             sentence that it annotates, which is more accurate and far slower.
