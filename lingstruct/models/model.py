@@ -29,6 +29,10 @@ class Model:
     """
 
     kind: ClassVar[str]  # the class's name in model files
+    # As a stage: whether it can be trained only where the data has the layers that it writes, and whether it is to
+    # learn from the right labels of what it reads instead of predicted ones.
+    needs_labels: ClassVar[bool] = True
+    learns_from_gold: ClassVar[bool] = False
 
     n_threads: int | None = None
 

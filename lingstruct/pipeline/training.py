@@ -1,6 +1,6 @@
 """Trains a pipeline's stages in order, each on layers as faulty as those that it will meet."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from typing import Any
 
@@ -16,13 +16,20 @@ from lingstruct.runtime import progress
 _FOLDS = 5
 
 
-def fit_stages(stages: Mapping[str, Any], corpus: Corpus, dev: Corpus | None, frozen: Collection[str]) -> None:
-    learners = _learners(stages, corpus, frozen)
+def fit_stages(
+    stages: Mapping[str, Any], corpora: Corpus | Sequence[Corpus], dev: Corpus | None, frozen: Collection[str]
+) -> None:
+    corpora = [corpora] if isinstance(corpora, Corpus) else corpora
+    corpus = Corpus.concatenate(corpora)
+    treebanks = [part for part in corpora if part.source and part.source.format == "conllu"]
+    learners = _learners(stages, corpus, frozen, bool(treebanks))
     # The corpora as the next stage will meet them.
     met, met_dev = _inputs(stages, corpus), dev and _inputs(stages, dev)
     needed, available = _needed(stages, learners, corpus), set(filter(met.has, met.layers))
     for name, stage in stages.items():
-        if name in learners:
+        if name in learners and not stage.writes:  # a segmenter, which needs the text that the words were cut from
+            stage.fit(Corpus.concatenate(treebanks), dev=dev)
+        elif name in learners:
             untrained, examples = copy(stage), _examples(met, corpus, stage, available)
             held_out = _examples(met_dev, dev, stage, available) if dev and met_dev and _teaches(dev, stage) else None
             stage.fit(examples, dev=held_out)
@@ -57,14 +64,14 @@ def _folds(labelled: Bools) -> list[Ints]:
     return np.split(np.arange(len(labelled)), [share[0] for share in shares[1:]])
 
 
-def _learners(stages: Mapping[str, Model], corpus: Corpus, frozen: Collection[str]) -> set[str]:
+def _learners(stages: Mapping[str, Model], corpus: Corpus, frozen: Collection[str], has_text: bool) -> set[str]:
     """The stages to train. One that can neither learn nor run is refused before any work."""
     learners = set()
     for name, stage in stages.items():
         is_trained = stage.__sklearn_is_fitted__()
         if name in frozen or not hasattr(stage, "fit"):
             stage.check_fitted()
-        elif _teaches(corpus, stage) or not (is_trained or getattr(stage, "needs_labels", True)):
+        elif _teaches(corpus, stage) or (has_text and not stage.writes) or (not is_trained and not stage.needs_labels):
             learners.add(name)
         elif not is_trained:
             raise InputError(f"the training data has no {' or '.join(stage.writes)} for the {name} stage to learn from")
@@ -74,8 +81,7 @@ def _learners(stages: Mapping[str, Model], corpus: Corpus, frozen: Collection[st
 
 
 def _teaches(corpus: Corpus, stage: Model) -> bool:
-    """A segmenter writes no layer: it learns from the words themselves."""
-    return not stage.writes or any(map(corpus.has, stage.writes))
+    return any(map(corpus.has, stage.writes))
 
 
 def _known(corpus: Corpus, stage: Model) -> Bools:
@@ -98,18 +104,13 @@ def _needed(stages: Mapping[str, Model], learners: Collection[str], corpus: Corp
             needed.add(name)
             wanted.update(stage.reads)
         elif name in learners:
-            wanted.update(layer for layer in stage.reads if not (_learns_from_gold(stage) and corpus.has(layer)))
+            wanted.update(layer for layer in stage.reads if not (stage.learns_from_gold and corpus.has(layer)))
     return needed
 
 
 def _examples(met: Corpus, gold: Corpus, stage: Model, available: Collection[str]) -> Corpus:
     """What a stage is trained on: the right answers, and of the layers that it reads, those that are `available`."""
     layers = [*stage.writes]
-    if _learns_from_gold(stage):
+    if stage.learns_from_gold:
         layers += [it for it in filter(gold.has, gold.layers) if it in available or it not in stage.reads]
     return met.replace(**{layer: gold.layer(layer) for layer in layers})
-
-
-def _learns_from_gold(stage: Model) -> bool:
-    """Whether the stage asks to be trained on the right labels of what it reads, rather than on predicted ones."""
-    return getattr(stage, "learns_from_gold", False)

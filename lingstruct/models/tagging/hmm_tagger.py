@@ -57,6 +57,8 @@ class HMMTagger(Tagger):
 
     kind = "hmm tagger"
 
+    needs_labels: ClassVar[bool] = False  # a pipeline trains it on text without tags too
+
     # Those of the dissertation's section 10.3.1.
     TEMPLATES: ClassVar[tuple[str, ...]] = (
         *(BIAS, "form", "suffix1", "suffix2", "suffix3"),
