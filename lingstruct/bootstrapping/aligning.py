@@ -47,6 +47,6 @@ def _annotated(sentences: Corpus, model: Model, advance: Callable[[float], None]
     plain, pieces = Corpus.from_forms(sentences.forms, sentences.offsets), []
     for shard in shards_of(plain.lengths, _WORDS_AT_ONCE):
         piece = plain.select(shard)
-        pieces.append(model.annotate(piece.replace(forms=piece.forms.compact())))
+        pieces.append(model.annotate(piece.replace(forms=piece.forms.compact())).replace(vectors=None))
         advance(pieces[-1].n_words)
     return with_upos(Corpus.concatenate(pieces), "the source model's output")

@@ -7,7 +7,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from lingstruct.alignment.sentences.documents import align_sentences
 from lingstruct.bootstrapping import checks
+from lingstruct.bootstrapping.teacher_inputs import read_teachers, with_encoders
 from lingstruct.corpus import Bitext, Corpus, Links
+from lingstruct.encoder.encoder import Encoder
 from lingstruct.errors import InputError
 from lingstruct.formats import read
 from lingstruct.formats.bitext import read_bitext
@@ -47,6 +49,8 @@ class Inputs:
         annotated: all the corrected sentences. It is empty if there are none.
         treebanks: the same, file by file, with the text that they were cut from.
         segmenter: cuts the new language. It holds the user's rules, and `cut_into_words` teaches it more.
+        teachers: by their names in the report.
+        encoder: that of the students, if they are to have one.
     """
 
     parallels: list[Parallel]
@@ -54,6 +58,8 @@ class Inputs:
     annotated: Corpus
     dictionary: TagDictionary | None
     universal: UniversalParser | None
+    teachers: dict[str, Model]
+    encoder: Encoder | None
     segmenter: Segmenter
     treebanks: list[Corpus]
     language: str | None
@@ -62,7 +68,7 @@ class Inputs:
     def records(self) -> list[dict[str, Any]]:
         """The files and the models that the new one will rest on."""
         corpora = [*(parallel.bitext.source for parallel in self.parallels), *self.texts]
-        models = [parallel.source for parallel in self.parallels]
+        models = [*(parallel.source for parallel in self.parallels), *self.teachers.values()]
         if self.universal:
             models.append(self.universal)
         return [
@@ -80,6 +86,9 @@ def read_inputs(
     annotated: Texts,
     links: Any,
     source: Any,
+    teacher: Any,
+    student: str,
+    placing: tuple[Any, str | None, str | None],
     contractions: Contractions | PathLike | None,
     rules: Mapping[str, Any] | PathLike | None,
     language: str | None,
@@ -88,12 +97,14 @@ def read_inputs(
     n_threads: int | None,
 ) -> Inputs:
     bitexts, translated = _pairs(bitext), _pairs(documents)
-    if not bitexts and not translated and not (listed(text) and (listed(dictionary) or listed(annotated))):
-        raise InputError("give `bitext`, or else `text` with `dictionary` or `annotated`")
+    teachers = read_teachers(listed(teacher), student, n_threads)
+    if not bitexts and not translated and not (listed(text) and (teachers or listed(dictionary) or listed(annotated))):
+        raise InputError("give `bitext`, or else `text` with `teacher`, `dictionary` or `annotated`")
     if len(listed(links)) not in (0, len(bitexts)):
         raise InputError("give `links` once for each `bitext`, or not at all")
     reading: dict[str, Any] = {"encoding": encoding, "tokenized": tokenized}
     sources, universal = _source_models(source, len(bitexts) + len(translated), n_threads)
+    teachers, sources, encoder = with_encoders(teachers, sources, student, *placing, n_threads)
     parallels = [
         _read_parallel(*given, target_language=language, **reading)
         for given in zip(bitexts, listed(links) or [None] * len(bitexts), sources, strict=False)
@@ -125,6 +136,8 @@ def read_inputs(
         annotated=Corpus.concatenate(known) if known else Corpus.from_sentences([]),
         dictionary=read_joined(TagDictionary.read, dictionary, encoding=encoding, language=language),
         universal=universal,
+        teachers=teachers,
+        encoder=encoder,
         segmenter=segmenter,
         treebanks=corrected,
         language=language,
@@ -165,7 +178,10 @@ def _align_documents(sides: Any, source: Model, **reading: Any) -> Parallel:
 
 def _source_models(given: Any, n_bitexts: int, n_threads: int | None) -> tuple[list[Model], UniversalParser | None]:
     """The model for each bitext's source side, and the universal parser."""
-    models = [opened(model, load, n_threads=n_threads) for model in listed(given) or ["universal"]]
+    names = listed(given)
+    if all(name == "multilingual" for name in names):
+        names.append("universal")
+    models = [opened(model, load, n_threads=n_threads) for model in names]
     universal = [model for model in models if isinstance(model, UniversalParser)]
     others = [model for model in models if not isinstance(model, UniversalParser)]
     if len(universal) > 1 or len(others) not in (0, 1, n_bitexts):

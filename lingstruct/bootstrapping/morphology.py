@@ -15,6 +15,7 @@ from lingstruct.models.model import Model
 from lingstruct.models.morphology.lemmatizer import Lemmatizer
 from lingstruct.models.morphology.morphologizer import Morphologizer
 from lingstruct.models.parsing.parser import MAX_WORDS
+from lingstruct.pipeline.pipeline import Pipeline
 from lingstruct.resources.feature_schemas import universal_features
 from lingstruct.resources.inflections import Inflection
 from lingstruct.resources.unimorph import parts_of_speech
@@ -27,22 +28,23 @@ _UNKNOWN: frozenset[str] = frozenset()
 Entries = dict[tuple[str, str], set[str]]
 
 
-def learn_morphology(given: Inputs, projection: Projection, tagger: Model) -> dict[str, Model]:
-    """The stages `morphology` and `lemmatizer`, if anything teaches them."""
+def learn_morphology(given: Inputs, projection: Projection, pipeline: Pipeline) -> dict[str, Model]:
+    """The stages `morphology` and `lemmatizer`, if anything teaches them. Only a table overrules a teacher's."""
     inflections = given.dictionary.inflections if given.dictionary else ()
     annotated = given.annotated
     if not inflections and not any(map(annotated.has, ("lemmas", "xpos", "feats"))):
         return {}
-    annotated = tagger.annotate(annotated, keep=["upos"])
+    tagger = Pipeline(encoder=pipeline.encoder, tagger=pipeline.tagger)
+    annotated = tagger.annotate(annotated, keep=["upos"]).replace(vectors=None)
     projection = projection.select(projection.best(_MOST_WORDS, MAX_WORDS))
-    text = tagger.annotate(Corpus.from_forms(projection.target.forms, projection.target.offsets))
+    text = tagger.annotate(Corpus.from_forms(projection.target.forms, projection.target.offsets)).replace(vectors=None)
     lemmas, bundles = _entries(inflections, text)
     stages: dict[str, Model] = {}
     if bundles or annotated.has("feats") or annotated.has("xpos"):
         stages["morphology"] = _morphologizer(bundles, text, projection, annotated, given.n_threads)
     if lemmas or annotated.has("lemmas"):
         stages["lemmatizer"] = _lemmatizer(lemmas, text, annotated)
-    return stages
+    return {name: stage for name, stage in stages.items() if inflections or name not in pipeline}
 
 
 def _entries(inflections: Sequence[Inflection], text: Corpus) -> tuple[Entries, Entries]:

@@ -6,6 +6,7 @@ from typing import Any
 from lingstruct.alignment.sentences.documents import Documents
 from lingstruct.bootstrapping.aligning import project
 from lingstruct.bootstrapping.checks import check_coverage
+from lingstruct.bootstrapping.distillation import distil
 from lingstruct.bootstrapping.entities import learn_entities
 from lingstruct.bootstrapping.inputs import GivenBitext, Texts, read_inputs
 from lingstruct.bootstrapping.morphology import learn_morphology
@@ -14,7 +15,8 @@ from lingstruct.bootstrapping.report import notes_on
 from lingstruct.bootstrapping.segmenting import cut_into_words
 from lingstruct.bootstrapping.tagging import learn_tagger
 from lingstruct.bootstrapping.vocabulary import Vocabulary
-from lingstruct.corpus import Links
+from lingstruct.corpus import Corpus, Links
+from lingstruct.encoder.encoder import remember_vectors
 from lingstruct.models.model import Model
 from lingstruct.pipeline.pipeline import Pipeline
 from lingstruct.resources import Contractions, TagDictionary
@@ -22,6 +24,7 @@ from lingstruct.runtime import progress
 from lingstruct.runtime.atomic import PathLike
 
 
+@remember_vectors()
 def bootstrap(
     bitext: GivenBitext | Sequence[GivenBitext] | None = None,
     *,
@@ -31,6 +34,11 @@ def bootstrap(
     annotated: Texts = None,
     links: Links | PathLike | Sequence[Links | PathLike] | None = None,
     source: Model | PathLike | Sequence[Model | PathLike] | None = None,
+    teacher: Model | PathLike | Sequence[Model | PathLike] | None = None,
+    student: str = "linear",
+    encoder: PathLike | None = None,
+    device: str | None = None,
+    precision: str | None = None,
     contractions: Contractions | PathLike | None = None,
     rules: Mapping[str, Any] | PathLike | None = None,
     language: str | None = None,
@@ -44,13 +52,18 @@ def bootstrap(
 
     Args:
         bitext: source sentences and their translations: a Bitext, or a pair of paths. Without one, a dictionary
-            and `text` are needed, and no entities are learnt.
+            or a teacher is needed, and `text`.
         documents: a pair of files or folders that are only translations of each other; see `align_sentences`.
         text: more text in the new language. Only its words are read.
         annotated: sentences with some or all of their tags, heads, relations and entities.
         links: for each bitext, the links of another aligner.
         source: a model for the source side of all bitexts or one for each, by default `en`; and a universal
-            parser. Naming any source leaves the built-in `universal` out, unless it is named too.
+            parser. Naming any but `multilingual` leaves the built-in `universal` out, unless it is named too.
+        teacher: models that read the new language itself: `multilingual`, or one of a related language. With a
+            bitext or a dictionary, each is weighed by how well it agrees with what those teach.
+        student: "linear" for fast models that need no encoder, or "encoder" for more accurate ones that keep it.
+            The latter's teacher is by default `multilingual`.
+        encoder, device, precision: as `Encoder` takes them, for the teachers, the sources and the student.
         contractions: tokens to divide into words. They overrule those that are learnt.
         rules: for cutting the language's text, as `Segmenter` takes them. They overrule those that are learnt.
         language: the new language's code, as a hint for cutting raw text.
@@ -65,6 +78,9 @@ def bootstrap(
             annotated=annotated,
             links=links,
             source=source,
+            teacher=teacher,
+            student=student,
+            placing=(encoder, device, precision),
             contractions=contractions,
             rules=rules,
             language=language,
@@ -76,17 +92,17 @@ def bootstrap(
     projection = project(given)
     if given.dictionary:
         check_coverage(given.dictionary, projection.target)
-    vocabulary = Vocabulary.of([projection.target, *given.texts] if given.parallels else given.texts, n_threads)
+    texts = [projection.target, *given.texts] if given.parallels else given.texts
+    vocabulary = Vocabulary.of(texts, n_threads)
 
-    tagger = learn_tagger(given, projection, vocabulary)
-    pipeline = Pipeline(
-        segmenter=given.segmenter,
-        tagger=tagger,
-        parser=learn_parser(given, projection, tagger),
-        entities=learn_entities(given, projection, vocabulary),
-        language=language,
-        notes=notes_on(given, projection),
-    )
-    pipeline.set_params(**learn_morphology(given, projection, tagger))
-    pipeline.record(given.records(), add=True)
+    pipeline = Pipeline(segmenter=given.segmenter, language=language, notes=notes_on(given, projection))
+    if given.parallels or given.dictionary or not given.teachers:
+        pipeline.tagger = learn_tagger(given, projection, vocabulary)
+        pipeline.parser = learn_parser(given, projection, pipeline.tagger)
+        pipeline.entities = learn_entities(given, projection, vocabulary)
+    if given.teachers:
+        distil(pipeline, given, Corpus.concatenate(texts), vocabulary)
+    if pipeline.tagger is not None:
+        pipeline.set_params(**learn_morphology(given, projection, pipeline))
+    pipeline.record([*(it for stage in pipeline.values() for it in stage.trained_on_), *given.records()])
     return pipeline

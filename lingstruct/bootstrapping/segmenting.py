@@ -23,6 +23,7 @@ def cut_into_words(given: Inputs) -> Inputs:
     with progress.task("Learning to cut the text"):
         segmenter = copy(given.segmenter).set_params(n_threads=given.n_threads)
         segmenter.learn([*(it.bitext.target for it in given.parallels), *given.texts])
+        given = replace(given, parallels=list(map(_with_source_cut, given.parallels)))
         raw = [it for it in given.parallels if it.links is None and _is_raw(it.bitext.target)]
         if raw:
             _learn_contractions(segmenter, max(raw, key=lambda it: len(it.bitext)), given.n_threads)
@@ -31,6 +32,17 @@ def cut_into_words(given: Inputs) -> Inputs:
         parallels = [_resegmented(parallel, segmenter) for parallel in given.parallels]
         texts = [_words_only(segmenter.annotate(text)) for text in given.texts]
     return replace(given, segmenter=segmenter, parallels=parallels, texts=texts)
+
+
+def _with_source_cut(parallel: Parallel) -> Parallel:
+    """A model of many languages knows no rules for this one, such as where French cuts `l'homme`."""
+    model, source = parallel.source, parallel.bitext.source
+    has_rules = getattr(model, "segmenter", None) or getattr(model, "language", None)
+    if has_rules or "vectors" not in model.writes or parallel.links is not None or not _is_raw(source):
+        return parallel
+    segmenter = Segmenter()
+    segmenter.learn([source])
+    return replace(parallel, bitext=Bitext(segmenter.resegment(source), parallel.bitext.target))
 
 
 def _learn_contractions(segmenter: Segmenter, parallel: Parallel, n_threads: int | None) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from lingstruct.cli import jobs, options
+from lingstruct.cli import encoders, jobs, options
 
 
 @click.command()
@@ -27,6 +27,7 @@ from lingstruct.cli import jobs, options
 @options.use_ratings
 @options.language
 @options.encoding
+@encoders.for_use
 @options.threads
 @jobs.scheduler
 def annotate(
@@ -49,6 +50,7 @@ def annotate(
     from lingstruct.resources import Clusters
 
     loaded = load(model, n_threads=n_threads)
+    encoders.Choice.take(reading).apply(loaded)
     options.set_use_ratings(loaded, use_ratings)
     if clusters:
         if not hasattr(loaded, "with_clusters"):

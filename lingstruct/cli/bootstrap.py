@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from lingstruct.cli import jobs, options
+from lingstruct.cli import encoders, jobs, options
 from lingstruct.errors import printable
 
 _SHOWN = 12
@@ -41,9 +41,22 @@ _SHOWN = 12
     "--source",
     multiple=True,
     metavar="MODEL",
-    help="A model for the source side of all bitexts or of each, or a universal parser. Naming any leaves the "
-    "built-in universal out.  [default: en, universal]",
+    help="A model for the source side of all bitexts or of each, or a universal parser. Naming any but "
+    "multilingual leaves the built-in universal out.  [default: en, universal]",
 )
+@click.option(
+    "--teacher",
+    multiple=True,
+    metavar="MODEL",
+    help="A model that reads the new language itself: multilingual, or one of a related language.",
+)
+@click.option(
+    "--student",
+    type=click.Choice(["linear", "encoder"]),
+    default="linear",
+    help="A linear student is fast and needs no encoder. One that keeps the encoder is more accurate.",
+)
+@encoders.for_use
 @click.option("--contractions", metavar="FILE", help="Tokens to divide into words, as in del<TAB>de el.")
 @click.option("--rules", metavar="FILE", help="Overrules what is learnt of tokens, as in not proclitics<TAB>d'.")
 @options.model_output
@@ -56,7 +69,7 @@ _SHOWN = 12
 def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], output: str, **inputs: Any) -> None:
     """Make a tagger, a parser and an entity recognizer for a new language.
 
-    Give --bitext, or else --text with --dictionary. Whatever else you have makes the models better.
+    Give --bitext, or else --text with --teacher or --dictionary. Whatever else you have makes the models better.
     """
     from lingstruct.bootstrapping.recipe import bootstrap
 
@@ -76,7 +89,14 @@ def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], outpu
         click.echo(printable(f"Learnt {name.replace('_', ' ')}: {_in_short(learnt)}"), err=True)
     if "dictionary_coverage" in report:
         click.echo(f"Dictionary coverage: {report['dictionary_coverage']:.1%} of the tokens", err=True)
+    for name, tasks in report.get("teachers", {}).items():
+        weights = ", ".join(_weight(task, **found) for task, found in tasks.items())
+        click.echo(printable(f"Weight of the teacher {name}: {weights}"), err=True)
     click.echo(f"Saved {output}: {', '.join(pipeline)}", err=True)
+
+
+def _weight(task: str, weight: float, agreement: float | None) -> str:
+    return f"{task} {weight:.2f}" + ("" if agreement is None else f" (agreement {agreement:.0%})")
 
 
 def _in_short(learnt: bool | int | list[str] | dict[str, str]) -> str:

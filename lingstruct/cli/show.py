@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from lingstruct.cli import options
+from lingstruct.cli import encoders, options
 
 _FIRST = 500
 
@@ -26,6 +26,7 @@ _FIRST = 500
 @options.use_ratings
 @options.language
 @options.encoding
+@encoders.for_use
 def show(
     path: str, output: str | None, model: str | None, first: int | None, use_ratings: bool | None, **reading: Any
 ) -> None:
@@ -34,6 +35,7 @@ def show(
     from lingstruct.pipeline.files import read_to_show
 
     loaded = None if model is None else ls.load(model)
+    encoders.Choice.take(reading).apply(loaded)
     options.set_use_ratings(loaded, use_ratings)
     text, is_all = read_to_show(path, loaded, first or _FIRST, all_reviews=first is None, **reading)
     view = ls.show(text, loaded, first=first or _FIRST, is_all=is_all)

@@ -7,6 +7,11 @@ from lingstruct.corpus.column import Column, Labels
 NO_FEATURES = "_"
 # The last item of a bundle that is only partly given, as in `Case=Nom|*`: the word may have other features too.
 OTHERS = "*"
+# As the CoNLL 2018 shared task defines them.
+UNIVERSAL_FEATURES = {
+    *("Abbr", "Animacy", "Aspect", "Case", "Definite", "Degree", "Evident", "Foreign", "Gender", "Mood", "Number"),
+    *("NumType", "Person", "Polarity", "Polite", "Poss", "PronType", "Reflex", "Tense", "VerbForm", "Voice"),
+}
 
 
 def parse_bundle(bundle: str) -> dict[str, str]:

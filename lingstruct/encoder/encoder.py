@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from lingstruct.arrays import Floats, Ints, shards_of
+from lingstruct.arrays import Floats, shards_of
 from lingstruct.corpus import Corpus
 from lingstruct.encoder import hub
 from lingstruct.encoder.familiarity import Familiarity
@@ -21,22 +21,37 @@ from lingstruct.errors import InputError, InputWarning
 from lingstruct.models.model import Model
 from lingstruct.runtime.progress import task
 from lingstruct.runtime.storage import Stored, check_strings
+from lingstruct.runtime.workers import map_tasks
 
 if TYPE_CHECKING:
     from lingstruct.encoder.transformer import Transformer
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 
-_CHUNK_PIECES = 2**16  # inputs are sorted by length within a chunk
+_TASK_PIECES = 1024  # about a second's work
+_TASK_PIECES_ELSEWHERE = 2**16
 
 _memory: ContextVar[MutableMapping[bytes, bytes] | None] = ContextVar("memory", default=None)
 
 
+class _LimitedMemory(dict[bytes, bytes]):
+    room = 2**30  # bytes: some 700,000 words
+
+    def __setitem__(self, key: bytes, vectors: bytes) -> None:
+        self.room -= len(vectors)
+        if self.room >= 0:
+            super().__setitem__(key, vectors)
+
+
 @contextmanager
 def remember_vectors(memory: MutableMapping[bytes, bytes] | None = None) -> Iterator[None]:
-    """Within this block no sentence is encoded twice. `memory` may be a store on disk, such as `dbm.open` gives."""
+    """Within this block no sentence is encoded twice.
+
+    Args:
+        memory: where the vectors are kept, such as a `dbm.open` file. By default up to 1 GB of them are in memory.
+    """
     memory = _memory.get() if memory is None else memory
-    token = _memory.set({} if memory is None else memory)
+    token = _memory.set(_LimitedMemory() if memory is None else memory)
     try:
         yield
     finally:
@@ -104,11 +119,24 @@ class Encoder(Model):
             for key in places.keys() - new:
                 fill(key, np.frombuffer(memory[key], np.float16))
         sentences = [pieces.of_words(places[key][0].start, places[key][0].stop) for key in new]
-        for number, found in _word_vectors(transformer, layers, sentences, self.n_threads):
+        for number, found in self._encoded(sentences) if new else ():
             fill(new[number], found)
             if memory is not None:
                 memory[new[number]] = found.tobytes()
         return vectors
+
+    def _encoded(self, sentences: list[Pieces]) -> Iterator[tuple[int, Floats]]:
+        """Yields the number of each sentence and its words' vectors. A task has sentences of like length."""
+        lengths = np.array([len(sentence.ids) for sentence in sentences])
+        order = np.argsort(lengths, kind="stable")
+        size = _TASK_PIECES if self.device == "cpu" else _TASK_PIECES_ELSEWHERE
+        shards = [order[shard].tolist() for shard in shards_of(lengths[order], size)]
+        inputs = ([sentences[number] for number in shard] for shard in shards)
+        with task("Encoding the text", int(lengths.sum())) as advance:
+            results = map_tasks(_word_vectors, inputs, self, n_threads=self.n_threads if self.device == "cpu" else 1)
+            for shard, vectors in zip(shards, results, strict=True):
+                yield from zip(shard, vectors, strict=True)
+                advance(int(lengths[shard].sum()))
 
     def _load(self) -> "tuple[Transformer, list[int]]":
         hub.check_extra()
@@ -165,32 +193,22 @@ def _key(setting: bytes, sentence: Pieces) -> bytes:
     return hashlib.sha256(setting + sentence.offsets.tobytes() + sentence.ids.tobytes()).digest()
 
 
-def _word_vectors(
-    transformer: "Transformer", layers: list[int], sentences: list[Pieces], n_threads: int | None
-) -> Iterator[tuple[int, Floats]]:
-    """Yields the number of each sentence and its words' vectors, in no set order."""
-    if not sentences:
-        return
-    lengths: Ints = np.array([len(sentence.ids) for sentence in sentences])
-    order, skipped = np.argsort(lengths, kind="stable"), len(transformer.opening)
+def _word_vectors(sentences: list[Pieces], encoder: Encoder) -> list[Floats]:
+    transformer, layers = encoder._load()
+    views = [
+        (number, window)
+        for number, sentence in enumerate(sentences)
+        for window in windows(len(sentence.ids), transformer.window)
+    ]
+    inputs = [sentences[number].ids[window.start : window.end] for number, window in views]
+    by_piece = [np.empty((len(it.ids), transformer.config.hidden_size), np.float32) for it in sentences]
 
     def read(outputs: Any) -> Any:
-        return sum(outputs.hidden_states[layer].float() for layer in layers) / len(layers)
+        mixed = sum(outputs.hidden_states[layer].float() for layer in layers) / len(layers)
+        return mixed[:, len(transformer.opening) :]  # type: ignore[index]
 
-    with task("Encoding the text", int(lengths.sum())) as advance:
-        for chunk in shards_of(lengths[order], _CHUNK_PIECES):
-            numbers = order[chunk].tolist()
-            views = [(it, window) for it in numbers for window in windows(int(lengths[it]), transformer.window)]
-            inputs = [sentences[number].ids[window.start : window.end] for number, window in views]
-            unfinished: dict[int, tuple[Floats, int]] = {}  # the vectors of a sentence's pieces, and how many are due
-            for batch, outputs in transformer.run(inputs, read, n_threads):
-                for view, output in zip(batch.tolist(), outputs, strict=True):
-                    number, (start, _, first, last) = views[view]
-                    blank = np.empty((lengths[number], output.shape[1]), np.float32), lengths[number]
-                    by_piece, due = unfinished.pop(number, blank)
-                    by_piece[first:last] = output[skipped + first - start : skipped + last - start]
-                    advance(last - first)
-                    if due > last - first:
-                        unfinished[number] = by_piece, due - (last - first)
-                    else:
-                        yield number, sentences[number].means(by_piece).astype(np.float16)
+    for batch, outputs in transformer.run(inputs, read, n_threads=1):
+        for view, output in zip(batch.tolist(), outputs, strict=True):
+            number, (start, _, first, last) = views[view]
+            by_piece[number][first:last] = output[first - start : last - start]
+    return [it.means(vectors).astype(np.float16) for it, vectors in zip(sentences, by_piece, strict=True)]

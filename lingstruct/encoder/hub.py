@@ -65,7 +65,9 @@ def _cached(name: str) -> Path | None:
     try:
         config = try_to_load_from_cache(name, "config.json")
     except HFValidationError:
-        raise InputError("is neither a folder nor a name such as FacebookAI/xlm-roberta-base", name) from None
+        raise InputError(
+            "is neither a folder nor a name such as FacebookAI/xlm-roberta-base; give one as `encoder`", name
+        ) from None
     return Path(config).parent if isinstance(config, str) and not _missing(Path(config).parent) else None
 
 

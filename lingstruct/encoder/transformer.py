@@ -35,7 +35,6 @@ _SAMPLE = (
 )
 
 _loading = Lock()
-_running = Lock()  # torch has threads of its own
 
 
 class Transformer:
@@ -89,7 +88,7 @@ class Transformer:
                 yield batch, self._forward(pieces, np.arange(width) < lengths[batch, None], read, n_threads)
 
     def _forward(self, pieces: Ints, mask: Any, read: Callable[[Any], Any], n_threads: int | None) -> Floats:
-        with _running, _torch_threads(thread_count(n_threads)), torch.inference_mode():
+        with _torch_threads(thread_count(n_threads)), torch.inference_mode():
             outputs = self.network(
                 input_ids=torch.from_numpy(pieces).to(self.device),
                 attention_mask=torch.from_numpy(mask).to(self.device, torch.int64),

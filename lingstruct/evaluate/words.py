@@ -6,16 +6,12 @@ import numpy as np
 
 from lingstruct.arrays import Bools, Ints, offsets_of, ranges
 from lingstruct.corpus import Column, Corpus, Labels
-from lingstruct.corpus.features import NO_FEATURES, common_features, is_partial, parse_bundle
+from lingstruct.corpus.features import NO_FEATURES, UNIVERSAL_FEATURES, common_features, is_partial, parse_bundle
 from lingstruct.corpus.layers import LAYERS
 from lingstruct.evaluate.matching import Matching
 from lingstruct.evaluate.metric import Items, Metric
 
-# These three sets are as the CoNLL 2018 shared task defines them.
-_UNIVERSAL_FEATURES = {
-    *("Abbr", "Animacy", "Aspect", "Case", "Definite", "Degree", "Evident", "Foreign", "Gender", "Mood", "Number"),
-    *("NumType", "Person", "Polarity", "Polite", "Poss", "PronType", "Reflex", "Tense", "VerbForm", "Voice"),
-}
+# These two sets are as the CoNLL 2018 shared task defines them.
 _FUNCTION_RELATIONS = {"aux", "case", "cc", "clf", "cop", "det", "mark"}
 _CONTENT_RELATIONS = {
     *("acl", "advcl", "advmod", "amod", "appos", "ccomp", "compound", "conj", "csubj", "dep", "discourse"),
@@ -121,7 +117,7 @@ def _is_among(gold: LabelSet, predicted: LabelSet) -> bool:
 
 def _has_universal_features(gold: LabelSet, predicted: LabelSet) -> bool:
     def universal(features: dict[str, str]) -> set[tuple[str, str]]:
-        return {item for item in features.items() if item[0] in _UNIVERSAL_FEATURES}
+        return {item for item in features.items() if item[0] in UNIVERSAL_FEATURES}
 
     found = universal(common_features(predicted))
     wanted = ((universal(parse_bundle(bundle)), is_partial(bundle)) for bundle in gold or [NO_FEATURES])

@@ -41,6 +41,8 @@ def annotate_file(
     if same_file(path, output) and not _comes_back_alike(file, format, suffix):
         message = "would be replaced by its annotation, which is in another format"
         raise InputError(f"{message}; write the result to another file", file.name)
+    if "vectors" in model.writes:  # they take hundreds of times the memory of the text, and far longer
+        file.in_small_blocks()
     pieces = format.pieces(file, options)
     if hasattr(model, "for_text"):  # one word order for the whole file
         first = next(pieces)

@@ -114,7 +114,8 @@ class Pipeline(Model, Mapping[str, Model]):
         """Trains each stage for which the corpus has annotation, full or partial. If that fails, none changes.
 
         A pipeline without stages gets one for each kind of annotation: a segmenter, a tagger that knows XPOS and
-        features, a lemmatizer, a parser and an entity recognizer. A trained stage whose layers the corpus lacks stays.
+        features, a lemmatizer, a parser and an entity recognizer. With only an `Encoder`, it gets those that read its
+        vectors. A trained stage whose layers the corpus lacks stays.
 
         A stage learns from layers as faulty as those that it will meet: what it reads is predicted by
         cross-validation.
@@ -130,7 +131,9 @@ class Pipeline(Model, Mapping[str, Model]):
         frozen = {frozen} if isinstance(frozen, str) else set(frozen)
         if unknown := frozen - self.stages.keys():
             raise ValueError(f"there is no stage {min(unknown)!r} to freeze")
-        stages = self.stages or with_missing_stages({}, corpus, self.language)
+        stages = self.stages
+        if stages.keys() <= {"encoder"}:
+            stages = with_missing_stages(stages, corpus, self.language)
         trained = {name: self._threaded(copy(stage)) for name, stage in stages.items()}
         fit_stages(trained, corpus, dev, frozen)
         self.stages = stages
@@ -138,6 +141,8 @@ class Pipeline(Model, Mapping[str, Model]):
             state = vars(trained[name]) | {"n_threads": stage.n_threads}
             vars(stage).clear()
             vars(stage).update(state)
+        if self.encoder is not None:
+            self.encoder.familiarity_ = None  # the stages have now learnt this language, whatever the encoder knows
         self._record_stages()
         return self
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from lingstruct.cli import options
+from lingstruct.cli import encoders, options
 from lingstruct.cli.train import shared
 
 
@@ -32,6 +32,7 @@ from lingstruct.cli.train import shared
 )
 @shared.votes
 @shared.feature_options
+@encoders.for_training
 @shared.learning_options
 @shared.job_options
 def ner(

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lingstruct.cli import encoders
 from lingstruct.cli.train import shared
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--projective/--non-projective", default=None, help="Whether arcs may not cross.  [default: projective]")
 @click.option("--delexicalized", is_flag=True, default=None, help="Read the tags but not the words.")
 @shared.feature_options
+@encoders.for_training
 @shared.learning_options
 @shared.job_options
 def parser(
@@ -57,11 +59,16 @@ def parser(
 def _with_tagger(parser: Any, warm_start: str | None) -> "Pipeline":
     """In a warm start from a pipeline, its tagger goes on learning too, and its other stages stay."""
     from lingstruct import Pipeline, Tagger, load
+    from lingstruct.encoder.heads import head
 
     pipeline = None if warm_start is None else load(warm_start)
     if not isinstance(pipeline, Pipeline):
         pipeline = Pipeline()
-    if pipeline.tagger is None:
+    if isinstance(parser, encoders.WithEncoder):
+        pipeline.encoder, parser = parser.encoder, parser.model
+    if pipeline.tagger is None and pipeline.encoder is not None:
+        pipeline.tagger = head(Tagger, seed=parser.seed)
+    elif pipeline.tagger is None:
         pipeline.tagger = Tagger(clusters=parser.clusters, seed=parser.seed)
     else:
         pipeline.tagger.set_params(warm_start=True)

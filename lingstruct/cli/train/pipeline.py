@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lingstruct.cli import jobs, options
+from lingstruct.cli import encoders, jobs, options
 from lingstruct.cli.train import shared
 
 if TYPE_CHECKING:
@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 @click.command()
 @shared.data_options
 @click.option("--warm-start", metavar="MODEL", help="Go on from this pipeline, and add the stages that it lacks.")
+@encoders.for_training
 @options.language
 @options.threads
+@jobs.scheduler
 @jobs.resumable
 def pipeline(
     data: tuple[str, ...],
@@ -34,9 +36,12 @@ def pipeline(
     from lingstruct.languages import language_code
     from lingstruct.pipeline import Pipeline
 
+    choice = encoders.Choice.take(reading)
     corpus = shared.read_data(data, **reading)
     held_out = None if dev is None else shared.read_data([dev], **reading)
-    model = Pipeline() if warm_start is None else _warm(warm_start, corpus)
+    start = None if warm_start is None else _warm(warm_start, corpus)
+    encoder = choice.for_model(start, n_threads)
+    model = Pipeline(encoder=encoder) if start is None else start
     model.set_params(language=language_code(language) or model.language, n_threads=n_threads)
     model.fit(corpus, dev=held_out).save(output, quantize=True)
     click.echo(f"Saved {output}, which predicts {', '.join(model.writes) or 'sentences and words'}", err=True)
@@ -46,9 +51,13 @@ def _warm(path: str, corpus: "Corpus") -> "Pipeline":
     from lingstruct.errors import InputError
     from lingstruct.pipeline import Pipeline, load
     from lingstruct.pipeline.defaults import with_missing_stages
+    from lingstruct.pipeline.pipeline import STANDARD_STAGES
 
     loaded = load(path)
     if not isinstance(loaded, Pipeline):
         raise InputError(f"holds a single {loaded.kind}, not a pipeline to start from", path)
     loaded.set_params(**{name: True for name in loaded.get_params() if name.endswith("__warm_start")})
-    return loaded.set_params(**with_missing_stages(loaded.stages, corpus, loaded.language))
+    stages = with_missing_stages(loaded.stages, corpus, loaded.language)
+    loaded.set_params(**{name: stages[name] for name in STANDARD_STAGES if name in stages})  # each in its place
+    loaded.stages |= stages
+    return loaded

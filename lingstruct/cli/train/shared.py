@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from lingstruct.cli import jobs, options
+from lingstruct.cli import encoders, jobs, options
 
 if TYPE_CHECKING:
     from lingstruct.corpus import Corpus
@@ -67,6 +67,8 @@ def fit(model: Any, data: Sequence[str], dev: str | None, stream: bool, **readin
 
     if not stream:
         return model.fit(read_data(data, **reading), dev=None if dev is None else read_data([dev], **reading))
+    if isinstance(model, encoders.WithEncoder):
+        raise click.UsageError("--stream would encode the data anew for each epoch; leave it out")
     if dev is not None:
         raise click.UsageError("--stream cannot stop early; leave out --dev")
     return fit_stream(model, data, **reading)
@@ -96,15 +98,22 @@ def read_data(paths: Sequence[str], **reading: Any) -> "Corpus":
     return Corpus.concatenate([read(path, **reading) for path in paths])
 
 
-def configured(model_class: type[AnyModel], stage: str, settings: dict[str, Any], encoding: str | None) -> AnyModel:
-    """A model with the settings that were given. A warm start from a pipeline takes its `stage`."""
+def configured(model_class: type[AnyModel], stage: str, settings: dict[str, Any], encoding: str | None) -> Any:
+    """A model with the settings that were given, as `WithEncoder` if it has one.
+
+    A warm start from a pipeline takes its `stage`.
+    """
+    from lingstruct.encoder.heads import head
     from lingstruct.errors import InputError
     from lingstruct.pipeline import load
     from lingstruct.resources.clusters import Clusters
     from lingstruct.runtime.files import read_lines
     from lingstruct.runtime.workers import worker_threads
 
-    if worker_threads() and settings.get("optimizer") != "lbfgs":
+    choice = encoders.Choice.take(settings)
+    loaded = None if settings.get("warm_start") is None else load(settings["warm_start"])
+    encoder = choice.for_model(loaded, settings.get("n_threads"))
+    if worker_threads() and settings.get("optimizer") != "lbfgs" and not encoder:
         raise click.UsageError("only batch gradients gain from a scheduler; add --optimizer lbfgs")
     given = {name: value for name, value in settings.items() if value is not None}
     if "templates" in given:
@@ -115,11 +124,11 @@ def configured(model_class: type[AnyModel], stage: str, settings: dict[str, Any]
     if unknown := sorted(given.keys() - model_class().get_params().keys()):
         raise click.UsageError(f"the {model_class.kind} has no setting {unknown[0].replace('_', '-')}")
     if (path := given.pop("warm_start", None)) is None:
-        return model_class(**given)
+        return encoders.WithEncoder(encoder, stage, head(model_class, **given)) if encoder else model_class(**given)
     if fixed := sorted(given.keys() & {"templates", "clusters", "order", "delexicalized", "polarity", "method"}):
         raise click.UsageError(f"--{fixed[0]} cannot change in a warm start")
-    loaded = load(path)
     model = getattr(loaded, stage, loaded)
     if not isinstance(model, model_class):
         raise InputError(f"holds no {model_class.kind} to start from", path)
-    return model.set_params(warm_start=True, **given)
+    model.set_params(warm_start=True, **given)
+    return encoders.WithEncoder(encoder, stage, model) if encoder and "vectors" in model.reads else model

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from lingstruct.cli import options
+from lingstruct.cli import encoders, options
 from lingstruct.cli.train import shared
 
 
@@ -15,6 +15,7 @@ from lingstruct.cli.train import shared
 @options.language
 @shared.votes
 @shared.feature_options
+@encoders.for_training
 @shared.learning_options
 @shared.job_options
 def tagger(

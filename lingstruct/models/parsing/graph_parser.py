@@ -77,6 +77,12 @@ class GraphParser(Parser):
         has_network = self.state_.network if self.__sklearn_is_fitted__() else self.hidden
         return (*super().reads, "vectors") if has_network else super().reads
 
+    @property
+    def learns_from_gold(self) -> bool:
+        """Tags that no template reads need not be predicted for training."""
+        templates = self.state_.templates if self.__sklearn_is_fitted__() else self.templates
+        return bool(self.hidden and templates and not any("[" in template for template in templates))
+
     def predict_marginals(self, sentences: Sentences, *, known: KnownHeads | None = None) -> list[Floats]:
         """For each sentence, the probability of each arc: [head, dependent], where index 0 is the root."""
         scorer = self._scorer_for(sentences, known)

@@ -1,0 +1,193 @@
+"""Trains the students of `bootstrap` anew, towards its teachers and the projection together."""
+
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lingstruct.arrays import any_per_piece
+from lingstruct.bootstrapping.inputs import Inputs
+from lingstruct.bootstrapping.students import ANNOTATED_WEIGHT, epochs_for
+from lingstruct.bootstrapping.teachers import (
+    TASKS,
+    Opinions,
+    Weighted,
+    agreements,
+    label_target,
+    tree_targets,
+    weights_for,
+)
+from lingstruct.bootstrapping.vocabulary import Vocabulary, common_words
+from lingstruct.corpus import Corpus
+from lingstruct.encoder.encoder import Encoder
+from lingstruct.encoder.heads import head
+from lingstruct.errors import InputError
+from lingstruct.models.model import Model
+from lingstruct.models.morphology.lemmatizer import Lemmatizer
+from lingstruct.models.morphology.morphologizer import Morphologizer
+from lingstruct.models.parsing.graph_parser import GraphParser
+from lingstruct.models.parsing.parser import MAX_WORDS
+from lingstruct.models.tagging.entities import EntityRecognizer
+from lingstruct.models.tagging.tagger import Tagger
+from lingstruct.pipeline.pipeline import Pipeline
+from lingstruct.runtime import progress
+from lingstruct.transfer.adaptation import sample
+
+_MOST_WORDS = 300_000  # an encoder takes minutes for these, and a student gains little from more
+_CASE_TEMPLATES = ("case capital", "case[1] capital[1] capital", "case[-1] capital[-1] capital")
+
+
+def distil(pipeline: Pipeline, given: Inputs, text: Corpus, vocabulary: Vocabulary) -> None:
+    """Replaces each stage of the pipeline by a student, unless no teacher has any weight in its task.
+
+    Args:
+        pipeline: what was learnt without the teachers, if anything was. Its report gains their weights.
+    """
+    text = Corpus.from_forms(text.forms, text.offsets).replace(origins=text.origins)
+    text = text.select(sample(text, _MOST_WORDS))
+    is_checked = bool(pipeline.writes)
+    teachers = [Opinions(it, (_quiet(it) if is_checked else it).annotate(text)) for it in given.teachers.values()]
+    with progress.task("Weighing the teachers"):
+        projected = Opinions(copy(pipeline), pipeline.annotate(text) if is_checked else text)
+        agreed = [agreements(it.text, projected.text) for it in teachers]
+        weights = {layer: weights_for(layer, teachers, agreed) for layer in TASKS}
+    weighted: dict[str, Weighted] = {}
+    for layer, shares in weights.items():
+        if any(shares):
+            weighted[layer] = [(share, it) for share, it in zip(shares, teachers, strict=True) if share]
+            if layer in pipeline.writes and sum(shares) < 1:
+                weighted[layer].append((1 - sum(shares), projected))
+    if weighted:
+        _Students(pipeline, given, vocabulary, weighted).train(text)
+    if not pipeline.writes:
+        raise InputError("the teacher found nothing to teach in this text")
+    (pipeline.notes or {})["report"]["teachers"] = {
+        name: {
+            task: {"weight": round(weights[layer][number], 2), "agreement": _rounded(agreed[number].get(layer))}
+            for layer, task in TASKS.items()
+            if layer in teacher.writes
+        }
+        for number, (name, teacher) in enumerate(given.teachers.items())
+    }
+
+
+@dataclass
+class _Students:
+    pipeline: Pipeline
+    given: Inputs
+    vocabulary: Vocabulary
+    weighted: dict[str, Weighted]
+
+    def train(self, text: Corpus) -> None:
+        annotated = self.given.annotated
+        if self.given.encoder is not None:
+            self.pipeline.encoder = encoder = _quiet(self.given.encoder)
+            text, annotated = encoder.annotate(text), encoder.annotate(annotated)
+        if "upos" in self.weighted:
+            tagger = self._tagger(text).fit(text, label_target("upos", self.weighted["upos"]))
+            self.pipeline.tagger = _corrected(tagger, annotated, "upos")
+        if (tagger := self.pipeline.tagger) is not None:
+            text, annotated = tagger.annotate(text), tagger.annotate(annotated, keep={"upos"})
+        # Features and lemmas come from the teacher of tags, if it outweighs the projection.
+        _, best = max(self.weighted.get("upos", []), key=lambda it: it[0], default=(0, None))
+        if best is not None and best.model in self.given.teachers.values():
+            if "feats" in best.model.writes:
+                self.pipeline.morphology = _corrected(self._morphology(best), annotated, "feats")
+            if "lemmas" in best.model.writes:
+                self.pipeline.lemmatizer = _lemmatizer(best.text, annotated)
+        if "heads" in self.weighted:
+            parser = self._parser(text)
+            arcs, relations = tree_targets(self.weighted["heads"], parser.projective, self.given.n_threads)
+            parser.fit(text.replace(heads=None, deprels=None), arcs, deprels=relations)
+            self.pipeline.parser = _corrected(parser, annotated, "heads")
+        if "entities" in self.weighted and any(
+            it.text.entities.names() != ["O"] for _, it in self.weighted["entities"]
+        ):
+            recognizer = self._recognizer(text).fit(text, label_target("entities", self.weighted["entities"]))
+            self.pipeline.entities = _corrected(recognizer, annotated, "entities")
+
+    def _tagger(self, text: Corpus) -> Tagger:
+        earlier = self.pipeline.tagger
+        dictionary = getattr(earlier, "dictionary", None)
+        if self.given.encoder is not None:
+            return self._head(Tagger, "upos", text).set_params(dictionary=dictionary)
+        templates = [*Tagger.TEMPLATES, "category", *(Tagger.CLUSTER_TEMPLATES if self.vocabulary.clusters else ())]
+        if isinstance(earlier, Tagger):
+            templates = list(dict.fromkeys([*templates, *earlier.templates_]))
+        lexicons = getattr(earlier, "lexicons", None)
+        return Tagger(templates=templates, lexicons=lexicons, dictionary=dictionary, **self._linear(text, 4, 0.1, 0.3))
+
+    def _parser(self, text: Corpus) -> GraphParser:
+        if self.given.encoder is not None:
+            return self._head(GraphParser, "heads", text)
+        return GraphParser(min_risk=True, **self._linear(text, 3, 0.06, 0.1))
+
+    def _recognizer(self, text: Corpus) -> EntityRecognizer:
+        if self.given.encoder is not None:
+            return self._head(EntityRecognizer, "entities", text)
+        templates = [*EntityRecognizer.TEMPLATES, *_CASE_TEMPLATES]
+        if self.vocabulary.clusters:
+            templates += EntityRecognizer.CLUSTER_TEMPLATES
+        lexicons = {"case": self.vocabulary.cases}
+        return EntityRecognizer(templates=templates, lexicons=lexicons, **self._linear(text, 4, 0.1, 0.4))
+
+    def _morphology(self, best: Opinions) -> Model:
+        if (shared := self._shared_stage(best, "feats")) is not None and set(shared.writes) == {"feats"}:
+            return shared
+        examples = best.text.replace(xpos=None, vectors=None)
+        return Morphologizer(epochs=epochs_for(examples, 2), n_threads=self.given.n_threads).fit(examples)
+
+    def _linear(self, text: Corpus, epochs: int, learning_rate: float, dropout: float) -> dict[str, Any]:
+        return {
+            "epochs": epochs_for(text, epochs),
+            "learning_rate": learning_rate,
+            "dropout": dropout,
+            "clusters": self.vocabulary.clusters,
+            "n_threads": self.given.n_threads,
+        }
+
+    def _head(self, kind: Any, layer: str, text: Corpus) -> Any:
+        """It goes on from a teacher's own, if one reads the same vectors."""
+        for _, opinions in sorted(self.weighted[layer], key=lambda it: -it[0]):
+            if isinstance(stage := self._shared_stage(opinions, layer), kind):
+                return stage.set_params(warm_start=True, epochs=2, learning_rate=0.05)
+        return head(kind, epochs=epochs_for(text, 4), n_threads=self.given.n_threads)
+
+    def _shared_stage(self, opinions: Opinions, layer: str) -> Model | None:
+        theirs, ours = getattr(opinions.model, "encoder", None), self.pipeline.encoder
+        if theirs is None or ours is None or (theirs.fingerprint_, theirs.layers) != (ours.fingerprint_, ours.layers):
+            return None
+        stage: Model = copy(opinions.stage(layer)).set_params(n_threads=self.given.n_threads)
+        return stage if "vectors" in stage.reads and set(stage.reads) <= {"vectors", "upos"} else None
+
+
+def _lemmatizer(taught: Corpus, annotated: Corpus) -> Lemmatizer:
+    """It keeps a list of the words that it was shown, so it is shown only common ones."""
+    is_common = taught.lowered.test(common_words(taught).__contains__)
+    lemmas = [lemma if common else None for lemma, common in zip(taught.lemmas.tolist(), is_common, strict=True)]
+    parts = [taught.replace(lemmas=lemmas), *[annotated] * int(ANNOTATED_WEIGHT)]
+    plain = [Corpus(it.forms, it.offsets, {"upos": it.upos, "lemmas": it.lemmas}) for it in parts]
+    return Lemmatizer().fit(Corpus.concatenate(plain))
+
+
+def _corrected(student: Any, annotated: Corpus, layer: str) -> Any:
+    """The student, trained further on the sentences in which anything of its layer was annotated."""
+    usable = any_per_piece(annotated.known(layer), annotated.offsets) & (annotated.lengths <= MAX_WORDS)
+    if usable.any():
+        epochs = 4 if layer == "heads" else 10
+        student.set_params(warm_start=True, epochs=epochs, learning_rate=0.05)
+        student.fit(annotated.select(np.flatnonzero(usable)))
+    return student.set_params(warm_start=False)
+
+
+def _quiet(model: Any) -> Any:
+    """A copy that does not warn of a language unknown to its encoder: here the weights see to that."""
+    model = copy(model)
+    if isinstance(encoder := getattr(model, "encoder", model), Encoder):
+        encoder.familiarity_ = None
+    return model
+
+
+def _rounded(share: float | None) -> float | None:
+    return None if share is None else round(share, 2)

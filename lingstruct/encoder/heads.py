@@ -1,0 +1,29 @@
+"""The models that read an encoder's vectors, with the settings that suit them."""
+
+from typing import Any, TypeVar
+
+from lingstruct.errors import InputError
+from lingstruct.models.model import Model
+from lingstruct.models.parsing.graph_parser import GraphParser
+from lingstruct.models.tagging.entities import EntityRecognizer
+from lingstruct.models.tagging.features import FeatureClassifier
+from lingstruct.models.tagging.tagger import Tagger
+
+Head = TypeVar("Head", bound=Model)
+
+_SHARED: dict[str, Any] = {"hidden": 256, "epochs": 10, "batch_size": 16, "dropout": 0.3}
+
+# Their templates read no words, so that they carry over to other languages.
+_SETTINGS: dict[type, dict[str, Any]] = {
+    Tagger: {"templates": ["bias", "category"], "order": 0},
+    FeatureClassifier: {"templates": ["bias", "upos"]},
+    GraphParser: {"templates": ["direction distance"], "hash_bits": 8, "projective": False, "min_risk": True},
+    EntityRecognizer: {"templates": ["bias"], "edge_templates": []},
+}
+
+
+def head(kind: type[Head], **settings: Any) -> Head:
+    """An untrained `Tagger`, `FeatureClassifier`, `GraphParser` or `EntityRecognizer` that reads the vectors."""
+    if kind not in _SETTINGS:
+        raise InputError(f"the {kind.kind} cannot read an encoder's vectors; the graph parser can")
+    return kind(**_SHARED | _SETTINGS[kind] | settings)
