@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from lingstruct.arrays import Floats
+from lingstruct.arrays import Floats, Ints
 from lingstruct.corpus import Corpus
 
 _FEWEST_WORDS = 20  # in less, a few borrowed words would decide
 _RIDGE = 0.1
+_LEAST_SCORE = 0.3  # a language is as good as unknown even if a relative of it is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +37,9 @@ class Familiarity:
         return float(vectors[words].mean(axis=0, dtype=np.float32) @ self.weights[:-1] + self.weights[-1])
 
     def is_foreign(self, corpus: Corpus, vectors: Floats) -> bool:
-        return self.score(corpus, vectors) < 0
+        return self.score(corpus, vectors) < _LEAST_SCORE
 
 
-def _ordinary(corpus: Corpus) -> np.ndarray:
+def _ordinary(corpus: Corpus) -> Ints:
     """Names, numbers and punctuation look alike in every language."""
     return np.flatnonzero(corpus.forms.test(lambda form: form[:1].isalpha() and not form.istitle()))
