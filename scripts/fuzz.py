@@ -1,6 +1,6 @@
-"""Fuzzes the readers or the model loader. Anything but a result or a clear refusal is a finding.
+"""Fuzzes the readers, the model loader or the segmenter. Anything but a result or a clear refusal is a finding.
 
-    pip install atheris; python scripts/fuzz.py {readers,models} [SEEDS_FOLDER] -max_total_time=60
+    pip install atheris; python scripts/fuzz.py {readers,models,segmenter} [SEEDS_FOLDER] -max_total_time=60
 
 Models are changed behind a valid checksum, as a program that writes them wrongly would.
 """
@@ -10,6 +10,7 @@ import sys
 import tempfile
 import warnings
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import atheris
@@ -20,6 +21,7 @@ with atheris.instrument_imports(include=["lingstruct"]):
     from lingstruct.formats import read, read_reviews, write
     from lingstruct.formats.bitext import read_bitext
     from lingstruct.resources import Clusters, Contractions, TagDictionary, gazetteer, polarity, wals
+    from lingstruct.resources.segmenting_rules import read_rules
     from lingstruct.runtime.storage import read_model, write_model
 
 SCRATCH = tempfile.TemporaryDirectory()
@@ -42,6 +44,7 @@ READERS = [
         read_bitext,
         lambda path: read_bitext(path, path),
         read_reviews,
+        read_rules,
         lambda path: read_reviews(path, format="reviews"),
     ),
     *(
@@ -91,7 +94,21 @@ def models(data):
             model.annotate(Corpus.from_sentences([["the", "dog", "sees"]], upos=[["DET", "NOUN", "VERB"]]))
 
 
+@cache
+def segmenters():
+    return ls.Segmenter(), ls.Segmenter(language="fr"), ls.load("en").segmenter
+
+
+def segmenter(data):
+    """Any bytes must be cut into tokens that follow each other. Run it on the build of scripts/test_sanitized.sh."""
+    for model in segmenters():
+        for lines in (False, True):
+            cuts = model.cut(data.decode(errors="replace").encode(), lines=lines)
+            assert (cuts.starts < cuts.ends).all() and (cuts.ends[:-1] <= cuts.starts[1:]).all()
+            assert all(model.segment(cuts.text.decode(), lines=lines).forms.values)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    atheris.Setup(sys.argv[1:], {"readers": readers, "models": models}[sys.argv[1]])
+    atheris.Setup(sys.argv[1:], {"readers": readers, "models": models, "segmenter": segmenter}[sys.argv[1]])
     atheris.Fuzz()

@@ -41,6 +41,7 @@ _SYMMETRIZATIONS = "intersect forward reverse union grow grow-diag grow-diag-fin
 )
 @options.format
 @options.tokenized
+@click.option("--segmenter", metavar="MODEL", help="Cut TARGET into words as this model does.")
 @options.language
 @click.option("--source-language", metavar="CODE", help="The side to put first, of a file that names its languages.")
 @options.encoding
@@ -101,6 +102,7 @@ def _align_words(
     save: str | None,
     model: str | None,
     words: str | None,
+    segmenter: str | None,
     source_language: str | None,
 ) -> None:
     from lingstruct.alignment.aligner import MAX_WORDS, Aligner
@@ -114,10 +116,12 @@ def _align_words(
         raise click.UsageError(f"--model is a {aligner.kind}; give one that align --save has written")
     aligner.set_params(symmetrize=symmetrize or aligner.symmetrize)
     stream = aligner.align_stream if model else aligner.fit_align_stream
-    counts = Counter[str]()
+    counts, own = Counter[str](), options.load_segmenter(segmenter)
 
     def parts() -> Iterator[Bitext]:
         for bitext in stream_bitext(source, target, source_language=source_language, **reading):
+            if own is not None:
+                bitext = Bitext(bitext.source, own.for_language(reading["target_language"]).resegment(bitext.target))
             empty = (bitext.source.lengths == 0) | (bitext.target.lengths == 0)
             counts.update(pairs=len(bitext), aligned=Aligner.alignable(bitext).sum(), empty=empty.sum())
             for pair in zip(bitext.source.sentences(), bitext.target.sentences(), strict=True) if words else ():

@@ -41,6 +41,7 @@ _CONFIDENT_LINK = 0.95
 @click.option("--source-clusters", metavar="FILE", help="Use these source clusters and their classes.")
 @options.format
 @options.tokenized
+@options.segmenter
 @options.language
 @options.encoding
 @options.threads
@@ -57,6 +58,7 @@ def cluster(
     source_clusters: str | None,
     format: str | None,
     tokenized: bool,
+    segmenter: str | None,
     language: str | None,
     encoding: str | None,
     **settings: Any,
@@ -76,10 +78,12 @@ def cluster(
     from lingstruct.formats import read_pieces
     from lingstruct.transfer.clusters import cluster_jointly
 
-    def stream(files: tuple[str, ...], language: str | None) -> Iterator["Piece"]:
+    own = options.load_segmenter(segmenter)
+
+    def stream(files: tuple[str, ...], **cutting: Any) -> Iterator["Piece"]:
         with task("Counting bigrams"):
             for path in files:
-                yield from read_pieces(path, format=format, encoding=encoding, tokenized=tokenized, language=language)
+                yield from read_pieces(path, format=format, encoding=encoding, tokenized=tokenized, **cutting)
 
     if bitext:
         given = source_clusters and ls.Clusters.read(source_clusters, encoding=encoding)
@@ -89,10 +93,12 @@ def cluster(
                 for sides in bitext
             ]
         )
+        if own is not None:
+            pairs = ls.Bitext(pairs.source, own.for_language(language).resegment(pairs.target))
         links = ls.Aligner(n_threads=settings["n_threads"]).fit_align(pairs, _CONFIDENT_LINK)
         source, clusters = cluster_jointly(
-            given or chain(stream(source_text, "en"), [pairs.source]),
-            chain(stream(texts, language), [pairs.target]),
+            given or chain(stream(source_text, language="en"), [pairs.source]),
+            chain(stream(texts, language=language, segmenter=own), [pairs.target]),
             pairs,
             links,
             **settings,
@@ -100,7 +106,7 @@ def cluster(
         if source_output:
             source.save(source_output)
     else:
-        bigrams = Bigrams.of(stream(texts, language), settings["n_threads"])
+        bigrams = Bigrams.of(stream(texts, language=language, segmenter=own), settings["n_threads"])
         clusters = ls.cluster(bigrams, **settings)
         if paths:
             write_paths(clusters, bigrams, paths)

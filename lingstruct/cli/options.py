@@ -56,6 +56,7 @@ tag_column = click.option(
     help="The column that holds the tags, counted from 1.",
 )
 tokenized = click.option("--tokenized", is_flag=True, help="Split raw text at whitespace only.")
+segmenter = click.option("--segmenter", metavar="MODEL", help="Cut the text into words as this model does.")
 language = click.option(
     "--language",
     metavar="CODE",
@@ -87,3 +88,14 @@ def review_columns(command: Callable[..., None]) -> Callable[..., None]:
     ):
         command = option(command)
     return command
+
+
+def load_segmenter(path: str | None) -> Any:
+    if path is None:
+        return None
+    from lingstruct.pipeline.loading import load
+
+    model = load(path)
+    if (found := model if model.kind == "segmenter" else getattr(model, "segmenter", None)) is None:
+        raise click.UsageError(f"{path} has no segmenter; give a model from bootstrap or train segmenter")
+    return found

@@ -1,14 +1,14 @@
 """Raw text: paragraphs in which sentences are found (`text`), or a sentence on each line (`lines`)."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lingstruct._ext import scan
-from lingstruct.arrays import Bools, Ints
+from lingstruct.arrays import Bools, Ints, offsets_of
 from lingstruct.corpus.corpus import Corpus
-from lingstruct.corpus.slices import Slices
+from lingstruct.corpus.slices import Slices, interleave
 from lingstruct.corpus.source import Source
 from lingstruct.text.cuts import Segmenting, cut
 
@@ -67,6 +67,46 @@ def parse_text(
 
 def _divided(corpus: Corpus, language: str | None, segmenter: Segmenting | None) -> Corpus:
     return corpus if segmenter is None else segmenter.for_language(language).divide(corpus)
+
+
+def cut_again(corpus: Corpus, segmenter: Segmenting) -> Corpus:
+    """Raw text that was cut provisionally and has no annotation, as the segmenter cuts it. Other corpora stay."""
+    source = corpus.source
+    if source is None or not isinstance(source.layout, Cutting) or not source.layout.provisional:
+        return corpus
+    if not corpus.n_words or any(map(corpus.has, corpus.layers)):
+        return corpus
+    segmenter = segmenter.for_language(source.layout.language)
+    if source.format != "text" or not _is_whole(source.sentences):
+        return words_again(corpus, segmenter)
+    text = source.sentences.text.decode().removesuffix("\n")
+    again = parse_text(text, tokenized=source.layout.tokenized, segmenter=segmenter, opens=bool(source.notes[0]))
+    return again.replace(origins=corpus.origins)
+
+
+def words_again(corpus: Corpus, segmenter: Segmenting) -> Corpus:
+    """The same sentences of raw text in the segmenter's words."""
+    source = corpus.source
+    if source is None or not isinstance(source.layout, Cutting) or not corpus.n_words:
+        return corpus
+    source = replace(source, layout=replace(source.layout, provisional=False))
+    if source.layout.tokenized:
+        return _divided(corpus.replace(source=source), None, segmenter)
+    text = interleave([source.sentences, "\n\n"])
+    bounds = offsets_of(source.sentences.ends - source.sentences.starts + 2)
+    cuts = segmenter.cut(text, lines=source.format == "lines")
+    offsets = np.searchsorted(cuts.starts, bounds)
+    places = np.stack([cuts.starts, cuts.ends], 1) - np.repeat(bounds[:-1], np.diff(offsets))[:, None]
+    tokens = Corpus.from_forms(Slices(text, cuts.starts, cuts.ends).column(), offsets).replace(
+        document_starts=corpus.document_starts, origins=corpus.origins, source=replace(source, words=places)
+    )
+    return _divided(tokens, None, segmenter)
+
+
+def _is_whole(sentences: Slices) -> bool:
+    """Whether these are all the sentences of one text, and no selection."""
+    in_order = np.array_equal(sentences.starts[1:], sentences.ends[:-1]) and sentences.ends[-1] == len(sentences.text)
+    return bool(in_order) and not sentences.text[: sentences.starts[0]].strip()
 
 
 def whole_sentences(

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from lingstruct.corpus import Corpus
 from lingstruct.models.model import Model, restore
+from lingstruct.models.segmenting.migration import of_format_1
 from lingstruct.models.segmenting.segmenter import Segmenter
 from lingstruct.pipeline.training import fit_stages
-from lingstruct.resources import Contractions
 from lingstruct.runtime.storage import Stored
 
 STANDARD_STAGES = ("segmenter", "encoder", "tagger", "morphology", "lemmatizer", "parser", "entities")
@@ -209,8 +209,8 @@ class Pipeline(Model, Mapping[str, Model]):
     def _restore(self, stored: Stored) -> None:
         self.language, self.notes = stored.facts["language"], stored.facts["notes"]
         self.stages = {name: _checked(name, restore(part, self.n_threads)) for name, part in stored.parts.items()}
-        if "contractions" in stored.facts:  # format 1
-            self.segmenter = Segmenter(language=self.language, contractions=Contractions(stored.facts["contractions"]))
+        if stored.version == 1:
+            self.segmenter = of_format_1(self.language, stored.facts.get("contractions", {}))
 
 
 def _checked(name: str, stage: Model) -> Model:

@@ -38,6 +38,7 @@ class Stored:
     weights: Mapping[str, Floats] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict)
     parts: "dict[str, Stored]" = field(default_factory=dict)
+    version: int = FORMAT_VERSION  # of the file that it was read from
 
 
 def in_key_order(model: Stored) -> Stored:
@@ -145,6 +146,7 @@ def _assemble(description: dict[str, Any], prefix: str, arrays: Arrays, version:
         weights,
         {name: arrays[prefix + name] for name in description["arrays"]},
         {name: _assemble(part, f"{prefix}{name}/", arrays, version) for name, part in description["parts"].items()},
+        version,
     )
 
 

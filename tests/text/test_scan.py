@@ -35,6 +35,8 @@ def tokens(text, language=None):
         ("eng_Latn", "I do|nʼt know|; should|n’t|’ve asked|."),
         ("fr", "L’|homme qu'|il voit|, a|-t-il dit|, a rendez-vous aujourd'hui à 12\u202f500 m|."),
         (None, "Don't c'hoari l'uomo Ankara'da|."),
+        ("cy", "Mae|'r plant yn mynd i|'r ysgol|."),
+        ("mt", "Il-|kelb ta' Marija qiegħed f'|darna|."),
         ("br", "Ar c'hi a c'hoari|."),
         ("quc", "Xuloqʼ jun tzʼiʼ|."),
         (None, "Xuloq' jun tz'i'|."),

@@ -4,12 +4,14 @@ import json
 import pickle
 import random
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 from commands import file, refusal, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from samples import FOLDER
 from texts import SPACE, TEXTS
 
 import lingstruct as ls
@@ -119,6 +121,10 @@ def test_a_conjunction_that_is_written_with_the_next_word():
     assert cut(segmenter, "zop wzap wolf") == "zop w zap wolf"
 
 
+def test_a_conjunction_that_is_a_word_is_no_prefix():
+    assert not aligned(["{0} and {1} not | {0}:0 kuma:1 {1}:2 ma:3"]).describe()
+
+
 def test_training_learns_tokens_sentences_and_unseen_multiword_tokens():
     patterns = ["Se {}|-|{} 12_500 {}|;", "Se {0}lo={0}+lo can|not {1} {2}|.", "Se {} del=de+el {} solo avu. {name}|."]
     sentences = [line for group in zip(*(lines(pattern, 40) for pattern in patterns), strict=True) for line in group]
@@ -219,3 +225,19 @@ def test_loose_apostrophes_in_a_bitext_are_rejoined():
     bitext = ls.Bitext.from_sentences(["It ' s Tom 's , don' t"] * 5, target)
     assert bitext.source.sentences()[0] == ["It", "'s", "Tom", "'s", ",", "do", "n't"]
     assert bitext.target.sentences()[0][:4] == ["l'", NOUNS[0], "zu", "'"]
+
+
+def test_a_pipeline_of_format_1_cuts_as_it_was_trained():
+    ls.load(FOLDER / "1" / "pipeline.lstr").save("again.lstr")
+    found = ls.load("again.lstr").annotate(ls.Corpus.from_text("Mr. Ab doesn't see l'ami."))
+    assert found.sentences() == [["Mr.", "A", "b", "does", "n't", "see", "l'", "ami", "."]]
+
+
+def test_align_and_cluster_cut_as_a_model_does():
+    learnt("Se il-{} {} {}.", contractions=ls.Contractions({"del": "de el"})).save("a.lstr")
+    sides = file("en.txt", "Of the dog\n" * 3), file("xx.txt", "del il-zop\n" * 3)
+    run("align", *sides, "--segmenter", "a.lstr", "--words", "words.tsv")
+    assert Path("words.tsv").read_text() == "Of the dog\tde el il- zop\n" * 3
+    found = run("cluster", sides[1], "--segmenter", "a.lstr", "--classes", "2").stdout
+    assert {line.split("\t")[0] for line in found.splitlines() if "\t" in line} == {"de", "el", "il-", "zop"}
+    assert "no segmenter" in refusal("cluster", sides[1], "--segmenter", "universal")

@@ -18,6 +18,7 @@ _LEAST_ARTICLES = 0.3  # the share of the source's commonest determiner that has
 _PLAINLY_FUSED, _PERHAPS_FUSED = 0.2, 0.08
 _MOST_BEFORE_ARTICLE = 0.02  # a contraction has its article already
 _LONGEST_PREFIX = 3
+_MOST_VOTES = 3  # of one token: else a conjunction that is a word of its own would vote for its first letters
 
 
 @dataclass(frozen=True)
@@ -168,12 +169,13 @@ def find_conjunction(bitext: Bitext, links: Links) -> dict[str, list[str]]:
     for word, count in zip(aligned.spellings, with_and.tolist(), strict=True):
         for size in range(1, min(_LONGEST_PREFIX, len(word) - 2) + 1):
             if word[size:] in counts:
-                votes[word[:size]] += count
+                votes[word[:size]] += min(count, _MOST_VOTES)
     prefix = max(votes, key=votes.__getitem__, default="")
     bearers = [word for word in counts if word.startswith(prefix) and len(word) >= len(prefix) + 2]
     total = sum(map(counts.__getitem__, bearers))
     has_host = sum(counts[word] for word in bearers if word[len(prefix) :] in counts)
-    if votes[prefix] < 0.25 * is_and.sum() or votes[prefix] < 0.15 * total or 2 * has_host < total:
+    by_chance = max((count for other, count in votes.items() if other[0] != prefix[0]), default=0)
+    if votes[prefix] < max(0.1 * is_and.sum(), 5 * by_chance) or 2 * has_host < total:
         return {}
     lowered = bitext.target.split(bitext.target.lowered.tolist())
     spread = in_how_many(set(map(tuple, lowered)))

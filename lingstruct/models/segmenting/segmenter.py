@@ -3,18 +3,16 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
 from lingstruct._ext import scan
-from lingstruct.arrays import offsets_of
 from lingstruct.corpus import Bitext, Corpus, Links
-from lingstruct.corpus.raw import RAW_FORMATS, Cutting, parse_lines, parse_text
-from lingstruct.corpus.slices import Slices, interleave
-from lingstruct.corpus.source import Source
+from lingstruct.corpus.raw import RAW_FORMATS, cut_again, parse_lines, parse_text, words_again
+from lingstruct.corpus.slices import Slices
 from lingstruct.errors import InputWarning
 from lingstruct.languages import language_code
 from lingstruct.models.model import Model, origins
@@ -184,19 +182,7 @@ class Segmenter(Model):
 
     def resegment(self, corpus: Corpus) -> Corpus:
         """The same sentences of raw text, without annotation, in this segmenter's words. Words that were given stay."""
-        source = corpus.source
-        if source is None or not isinstance(source.layout, Cutting) or not corpus.n_words:
-            return corpus
-        source = replace(source, layout=replace(source.layout, provisional=False))
-        if source.layout.tokenized:
-            return self.divide(corpus.replace(source=source))
-        text = interleave([source.sentences, "\n\n"])
-        bounds = offsets_of(source.sentences.ends - source.sentences.starts + 2)
-        cuts = self.cut(text, lines=source.format == "lines")
-        offsets = np.searchsorted(cuts.starts, bounds)
-        places = np.stack([cuts.starts, cuts.ends], 1) - np.repeat(bounds[:-1], np.diff(offsets))[:, None]
-        tokens = Corpus.from_forms(Slices(text, cuts.starts, cuts.ends).column(), offsets)
-        return self.divide(tokens.replace(origins=corpus.origins, source=replace(source, words=places)))
+        return words_again(corpus, self)
 
     def _rules(self) -> Rules:
         def make() -> Rules:
@@ -218,17 +204,7 @@ class Segmenter(Model):
         return cast(Item, known[1])
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        source = corpus.source
-        if source is None or not isinstance(source.layout, Cutting) or not source.layout.provisional:
-            return corpus
-        if not corpus.n_words or any(map(corpus.has, corpus.layers)):
-            return corpus
-        segmenter = self.for_language(source.layout.language)
-        if source.format != "text" or not _is_whole(source):
-            return segmenter.resegment(corpus)
-        text = source.sentences.text.decode().removesuffix("\n")
-        again = parse_text(text, tokenized=source.layout.tokenized, segmenter=segmenter, opens=bool(source.notes[0]))
-        return again.replace(origins=corpus.origins)
+        return cut_again(corpus, self)
 
     def _store(self, stored: Stored) -> None:
         self._rules()  # refuses wrong ones
@@ -268,10 +244,3 @@ def _in_agreement(table: Contractions, gold: Gold) -> Contractions:
     tokens = Corpus.from_forms(Slices(gold.cuts.text, gold.cuts.starts, gold.cuts.ends).column(), np.zeros(1, int))
     covered = tokens.lowered.take(table.proposals(tokens)[0]).compact().values
     return table | Contractions({token: token for token in covered if "*" not in token and " " not in token})
-
-
-def _is_whole(source: Source) -> bool:
-    """Whether these are all the sentences of one text, and no selection."""
-    sentences = source.sentences
-    in_order = np.array_equal(sentences.starts[1:], sentences.ends[:-1]) and sentences.ends[-1] == len(sentences.text)
-    return bool(in_order) and not sentences.text[: sentences.starts[0]].strip()
