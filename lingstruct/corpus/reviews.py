@@ -86,6 +86,7 @@ class Reviews:
         *,
         scale: Scale = STARS,
         language: str | None = None,
+        segmenter: cuts.Segmenting | None = None,
     ) -> Self:
         """From a string or a list of sentences for each review. A rating or a label may be None."""
         if isinstance(texts, str):
@@ -98,20 +99,23 @@ class Reviews:
         reviews = []
         for number, (text, rating, given) in enumerate(zip(texts, *columns, strict=True)):
             try:
-                review = parse_review(text, rating, given, scale, language)
+                review = parse_review(text, rating, given, scale, language, segmenter)
             except InputError as error:
                 raise InputError(f"review {number}: {error}") from None
             record = {"text": text} if isinstance(text, str) else {}
             stars = {} if math.isnan(review.rating) else {"stars": review.rating}
             reviews.append(review._replace(record=record | stars))
-        return cls.of(reviews, scale, language)
+        return cls.of(reviews, scale, language, segmenter)
 
     @classmethod
-    def of(cls, reviews: Sequence[Review], scale: Scale, language: str | None) -> Self:
+    def of(
+        cls, reviews: Sequence[Review], scale: Scale, language: str | None, segmenter: cuts.Segmenting | None = None
+    ) -> Self:
         from lingstruct.corpus.raw import parse_lines
 
         sentences = [sentence for review in reviews for sentence in review.sentences]
-        corpus = parse_lines("".join(map(_as_line, sentences)), language=language or MIXED)
+        lines = "".join(map(_as_line, sentences))
+        corpus = parse_lines(lines, language=_hint(language, segmenter), segmenter=segmenter)
         return cls(
             sentences,
             offsets_of(np.array([len(review.sentences) for review in reviews], np.int64)),
@@ -199,10 +203,12 @@ def checked_scale(scale: Sequence[float]) -> Scale:
     raise ValueError(f"the scale must be the lowest and then the highest rating, such as 1 and 10; got {scale}")
 
 
-def parse_review(text: Any, rating: Any, labels: Any, scale: Scale, language: str | None) -> Review:
+def parse_review(
+    text: Any, rating: Any, labels: Any, scale: Scale, language: str | None, segmenter: cuts.Segmenting | None = None
+) -> Review:
     """Checks what a user gave. The errors that it raises name no place."""
     if isinstance(text, str):
-        sentences = split_sentences(_encodable(text), language)
+        sentences = split_sentences(_encodable(text), language, segmenter)
     elif isinstance(text, list | tuple | np.ndarray) and all(isinstance(item, str) for item in text):
         sentences = list(map(_encodable, text))
     elif text is None or text != text:  # pandas has NaN for an empty cell
@@ -221,8 +227,14 @@ def parse_review(text: Any, rating: Any, labels: Any, scale: Scale, language: st
     return Review(sentences, _rating(rating, scale), list(map(_label, labels)), {})
 
 
-def split_sentences(text: str, language: str | None) -> list[str]:
-    return cuts.split_sentences("\n\n".join(" ".join(piece.split()) for piece in _BREAK.split(text)), language or MIXED)
+def split_sentences(text: str, language: str | None, segmenter: cuts.Segmenting | None = None) -> list[str]:
+    paragraphs = "\n\n".join(" ".join(piece.split()) for piece in _BREAK.split(text))
+    return cuts.split_sentences(paragraphs, _hint(language, segmenter), segmenter)
+
+
+def _hint(language: str | None, segmenter: cuts.Segmenting | None) -> str | None:
+    """A sentiment model's default negation words are English, and include the clitic n't."""
+    return MIXED if language is None and segmenter is None else language
 
 
 def _rating(given: Any, scale: Scale) -> float:

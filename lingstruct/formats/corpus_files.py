@@ -75,6 +75,7 @@ def read_reviews(
     format: str | None = None,
     encoding: str | None = None,
     language: str | None = None,
+    segmenter: Segmenting | None = None,
 ) -> Reviews:
     """Reads CSV, TSV, a workbook, JSON Lines, a JSON array or sentence-labelled text, plain or compressed.
 
@@ -86,8 +87,10 @@ def read_reviews(
             line, or `text` for one in each paragraph.
         encoding: UTF-8 by default.
         language: a code such as `en`, as a hint for cutting the text into sentences and words.
+        segmenter: cuts the text in place of the default, unless `language` names another language than its own.
     """
-    reading = Reading(format, language, text_column=text_column, rating_column=rating_column, scale=scale)
+    columns: dict[str, Any] = {"text_column": text_column, "rating_column": rating_column}
+    reading = Reading(format, language, segmenter=segmenter, scale=scale, **columns)
     found: Reviews = read_whole(*_opened(path, encoding, reading, Reviews))
     return found
 

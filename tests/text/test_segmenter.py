@@ -241,3 +241,10 @@ def test_align_and_cluster_cut_as_a_model_does():
     found = run("cluster", sides[1], "--segmenter", "a.lstr", "--classes", "2").stdout
     assert {line.split("\t")[0] for line in found.splitlines() if "\t" in line} == {"de", "el", "il-", "zop"}
     assert "no segmenter" in refusal("cluster", sides[1], "--segmenter", "universal")
+
+
+def test_reviews_are_cut_by_a_segmenter():
+    segmenter, text = ls.Segmenter(rules={"proclitics": ["il-"], "abbreviations": ["sur."]}), "Il-zop Sur. Zap. Se."
+    path = file("a.csv", f"rating,review\n3,{text}\n")
+    for reviews in ls.read_reviews(path, segmenter=segmenter), ls.Reviews.from_texts([text], segmenter=segmenter):
+        assert (reviews.sentences, reviews.words.tolist()[:2]) == (["Il-zop Sur. Zap.", "Se."], ["Il-", "zop"])

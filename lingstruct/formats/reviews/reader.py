@@ -51,11 +51,12 @@ def _reviews(records: list[tuple[int, dict[str, Any]]], texts: tuple[str, ...], 
                 sentence_labels(record),
                 scale,
                 reading.language,
+                reading.segmenter,
             )
         except InputError as error:
             raise InputError(str(error), name, line) from None
         reviews.append(review._replace(record=record))
-    return Reviews.of(reviews, scale, reading.language)
+    return Reviews.of(reviews, scale, reading.language, reading.segmenter)
 
 
 def joined(parts: Sequence[Reviews]) -> Reviews:
