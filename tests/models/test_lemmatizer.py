@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from inflected import accuracy, only, strings, treebank
 
 import lingstruct as ls
+from lingstruct._ext.lemmas import apply
 from lingstruct.models.morphology.edits import edit_between
 
 TRAIN, TEST = treebank(100), treebank(30, seed=1)
@@ -28,7 +29,7 @@ def check(train, test):
 
 @given(st.text("abc.(", min_size=1, max_size=9), st.text("abc.(", min_size=1, max_size=9))
 def test_an_edit_makes_the_lemma_that_it_came_from(word, lemma):
-    assert edit_between(word, lemma, lemma).apply(word) == lemma
+    assert apply(edit_between(word, lemma, lemma), word, word) == lemma
 
 
 def test_prefixes_endings_and_inner_vowels_of_unseen_words():

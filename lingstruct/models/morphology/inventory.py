@@ -127,6 +127,14 @@ class Inventory:
         choices = given, Given(upos, feats=feats), Given(upos, xpos), Given(upos), Given(feats=feats), Given()
         return next(fit for fit in map(self.fit, choices) if fit.members.size)
 
+    def spaces(self, given: Column[Given]) -> tuple[Sets, Ints]:
+        """Sets of analyses, and each word's: its `closest_fit`."""
+        numbers, sets = self._plain_sets
+        if all(map(numbers.__contains__, given.values)):
+            return sets, np.array([numbers[it] for it in given.values], np.int32)[given.ids]
+        given = given.compact()
+        return Sets.of(list(map(self.closest_fit, given.values))), given.ids.astype(np.int32, copy=False)
+
     def is_plain(self, given: Given) -> bool:
         """Whether this is nothing, or just a tag that some analysis has."""
         return given in self._by_tag
@@ -163,6 +171,10 @@ class Inventory:
     def _by_tag(self) -> dict[Given, Fit]:
         givens = [Given(), *(Given(frozenset([tag])) for tag in self.columns["upos"].values)]
         return {given: self.fit(given) for given in givens}
+
+    @cached_property
+    def _plain_sets(self) -> tuple[dict[Given, int], Sets]:
+        return {given: number for number, given in enumerate(self._by_tag)}, Sets.of(list(self._by_tag.values()))
 
     @cached_property
     def _bundles_with(self) -> dict[tuple[str, str], Bools]:

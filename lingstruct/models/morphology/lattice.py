@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,36 +24,34 @@ WIDTH = 8  # candidates for each word
 MARGIN = 7.0  # an analysis whose coarse score is further below the best is pruned
 
 
-@dataclass(frozen=True)
-class Lattices:
-    """For the sentences of one corpus. Each word's analysis is in its set among `spaces`."""
+class Lattices(NamedTuple):
+    """Of some sentences: the (words, parts) `scores`, and each word's set of analyses among `spaces`."""
 
     scorer: Scorer
-    corpus: Corpus
-    features: Features
+    weights: Weights
+    scores: Floats
+    lengths: Ints
     sets: Sets
     spaces: Ints
 
-    def chain(self, sentences: Ints, weights: Weights) -> tuple[Ints, Chain]:
+    def chain(self) -> tuple[Ints, Chain]:
         """(words, WIDTH) candidates, and the chain whose labels are places among them."""
-        candidates, emissions = self._pruned(sentences, weights, WIDTH)
-        lengths = self.corpus.lengths[sentences]
-        return candidates, _chain(emissions, self.edges(candidates, lengths, weights, 1), lengths)
+        candidates, emissions = self._pruned(WIDTH)
+        return candidates, _chain(
+            emissions, _edges(self.scorer, candidates, self.lengths, self.weights, 1), self.lengths
+        )
 
-    def best(self, sentences: Ints, weights: Weights) -> Ints:
-        if PAIRS not in weights:
-            return self._pruned(sentences, weights, 1)[0].ravel()
-        candidates, chain = self.chain(sentences, weights)
+    def best(self) -> Ints:
+        if PAIRS not in self.weights:
+            return self._pruned(1)[0].ravel()
+        candidates, chain = self.chain()
         best: Ints = candidates[np.arange(len(candidates)), chain.argmax()]
         return best
 
-    def edges(self, candidates: Ints, lengths: Ints, weights: Weights, scale: float) -> Floats | None:
-        return self.scorer.edges(weights[PAIRS].ravel(), scale, candidates, lengths) if PAIRS in weights else None
-
-    def _pruned(self, sentences: Ints, weights: Weights, width: int) -> tuple[Ints, Floats]:
-        scores = self.features.select(sentences, Dropout()).dot(weights[PARTS], 1)
-        spaces = self.spaces[items_of(self.corpus.offsets, sentences)]
-        return self.scorer.prune(scores, weights[BIASES].ravel(), *self.sets, spaces, None, width, MARGIN)
+    def _pruned(self, width: int) -> tuple[Ints, Floats]:
+        return self.scorer.prune(
+            self.scores, self.weights[BIASES].ravel(), *self.sets, self.spaces, None, width, MARGIN
+        )
 
 
 @dataclass(frozen=True)
@@ -61,29 +59,34 @@ class CoarseToFine:
     """The log loss of each word's coarse scores, which teaches them to prune, plus that of the pruned chain.
 
     Attributes:
+        spaces: each word's set of analyses to choose from.
         observed: each word's set of analyses that fit its labels, or -1.
         examples: the sentences in which any word has one.
     """
 
-    lattices: Lattices
+    scorer: Scorer
+    corpus: Corpus
+    features: Features
+    sets: Sets
+    spaces: Ints
     observed: Ints
     examples: Ints
 
     @cached_property
     def sizes(self) -> Ints:
-        return 4 * self.lattices.corpus.lengths[self.examples]  # a word is some four times a tagger's work
+        return 4 * self.corpus.lengths[self.examples]  # a word is some four times a tagger's work
 
     def differentiate(
         self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout
     ) -> tuple[float, Callable[[Gradients], None]]:
-        sentences, lattices, scorer = self.examples[sentences], self.lattices, self.lattices.scorer
-        words, lengths = items_of(lattices.corpus.offsets, sentences), lattices.corpus.lengths[sentences]
-        matrix = lattices.features.select(sentences, dropout)
+        sentences, scorer = self.examples[sentences], self.scorer
+        words, lengths = items_of(self.corpus.offsets, sentences), self.corpus.lengths[sentences]
+        matrix = self.features.select(sentences, dropout)
         scores, biases = matrix.dot(weights[PARTS], scale), scale * weights[BIASES].ravel()
-        spaces, observed = lattices.spaces[words], self.observed[words]
-        pruned = scorer.prune(scores, biases, *lattices.sets, spaces, observed, WIDTH, MARGIN)
+        spaces, observed = self.spaces[words], self.observed[words]
+        pruned = scorer.prune(scores, biases, *self.sets, spaces, observed, WIDTH, MARGIN)
         candidates, emissions, evidence, part_gradients, bias_gradients, loss = pruned
-        edges, fine = lattices.edges(candidates, lengths, weights, scale), dict[str, Any]()
+        edges, fine = _edges(scorer, candidates, lengths, weights, scale), dict[str, Any]()
         if edges is not None:
             searched, expected = _chain(emissions, edges, lengths).gradient()
             fitting, given = _chain(emissions + evidence, edges, lengths).gradient()
@@ -103,3 +106,7 @@ class CoarseToFine:
 
 def _chain(emissions: Floats, edges: Floats | None, lengths: Ints) -> Chain:
     return Chain(emissions, None, lengths, edge_scores=edges, order=int(edges is not None), n_threads=1)
+
+
+def _edges(scorer: Scorer, candidates: Ints, lengths: Ints, weights: Weights, scale: float) -> Floats | None:
+    return scorer.edges(weights[PAIRS].ravel(), scale, candidates, lengths) if PAIRS in weights else None

@@ -6,66 +6,57 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lingstruct._ext.hashing import hash_strings
 from lingstruct.arrays import Ints
 
 MISSING = -1
 
-# A word's names from the most specific on, the numbers that are right for it, and its weight.
-Vote = tuple[Sequence[str], Sequence[int], float]
+# A word's keys from the most specific on, the numbers that are right for it, and its weight.
+Vote = tuple[Sequence[int], Sequence[int], float]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Maps strings to whole numbers. `keys` are their sorted hashes."""
+    """Maps sorted keys to whole numbers."""
 
     keys: Ints = field(default_factory=lambda: np.zeros(0, np.uint64))
     values: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
 
-    def find(self, names: list[str]) -> Ints:
-        """The number of each name, or MISSING."""
+    def find(self, keys: Sequence[int]) -> Ints:
+        """The number of each key, or MISSING."""
+        wanted = np.array(keys, np.uint64)
         if not len(self.keys):
-            return np.full(len(names), MISSING, np.int32)
-        keys = hash_strings(names)
-        places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, self.values[places], MISSING)
+            return np.full(len(wanted), MISSING, np.int32)
+        places = np.minimum(self.keys.searchsorted(wanted), len(self.keys) - 1)
+        return np.where(self.keys[places] == wanted, self.values[places], MISSING)
 
-    def first_found(self, choices: Sequence[Sequence[str]]) -> list[int]:
-        """For each word's names, from the most specific on, the number of the first that the table has."""
-        if not choices:
-            return []
-        found = self.find([name for names in choices for name in names]).reshape(len(choices), -1)
-        first: list[int] = found[np.arange(len(found)), (found != MISSING).argmax(axis=1)].tolist()
-        return first
-
-    def updated(self, entries: Mapping[str, int]) -> "Table":
-        keys = np.concatenate([hash_strings(list(entries)), self.keys])
+    def updated(self, entries: Mapping[int, int]) -> "Table":
+        keys = np.concatenate([np.fromiter(entries, np.uint64), self.keys])
         values = np.concatenate([np.fromiter(entries.values(), np.int32), self.values])
         keys, firsts = np.unique(keys, return_index=True)
         return Table(keys, values[firsts])
 
 
-def back_off(votes: Sequence[Vote], keep_all: bool) -> dict[str, int]:
-    """The entries with which `first_found` gives each name's most voted number.
+def back_off(votes: Sequence[Vote], keep_all: bool) -> dict[int, int]:
+    """The entries by which the first of a word's keys that is found has its most voted number.
 
     Args:
-        keep_all: whether to keep the entries that say only what the next name would.
+        keep_all: whether to keep the entries that say only what the next key would.
     """
-    tallies: defaultdict[str, dict[int, float]] = defaultdict(dict)
-    for names, numbers, weight in votes:
-        for name in names:
-            tally = tallies[name]
+    tallies: defaultdict[int, dict[int, float]] = defaultdict(dict)
+    for keys, numbers, weight in votes:
+        for key in keys:
+            tally = tallies[key]
             for number in numbers:
                 tally[number] = tally.get(number, 0) + weight
-    winners = {name: _most_voted(tally) for name, tally in tallies.items()}
-    entries: dict[str, int] = {}
-    for names, _, _ in votes:
+    winners = {key: _most_voted(tally) for key, tally in tallies.items()}
+    entries: dict[int, int] = {}
+    for keys, _, _ in votes:
         fallback = MISSING
-        for name in reversed(names):
-            best = fallback if fallback in winners[name] else winners[name][0]
+        for key in reversed(keys):
+            best = fallback if fallback in winners[key] else winners[key][0]
             if keep_all or best != fallback:
-                entries.setdefault(name, best)
-            fallback = entries.get(name, best)
+                entries.setdefault(key, best)
+            fallback = entries.get(key, best)
     return entries
 
 

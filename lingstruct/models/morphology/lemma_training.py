@@ -1,30 +1,27 @@
-"""From a corpus with lemmas to a table of its words, and to examples for ranking edit scripts."""
+"""From a corpus with lemmas to a table of its words, and to a loss for ranking edit scripts."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lingstruct.arrays import Ints, offsets_of
-from lingstruct.corpus import Corpus
-from lingstruct.features.matrices import Precomputed, SparseMatrix
-from lingstruct.models.morphology.casing import CASES, Word
-from lingstruct.models.morphology.edits import LONGEST_WORD, Edit, edit_between
+from lingstruct._ext.lemmas import LONGEST_WORD, N_FEATURES, Word
+from lingstruct.arrays import Bools, Floats, Ints, offsets_of
+from lingstruct.corpus import Column, Corpus
+from lingstruct.features.gradient import Gradients
+from lingstruct.features.matrices import Dropout, Precomputed, SparseMatrix, items_of
+from lingstruct.learn.lattice import Weights
+from lingstruct.models.morphology.edits import CASES, Edit, edit_between, spelt_lemma
 from lingstruct.models.morphology.lemma_table import Vote, back_off
-from lingstruct.models.morphology.lemmas import HASH_BITS, WORDS_AT_ONCE, Context, Lemmas, edit_names, may_inflect
-from lingstruct.models.morphology.ranker import (
-    ANY_TAG,
-    Ranking,
-    evidence_names,
-    feature_rows,
-)
+from lingstruct.models.morphology.lemmas import ANY_TAG, WEIGHTS, Lemmas
 
 _MOST_EXAMPLES = 30_000  # distinct words that the ranker learns from
 
-# For each distinct word, the edit that leads to each of its lemmas, which are normalized and in lower case.
-Examples = dict[Word, dict[str, int]]
+# Distinct words, each with the edit that leads to each of its lemmas, which are normalized and in lower case.
+Examples = list[tuple[Word, dict[str, int]]]
 
 
 class _Reading(NamedTuple):
@@ -37,31 +34,42 @@ class _Reading(NamedTuple):
 
 def memorized(start: Lemmas, corpus: Corpus, resume: bool) -> tuple[Lemmas, Examples]:
     """The state with the corpus's words and edit scripts."""
-    seen = sorted(Counter(zip(start.contexts(corpus), corpus.lemmas.tolist(), strict=True)).items(), key=_alphabetical)
-    words = [start.word(context) for (context, _), _ in seen]
-    readings = [list(_readings(word, lemmas, start)) for word, ((_, lemmas), _) in zip(words, seen, strict=True)]
-    popularity = Counter(reading.edit for found in readings for reading in found)
-    numbers = {edit: number for number, edit in enumerate(dict.fromkeys([*start.edits, *popularity]))}
+    seen = [(word, list(_readings(word, lemmas, start)), count) for word, lemmas, count in _distinct(start, corpus)]
+    popularity = Counter(reading.edit for _, readings, _ in seen for reading in readings)
+    # Sorted, since their numbers must not tell the order of the text.
+    numbers = {edit: number for number, edit in enumerate(dict.fromkeys([*start.edits, *sorted(popularity)]))}
 
     votes: list[Vote] = []
     capitalized: list[Vote] = []
-    examples: Examples = {}
-    for word, found, (_, count) in zip(words, readings, seen, strict=True):
-        total = sum(popularity[reading.edit] for reading in found)
-        for lemma, lower, edit in found:
+    examples: dict[tuple[object, ...], tuple[Word, dict[str, int]]] = {}
+    for word, readings, count in seen:
+        total = sum(popularity[reading.edit] for reading in readings)
+        for lemma, lower, edit in readings:
             # Of several possible lemmas, the one that other words make likely gets most of the vote.
-            number, weight = numbers[edit], count * popularity[edit] / total
-            votes += [(edit_names(word), [number], weight), ([f"word\t{word.lower}"], [number], weight)]
-            if cases := [case for case in CASES if word.lemma(edit, case, start.spelling) == lemma]:
-                vote = word.case_names(edit.apply(word.lower) or ""), cases, weight**0.5
+            number, weight, keys = numbers[edit], count * popularity[edit] / total, word.edit_keys()
+            votes += [(keys[:2], [number], weight), (keys[2:], [number], weight)]
+            if cases := [case for case in CASES if spelt_lemma(start.spelling, word, edit, case) == lemma]:
+                vote = word.case_keys(lower), cases, weight**0.5
                 (votes if word.form == word.form.lower() else capitalized).append(vote)
-            examples.setdefault(word._replace(form=word.form[:1], opens_sentence=False), {})[lower] = number
+            examples.setdefault((keys[0], word.form[0].isupper()), (word, {}))[1][lower] = number
 
-    counts, entries = _counted(start, examples)
-    entries |= {f"text\t{word.lower}": 1 for word in words} if not corpus.known("lemmas").all() else {}
+    counts, entries = _counted(start, list(examples.values()))
+    if not corpus.known("lemmas").all():
+        entries |= {word.text_key(): 1 for word, _, _ in seen}
     entries |= back_off(votes, keep_all=resume)
     entries |= back_off(capitalized, keep_all=True)  # a name seen within a sentence may open the next
-    return replace(start, edits=list(numbers), counts=counts, table=start.table.updated(entries)), examples
+    state = replace(start, edits=list(numbers), counts=counts, table=start.table.updated(entries))
+    return state, list(examples.values())
+
+
+def _distinct(state: Lemmas, corpus: Corpus) -> Iterator[tuple[Word, frozenset[str], int]]:
+    """Each word in each of its contexts, its lemmas there, and how often it has them."""
+    opens = np.zeros(corpus.n_words + 1, bool)
+    opens[corpus.offsets] = True
+    columns: list[Column[Any]] = [corpus.forms, *state.labels(corpus), corpus.lemmas]
+    for context, count in Counter(zip(*(it.tolist() for it in columns), opens.tolist(), strict=False)).items():
+        form, upos, xpos, feats, lemmas, opens_sentence = context
+        yield Word(form, state.lower(form), upos, xpos, feats, opens_sentence), lemmas, count
 
 
 def _readings(word: Word, lemmas: frozenset[str], state: Lemmas) -> Iterator[_Reading]:
@@ -71,43 +79,57 @@ def _readings(word: Word, lemmas: frozenset[str], state: Lemmas) -> Iterator[_Re
             yield _Reading(lemma, lower, edit_between(word.lower, lower, spelt if len(spelt) == len(lower) else lower))
 
 
-def _counted(start: Lemmas, examples: Examples) -> tuple[dict[str, Counter[int]], dict[str, int]]:
+def _counted(start: Lemmas, examples: Examples) -> tuple[dict[str, Counter[int]], dict[int, int]]:
     """How many distinct words of each tag take each edit, and how many have each lemma."""
     counts = {ANY_TAG: Counter[int]()} | {tag: Counter(tally) for tag, tally in start.counts.items()}
-    evidence: Counter[str] = Counter()
-    distinct = {(word.lower, word.tag, *reading) for word, found in examples.items() for reading in found.items()}
-    for lower, tag, lemma, number in sorted(distinct):
-        evidence.update(evidence_names(lower, tag, lemma))
+    evidence: Counter[int] = Counter()
+    distinct = {(word.lower, word.tag, *reading): word for word, found in examples for reading in found.items()}
+    for (_, tag, lemma, number), word in distinct.items():
+        evidence.update(word.lemma_keys(lemma))
         for key in {tag, ANY_TAG}:
             counts.setdefault(key, Counter())[number] += 1
     earlier = start.table.find(list(evidence)).clip(0).tolist()
-    return counts, {name: count + before for (name, count), before in zip(evidence.items(), earlier, strict=True)}
+    entries = {key: count + before for (key, count), before in zip(evidence.items(), earlier, strict=True)}
+    return dict(sorted(counts.items())), entries
 
 
-def _alphabetical(item: tuple[tuple[Context, frozenset[str]], int]) -> tuple[object, ...]:
-    """Edits are numbered as they come, which must not tell the order of the text."""
-    (form, *labels, opens), lemmas = item[0]
-    return form, list(map(sorted, labels)), opens, sorted(lemmas)
+@dataclass(frozen=True)
+class Ranking:
+    """The log loss of choosing a `right` candidate, as in Lemming (Müller et al. 2015). A "sentence" is a word."""
+
+    features: Precomputed
+    right: Bools
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.features.offsets)
+
+    def differentiate(
+        self, sentences: Ints, weights: Weights, scale: float, dropout: Dropout
+    ) -> tuple[float, Callable[[Gradients], None]]:
+        matrix, sizes = self.features.select(sentences, dropout), self.sizes[sentences]
+        scores, starts = matrix.dot(weights[WEIGHTS], scale).ravel(), offsets_of(sizes)[:-1]
+        right = self.right[items_of(self.features.offsets, sentences)]
+
+        def expect(scores: Floats) -> tuple[float, Floats]:
+            totals = np.logaddexp.reduceat(scores, starts)
+            return float(totals.sum()), np.exp(scores - np.repeat(totals, sizes))
+
+        (searched, expected), (fitting, given) = expect(scores), expect(np.where(right, scores, -np.inf))
+        return searched - fitting, lambda gradients: matrix.accumulate((expected - given)[:, None], gradients[WEIGHTS])
 
 
-def ranking(fitted: Lemmas, examples: Examples, unseen_lemmas: float, seed: int) -> Ranking:
+def ranking(state: Lemmas, examples: Examples, unseen_lemmas: float, seed: int) -> Ranking:
     """Each word is ranked as if it were unseen: the counts leave it out."""
     rng = np.random.default_rng(seed)
-    words = [word for word in examples if may_inflect(word.lower)]
-    if len(words) > _MOST_EXAMPLES:
-        words = [words[i] for i in np.sort(rng.permutation(len(words))[:_MOST_EXAMPLES])]
-    found = {word: fitted.index.candidates(word, list(examples[word].values())) for word in words}
-    right = {word: [fitted.lower(it.lemma) in examples[word] for it in found[word]] for word in words}
-    words = [word for word in words if any(right[word]) and not all(right[word])]
-    rows: list[Ints] = [np.zeros(0, np.int32)]
-    marks = [np.zeros(0, bool)]
-    for first in range(0, len(words), WORDS_AT_ONCE):
-        some = words[first : first + WORDS_AT_ONCE]
-        marks.append(np.array([mark for word in some for mark in right[word]]))
-        candidates = [found[word] for word in some]
-        hidden = marks[-1] & np.repeat(rng.random(len(some)) < unseen_lemmas, list(map(len, candidates)))
-        rows.append(feature_rows(some, candidates, fitted.table, HASH_BITS, marks[-1], hidden).rows)
-    offsets = offsets_of(np.array([len(found[word]) for word in words], np.int64))
-    return Ranking(
-        Precomputed(SparseMatrix.of_templates(np.concatenate(rows), int(offsets[-1])), offsets), np.concatenate(marks)
-    )
+    rows: list[Ints] = []
+    marks: list[bool] = []
+    for number in rng.permutation(len(examples))[:_MOST_EXAMPLES].tolist():
+        word, lemmas = examples[number]
+        candidates = state.lexicon.candidates(word, tuple(lemmas.values())) if word.may_inflect() else {}
+        right = [state.lower(lemma) in lemmas for lemma in candidates]
+        if any(right) and not all(right):
+            rows.append(state.lexicon.feature_rows(word, candidates, right, rng.random() < unseen_lemmas))
+            marks += right
+    matrix = SparseMatrix.of_templates(np.concatenate([np.zeros((0, N_FEATURES), np.int32), *rows]).ravel(), len(marks))
+    return Ranking(Precomputed(matrix, offsets_of(np.array(list(map(len, rows)), np.int64))), np.array(marks, bool))

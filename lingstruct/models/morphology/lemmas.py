@@ -1,37 +1,37 @@
-"""What a lemmatizer has learnt, and how it finds a word's lemma."""
+"""What a lemmatizer has learnt. ext/lemmas.pyx finds a word's lemma with it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
+from lingstruct._ext.lemmas import N_WEIGHTS, Lexicon
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.learn.lattice import Weights
-from lingstruct.models.morphology.casing import AS_WRITTEN, Word
-from lingstruct.models.morphology.edits import COPY, LONGEST_WORD, Edit
-from lingstruct.models.morphology.lemma_table import MISSING, Table
-from lingstruct.models.morphology.ranker import (
-    ANY_TAG,
-    TABLE,
-    EditIndex,
-    best_candidates,
-    feature_rows,
-)
+from lingstruct.models import settings
+from lingstruct.models.morphology.edits import COPY, Edit, checked_edit, spelt_lemma
+from lingstruct.models.morphology.lemma_table import Table
+from lingstruct.runtime.storage import Stored, check_strings
 from lingstruct.text.normalize import Normalization
 
 READS = ("upos", "xpos", "feats")
-HASH_BITS = 18
-WORDS_AT_ONCE = 2000  # whose candidates' features are spelt out
-_CACHE_SIZE = 100_000
+ANY_TAG = ""
+WEIGHTS = "edits"
+SHAPES = {WEIGHTS: (N_WEIGHTS, 1)}
 
-# A word's form, its labels in the layers of READS, and whether it opens a sentence.
-Context = tuple[str, frozenset[str], frozenset[str], frozenset[str], bool]
+_MOST_EDITS = 25  # that are tried for one tag and ending
 
 
 @dataclass(frozen=True, eq=False)
 class Lemmas:
+    """
+    Attributes:
+        reads: those of READS that the training data had.
+        counts: for each tag and edit, the number of distinct words that took it.
+    """
+
     spelling: Normalization
     reads: tuple[str, ...]
     edits: Sequence[Edit] = (COPY,)
@@ -40,77 +40,52 @@ class Lemmas:
     weights: Weights = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("index", "cache")}
+        return {name: value for name, value in vars(self).items() if name != "lexicon"}
 
     @cached_property
-    def index(self) -> EditIndex:
-        return EditIndex(self.edits, self.counts)
+    def lexicon(self) -> Lexicon:
+        endings: dict[str, dict[str, list[tuple[int, int]]]] = {tag: {} for tag in self.counts}
+        for tag, tally in self.counts.items():
+            for number, count in sorted(tally.items(), key=lambda item: (-item[1], item[0])):
+                if len(found := endings[tag].setdefault(self.edits[number][0][-1], [])) < _MOST_EDITS:
+                    found.append((number, count))
+        return Lexicon(self.table.keys, self.table.values, list(self.edits), endings)
 
-    @cached_property
-    def cache(self) -> dict[Context, frozenset[str]]:
-        return {}
-
-    def contexts(self, corpus: Corpus) -> list[Context]:
-        opens = np.zeros(corpus.n_words + 1, bool)
-        opens[corpus.offsets] = True
-        unread = [frozenset[str]()] * corpus.n_words
-        labels = (corpus.layer(name).tolist() if name in self.reads else unread for name in READS)
-        return list(zip(corpus.forms.tolist(), *labels, opens[:-1].tolist(), strict=True))
-
-    def word(self, context: Context) -> Word:
-        form, upos, xpos, feats, opens = context
-        details = f"{min(xpos, default='')} {min(feats, default='_')}"
-        return Word(form, self.lower(form), min(upos) if len(upos) == 1 else ANY_TAG, details, opens)
+    def labels(self, corpus: Corpus) -> list[Labels]:
+        """The layers of READS as the model sees them."""
+        return [corpus.layer(name) if name in self.reads else Labels.unknown(corpus.n_words) for name in READS]
 
     def lower(self, word: str) -> str:
         return self.spelling.lower(self.spelling(word))
 
     def lemmas(self, corpus: Corpus) -> Labels:
-        contexts, cache = self.contexts(corpus), self.cache
-        lemmas = list(map(cache.get, contexts))
-        if None in lemmas:
-            new = list(dict.fromkeys(it for it, lemma in zip(contexts, lemmas, strict=True) if lemma is None))
-            found = dict(zip(new, self._lemmatized(list(map(self.word, new))), strict=True))
-            lemmas = list(map(found.get, contexts, lemmas))
-            if len(cache) + len(found) > _CACHE_SIZE:
-                cache.clear()
-            if len(found) <= _CACHE_SIZE:
-                cache.update(found)
-        return Labels.of(lemmas)  # type: ignore[arg-type]
+        forms = corpus.forms if len(corpus.forms.values) <= corpus.n_words else corpus.forms.compact()
+        normalized, labels = self.spelling.of_all(forms.values), self.labels(corpus)
+        spellings = list(forms.values), normalized, self.spelling.lower_all(normalized)
+        ids = np.array([forms.ids, *(layer.ids for layer in labels)], np.int32)
+        offsets, weights = np.ascontiguousarray(corpus.offsets, np.int64), self.weights[WEIGHTS].ravel()
+        values, spell = [list(layer.values) for layer in labels], partial(spelt_lemma, self.spelling)
+        return Labels(*self.lexicon.lemmas(*spellings, values, ids, offsets, weights, spell))
 
-    def _lemmatized(self, words: list[Word]) -> list[frozenset[str]]:
-        numbers = self.table.first_found([self._known_as(word) for word in words])
-        unseen = [i for i, number in enumerate(numbers) if number == MISSING and may_inflect(words[i].lower)]
-        for start in range(0, len(unseen), WORDS_AT_ONCE):
-            found = {i: self.index.candidates(words[i]) for i in unseen[start : start + WORDS_AT_ONCE]}
-            if doubtful := {i: candidates for i, candidates in found.items() if len(candidates) > 1}:
-                choices = list(doubtful.values())
-                scores = feature_rows([words[i] for i in doubtful], choices, self.table, HASH_BITS).dot(
-                    self.weights[TABLE], 1
-                )
-                for i, best in zip(doubtful, best_candidates(scores, choices), strict=True):
-                    numbers[i] = best.edit
-        edits = [self.edits[number] if 0 < number < len(self.edits) else COPY for number in numbers]
-        pairs = list(zip(words, edits, strict=True))
-        cases = self.table.first_found(
-            [it.case_names(it.lower if edit is COPY else edit.apply(it.lower) or "") for it, edit in pairs]
-        )
-        return [
-            frozenset([word.lemma(edit, max(case, AS_WRITTEN), self.spelling)])
-            for (word, edit), case in zip(pairs, cases, strict=True)
-        ]
+    def store(self, stored: Stored) -> None:
+        stored.weights, stored.arrays = self.weights, {"keys": self.table.keys, "values": self.table.values}
+        stored.facts |= {
+            "normalization": self.spelling.to_data(),
+            "reads": self.reads,
+            "edits": self.edits[1:],
+            "counts": {tag: sorted(tally.items()) for tag, tally in self.counts.items()},
+        }
 
-    def _known_as(self, word: Word) -> tuple[str, str]:
-        if word.tag == ANY_TAG or word.tag not in self.counts:
-            return (f"word\t{word.lower}",) * 2
-        return edit_names(word)
-
-
-def may_inflect(word: str) -> bool:
-    return len(word) <= LONGEST_WORD and any(map(str.isalpha, word))
-
-
-def edit_names(word: Word) -> tuple[str, str]:
-    """What decides the edit of a word that was seen, the more specific first."""
-    name = f"word\t{word.lower}\t{word.tag}"
-    return f"{name}\t{word.details}", name
+    @classmethod
+    def restore(cls, stored: Stored) -> Self:
+        facts, table = stored.facts, Table(stored.arrays["keys"], stored.arrays["values"])
+        check_strings(facts["reads"])
+        settings.check_shapes(stored, SHAPES)
+        edits = [COPY, *(checked_edit(*edit) for edit in facts["edits"])]
+        counts = {tag: {int(number): int(count) for number, count in tally} for tag, tally in facts["counts"].items()}
+        if ANY_TAG not in counts or not all(0 <= it < len(edits) for tally in counts.values() for it in tally):
+            raise ValueError("its words do not fit its edit scripts")
+        spelling = Normalization.from_data(facts["normalization"])
+        state = cls(spelling, tuple(facts["reads"]), edits, counts, table, stored.weights)
+        _ = state.lexicon  # it checks the table
+        return state

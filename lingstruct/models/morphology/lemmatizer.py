@@ -10,16 +10,9 @@ from lingstruct.errors import InputError
 from lingstruct.learn.training import Trainer
 from lingstruct.models import settings
 from lingstruct.models.model import Model, origins
-from lingstruct.models.morphology.edits import COPY, Edit
-from lingstruct.models.morphology.lemma_table import Table
 from lingstruct.models.morphology.lemma_training import memorized, ranking
-from lingstruct.models.morphology.lemmas import HASH_BITS, READS, Lemmas
-from lingstruct.models.morphology.ranker import (
-    ANY_TAG,
-    TABLE,
-)
-from lingstruct.runtime.storage import Stored, check_strings
-from lingstruct.text.normalize import Normalization
+from lingstruct.models.morphology.lemmas import READS, SHAPES, Lemmas
+from lingstruct.runtime.storage import Stored
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -80,7 +73,7 @@ class Lemmatizer(Model):
         start = self.state_ if resume else Lemmas(corpus.spelling, tuple(filter(corpus.has, READS)))
         fitted, examples = memorized(start, corpus, resume)
         objective = ranking(fitted, examples, self.unseen_lemmas, self.seed)
-        training = trainer.train(objective, {TABLE: (2**HASH_BITS, 1)}, start.weights, data=corpus)
+        training = trainer.train(objective, SHAPES, start.weights, data=(corpus, self.unseen_lemmas))
         self.state_: Lemmas = replace(fitted, weights=training.weights)
         self.record(origins(corpus), add=resume)
         return self
@@ -102,28 +95,9 @@ class Lemmatizer(Model):
         return corpus.replace(lemmas=lemmas)
 
     def _store(self, stored: Stored) -> None:
-        fitted = self.state_
-        stored.weights, stored.arrays = fitted.weights, {"keys": fitted.table.keys, "values": fitted.table.values}
-        stored.facts |= {
-            "settings": settings.stored_settings(self),
-            "normalization": fitted.spelling.to_data(),
-            "reads": fitted.reads,
-            "edits": [[edit.old, edit.new, edit.gaps] for edit in fitted.edits[1:]],
-            "counts": {tag: sorted(tally.items()) for tag, tally in fitted.counts.items()},
-        }
+        self.state_.store(stored)
+        stored.facts["settings"] = settings.stored_settings(self)
 
     def _restore(self, stored: Stored) -> None:
-        facts, keys, values = stored.facts, stored.arrays["keys"], stored.arrays["values"]
-        edits = [COPY, *(Edit(tuple(old), tuple(new), tuple(gaps)) for old, new, gaps in facts["edits"])]
-        check_strings([piece for edit in edits for piece in edit.old + edit.new], facts["reads"])
-        settings.check_shapes(stored, {TABLE: (2**HASH_BITS, 1)})
-        counts = {tag: {number: int(count) for number, count in tally} for tag, tally in facts["counts"].items()}
-        if (
-            keys.shape != values.shape
-            or keys.ndim != 1
-            or not all(0 <= it < len(edits) for tally in [counts[ANY_TAG], *counts.values()] for it in tally)
-        ):
-            raise ValueError("its words do not fit its edit scripts")
-        spelling, table = Normalization.from_data(facts["normalization"]), Table(keys, values)
-        self.state_ = Lemmas(spelling, tuple(facts["reads"]), edits, counts, table, stored.weights)
-        self.set_params(**facts["settings"])
+        self.state_ = Lemmas.restore(stored)
+        self.set_params(**stored.facts["settings"])

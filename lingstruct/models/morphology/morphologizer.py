@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import filterfalse
 from typing import ClassVar, Self
 
 import numpy as np
 
-from lingstruct.arrays import Floats, Ints
+from lingstruct.arrays import Floats
 from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.corpus.features import NO_FEATURES, format_bundle, is_partial, parse_bundle
 from lingstruct.errors import InputError
@@ -145,8 +146,8 @@ class Morphologizer(Model):
         state = self.state_
         labels = state.inventory.columns[layer or state.layers[0]]
 
-        def query(lattices: Lattices, sentences: Ints) -> Floats:
-            candidates, chain = lattices.chain(sentences, state.weights)
+        def query(lattices: Lattices) -> Floats:
+            candidates, chain = lattices.chain()
             marginals = np.zeros((len(candidates), len(labels.values)), np.float32)
             np.add.at(marginals, (np.arange(len(candidates))[:, None], labels.ids[candidates]), chain.marginals())
             return marginals
@@ -190,7 +191,7 @@ class Morphologizer(Model):
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         state = self.state_
-        if "upos" not in state.layers and corpus.n_words and not corpus.has("upos") and state.inventory.has_tags:
+        if "upos" not in state.layers and state.inventory.has_tags and corpus.n_words and not corpus.has("upos"):
             raise InputError("this morphologizer needs UPOS tags, but the text has none; tag it first")
         given = _held(corpus, state.layers, keep)
         chosen = state.best(corpus, given, self.n_threads)
@@ -229,13 +230,18 @@ def _given(corpus: Corpus, layers: Sequence[str]) -> Column[Given]:
     return given_of(corpus.upos, xpos, corpus.feats if "feats" in layers else featureless)
 
 
+@lru_cache(maxsize=256)
+def _with_tags(tags: frozenset[str]) -> Given:
+    return Given(tags)
+
+
 def _held(corpus: Corpus, layers: Sequence[str], keep: set[str]) -> Column[Given]:
     """What is fixed in annotating. There `_` is unknown, as in any other column."""
     kept = keep.intersection(layers)
     if "upos" in layers and not kept:
         return Column(np.zeros(corpus.n_words, np.int32), [Given()])
     if kept <= {"upos"}:
-        return Column(corpus.upos.ids, [Given(tags) for tags in corpus.upos.values]).compact()
+        return Column(corpus.upos.ids, list(map(_with_tags, corpus.upos.values)))
     unknown = Labels.unknown(corpus.n_words)
     feats = Labels.merged(corpus.feats.ids, (UNKNOWN if it == {NO_FEATURES} else it for it in corpus.feats.values))
     upos = corpus.upos if "upos" in kept or "upos" not in layers else unknown

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from lingstruct.errors import InputError
 from lingstruct.features.attributes import Attributes
 from lingstruct.features.index import FeatureIndex
 from lingstruct.features.matrices import Features, Precomputed, SparseMatrix
+from lingstruct.features.predictor import Predictor, Table
 from lingstruct.features.templates import checked, layers_read, word_keys
-from lingstruct.features.words import TemplateFeatures
 from lingstruct.learn.lattice import Weights
 from lingstruct.models import settings
 from lingstruct.models.morphology import stems
@@ -25,6 +25,7 @@ from lingstruct.models.morphology.lattice import BIASES, N_PAIR_WEIGHTS, PAIRS, 
 from lingstruct.models.morphology.omissions import Omissions
 from lingstruct.models.morphology.stems import Stems
 from lingstruct.runtime.storage import Stored, check_strings
+from lingstruct.runtime.tables import as_kept
 from lingstruct.runtime.threads import map_shards
 from lingstruct.text.normalize import Normalization, normalize
 
@@ -32,7 +33,7 @@ Result = TypeVar("Result")
 
 MAX_ANALYSES = 20_000  # the richest treebanks have a fifth of this
 _MOST_WEIGHTS = 20_000_000  # 80 MB, and three times that in training; beyond it the rarest features are left out
-_SHARD_SIZE = 2**12  # words
+_SHARD_SIZE = 2**11  # words
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,9 @@ class State:
     index: FeatureIndex = field(default_factory=FeatureIndex)
     weights: Weights = field(default_factory=dict)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "predictor"}
+
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
         shapes: dict[str, tuple[int, ...]] = {
@@ -60,27 +64,35 @@ class State:
         """Layers, and what `stems` works out."""
         return layers_read(self.templates, self.lexicons)
 
-    def attributes(self, corpus: Corpus, training: bool = False) -> Attributes:
-        corpus = corpus.seen_through(self.normalization)
-        find = stems.training_columns if training else stems.columns
-        return Attributes(corpus, self.lexicons, find(corpus, self.attributes_read, self.stems))
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(
+            Table(self.templates, self.index, as_kept(self.weights, PARTS)), self.lexicons, self.normalization
+        )
 
     def map(
-        self, corpus: Corpus, given: Column[Given], query: Callable[[Lattices, Ints], Result], n_threads: int | None
+        self, corpus: Corpus, given: Column[Given], query: Callable[[Lattices], Result], n_threads: int | None
     ) -> list[Result]:
         """The query's answers for runs of sentences, where each word is held to what is given."""
         if not corpus.n_words:
             return []
-        features = TemplateFeatures(self.templates, self.attributes(corpus), self.index)
-        sets = Sets.of(list(map(self.inventory.closest_fit, given.values)))
-        lattices = Lattices(self.inventory.scorer, corpus, features, sets, given.ids.astype(np.int32, copy=False))
+        inner = [name for name in self.attributes_read if stems.is_attribute(name)]
+        columns = stems.columns(corpus.seen_through(self.normalization), inner, self.stems) if inner else None
+        reading = self.predictor.reading(Attributes(corpus, self.lexicons, columns, normalization=self.normalization))
+        sets, spaces = self.inventory.spaces(given)
+
+        def answer(sentences: Ints) -> Result:
+            words = slice(corpus.offsets[sentences[0]], corpus.offsets[sentences[-1] + 1])
+            scores, lengths = reading.scores(sentences), corpus.lengths[sentences]
+            return query(Lattices(self.inventory.scorer, self.weights, scores, lengths, sets, spaces[words]))
+
         if corpus.n_words <= _SHARD_SIZE:
-            return [query(lattices, np.arange(len(corpus)))]
-        return list(map_shards(lambda shard: query(lattices, shard), shards_of(corpus.lengths, _SHARD_SIZE), n_threads))
+            return [answer(np.arange(len(corpus)))]
+        return list(map_shards(answer, shards_of(corpus.lengths, _SHARD_SIZE), n_threads))
 
     def best(self, corpus: Corpus, given: Column[Given], n_threads: int | None) -> Ints:
         """Each word's analysis."""
-        shards = self.map(corpus, given, lambda lattices, shard: lattices.best(shard, self.weights), n_threads)
+        shards = self.map(corpus, given, Lattices.best, n_threads)
         return shards[0] if len(shards) == 1 else np.concatenate([np.zeros(0, np.int32), *shards])
 
     def extended(self, corpus: Corpus, given: Column[Given], omissions: Omissions) -> tuple[Self, CoarseToFine]:
@@ -98,7 +110,11 @@ class State:
         sets, observed = Sets.of(fits), given.ids + len(spaces.values)
         telling = np.any([corpus.known(layer) for layer in self.layers], axis=0) & (np.diff(sets.offsets)[observed] > 0)
         objective = CoarseToFine(
-            Lattices(inventory.scorer, corpus, features, sets, spaces.ids),
+            inventory.scorer,
+            corpus,
+            features,
+            sets,
+            spaces.ids,
             np.where(telling, observed, -1).astype(np.int32),
             np.flatnonzero(any_per_piece(telling, corpus.offsets)),
         )
@@ -156,7 +172,9 @@ class State:
 
     def _with_features(self, corpus: Corpus, most_rows: int) -> tuple[FeatureIndex, Features]:
         """The index with the corpus's commonest features added, and each word's features."""
-        maker, found = word_keys(self.templates, self.attributes(corpus, training=True)), deepcopy(self.index)
+        corpus = corpus.seen_through(self.normalization)
+        attributes = Attributes(corpus, self.lexicons, stems.training_columns(corpus, self.attributes_read, self.stems))
+        maker, found = word_keys(self.templates, attributes), deepcopy(self.index)
         shards = shards_of(corpus.lengths, _SHARD_SIZE)
         rows = np.concatenate([found.add(maker.keys(sentences).ravel()) for sentences in shards])
         if len(found) > most_rows:
