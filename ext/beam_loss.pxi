@@ -41,12 +41,12 @@ cdef class Lesson(Search):
     cdef SparseRows move_rows, label_rows
     cdef float weight  # of the sentence
 
-    def differentiate(self, bint hard_search, bint hard_latent, float label_weight, const float[::1] sentence_weights):
+    def differentiate(self, bint hard_search, bint hard_latent, const float[::1] sentence_weights):
         """The loss, and its gradients for the two tables, each as the arrays of `SparseRows`.
 
         When the last derivation that agrees with what is known falls off the beam, the loss so far is taken,
         and the search goes on from that derivation alone. Since the beam holds few labels, each arc of the
-        last such derivation also adds `label_weight` times the log loss of its label among all.
+        last such derivation also adds the log loss of its label among all.
         """
         cdef const Program* program = &self.scorer.program
         cdef Py_ssize_t n_states = 2 * self.n_words * (self.width + 1) + 1
@@ -60,8 +60,8 @@ cdef class Lesson(Search):
                 self.weight = sentence_weights[sentence]
                 self.begin(sentence)
                 loss += self.weight * self.search_loss(hard_search, hard_latent)
-                if label_weight and self.sentence.labels:
-                    loss += self.weight * label_weight * self.label_loss(label_weight)
+                if self.sentence.labels:
+                    loss += self.weight * self.label_loss()
         return loss, self.move_rows.arrays(), self.label_rows.arrays()
 
     cdef double search_loss(self, bint hard_search, bint hard_latent) noexcept nogil:
@@ -147,7 +147,7 @@ cdef class Lesson(Search):
         cdef Py_ssize_t count = self.scorer.program.groups[self.scorer.program.n_groups].n_templates
         self.label_rows.add(self.scorer.places, count, run_offset(move) + label)[0] = self.weight * gradient
 
-    cdef double label_loss(self, float weight) noexcept nogil:
+    cdef double label_loss(self) noexcept nogil:
         cdef const Step* step = &self.beam.step
         cdef const uint8_t* allowed
         cdef float[MAX_LABELS] chances
@@ -170,6 +170,6 @@ cdef class Lesson(Search):
                 for label in range(n_labels):
                     gradient = chances[label] / total - allowed[label] * chances[label] / allowed_total
                     if fabsf(gradient) > NEGLIGIBLE:
-                        self.write_label(step.move, label, weight * gradient)
+                        self.write_label(step.move, label, gradient)
             step = &step.origin.step
         return loss

@@ -27,5 +27,5 @@ class Search:
 
 class Lesson(Search):
     def differentiate(
-        self, hard_search: bool, hard_latent: bool, label_weight: float, sentence_weights: Floats
+        self, hard_search: bool, hard_latent: bool, sentence_weights: Floats
     ) -> tuple[float, tuple[Ints, Ints, Floats], tuple[Ints, Ints, Floats]]: ...

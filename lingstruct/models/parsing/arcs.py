@@ -49,19 +49,18 @@ def best_trees(
     projective: bool,
     guidelines: Guidelines | None,
     sentences: Ints | None = None,
-    crossing_cost: float = 0.0,
 ) -> Ints:
-    """The heads of a run of `sentences`. A tree with crossing arcs must beat the others by `crossing_cost`."""
+    """The best heads that the guidelines allow in a run of their `sentences`, as far as punctuation can be moved."""
 
     def best(projective: bool) -> Ints:
         heads = Tree(scores, lengths, projective=projective, n_threads=1).argmax()
         return heads if guidelines is None else guidelines.heads(heads, None, sentences)
 
-    if projective or (guidelines is None and not crossing_cost):
+    if projective or guidelines is None:
         return best(projective)
     # Where an arc crosses one into punctuation, either may be the wrong one.
     trees, free, flat = Tree(scores, lengths, projective=False, n_threads=1), best(False), best(True)
-    return np.where(np.repeat(trees.score(free) > trees.score(flat) + crossing_cost, lengths), free, flat)
+    return np.where(np.repeat(trees.score(free) > trees.score(flat), lengths), free, flat)
 
 
 def complete_trees(corpus: Corpus, scores: Floats, projective: bool, n_threads: int | None) -> Ints:

@@ -30,7 +30,6 @@ Result = TypeVar("Result")
 
 MOVES = ("shift", "reduce", "left-arc", "right-arc")
 
-LABEL_WEIGHT = 1.0  # of the labels' own loss, beside that of the search
 _MARKING = ("case", "mark")  # the relations of the words that templates reach by `m`
 _BITS = range(8, 27)
 _SHARD_SIZE = 2**15  # words times the size of the beam
@@ -222,7 +221,7 @@ class BeamObjective:
     ) -> tuple[float, Callable[[Gradients], None]]:
         sentences = self.examples[sentences]
         loss, moves, labels = self.derivations.search(sentences, weights, scale, dropout).differentiate(
-            self.loss.hard_search, self.loss.hard_latent, LABEL_WEIGHT, self.sentence_weights[sentences]
+            self.loss.hard_search, self.loss.hard_latent, self.sentence_weights[sentences]
         )
 
         def add_gradient(gradients: Gradients) -> None:

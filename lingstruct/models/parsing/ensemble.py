@@ -1,5 +1,6 @@
 """Parsers that vote on each arc (Sagae and Lavie 2006)."""
 
+import warnings
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 from lingstruct.arrays import Floats, Ints, shards_of
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.arcs import arc_offsets
+from lingstruct.errors import InputWarning
 from lingstruct.models.model import restore
 from lingstruct.models.parsing.arc_eager import ArcEagerParser
 from lingstruct.models.parsing.arcs import best_trees, complete_trees, reachable
@@ -23,16 +25,17 @@ from lingstruct.runtime.storage import Stored
 from lingstruct.runtime.threads import map_shards
 
 _SHARD_SIZE = 2**19  # arcs
-_CROSSING_COST = 0.3  # in expected heads; two of the members cannot vote for a tree with crossing arcs
+_SMALL_TREEBANK = 100_000  # words; there, one more member is cheap and evens out the chances of training
 
 
 @with_shared_settings
 @dataclass(kw_only=True, eq=False, repr=False)
 class EnsembleParser(Parser):
-    """The most accurate parser: two arc-eager parsers, one in each direction, and a graph parser vote.
+    """The most accurate parser: arc-eager parsers in both directions and a graph parser vote.
 
     Their errors differ. The tree has the highest sum of their mean probabilities of arcs, and may have crossing
-    arcs. The graph parser then names its relations. The settings apply to each.
+    arcs. The graph parser then names its relations. A treebank under 100,000 words gets a fourth member, with a
+    wider beam. The settings apply to each member, unless they are None.
 
     Args:
         morphology: whether to read the features, lemmas and XPOS tags that the training data has. The text to
@@ -54,7 +57,7 @@ class EnsembleParser(Parser):
 
     @property
     def reads(self) -> tuple[str, ...]:
-        members = self.members_ if self.__sklearn_is_fitted__() else self._new_members()
+        members = self.members_ if self.__sklearn_is_fitted__() else self._new_members(0)
         return tuple(dict.fromkeys(layer for member in members for layer in member.reads))
 
     def predict_marginals(self, sentences: Sentences, *, known: KnownHeads | None = None) -> list[Floats]:
@@ -81,21 +84,27 @@ class EnsembleParser(Parser):
         parser.members_ = [member.with_clusters(clusters) for member in self.members_]
         return parser
 
-    def _new_members(self) -> list[Parser]:
-        members = ArcEagerParser(), ArcEagerParser(backward=True), GraphParser(projective=False)
+    def _new_members(self, n_words: int) -> list[Parser]:
+        members: list[Parser] = [ArcEagerParser(), ArcEagerParser(backward=True)]
+        if n_words < _SMALL_TREEBANK:
+            members.append(ArcEagerParser(beam_size=16))
+        members.append(GraphParser(projective=False, epochs=8, learning_rate=0.07))
         return list(map(self._configured, members, count(self.seed)))
 
     def _configured(self, member: Parser, seed: int) -> Parser:
-        return copy(member).set_params(**self.get_params(deep=False) | {"seed": seed})
+        settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
+        return copy(member).set_params(**settings | {"seed": seed, "n_threads": self.n_threads})
 
     def _fit(self, examples: Examples, dev: Treebank | None, one_pass: bool) -> Self:
         if self.templates is not None:
             raise ValueError("an EnsembleParser takes no `templates`, since its members read different things")
-        members = self._new_members()
+        members = self._new_members(examples.treebank.corpus.n_words)
         if self._resumes(one_pass):
             members = list(map(self._configured, self.members_, count(self.seed)))
-        for member in members:
-            member._fit(examples, dev, one_pass)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*crossing arcs", InputWarning)  # the graph parser learns those
+            for member in members:
+                member._fit(examples, dev, one_pass)
         self.members_ = members
         self.record(members[0].trained_on_)
         return self
@@ -121,7 +130,7 @@ class EnsembleParser(Parser):
             guidelines = labeller._guidelines(part, labeller._relations(), None)
             votes = alone.arc_marginals(part, reachable(Treebank.of(part), True, 1) if keep_heads else None)
             if not keep_heads:
-                return best_trees(votes, part.lengths, False, guidelines, crossing_cost=_CROSSING_COST)
+                return best_trees(votes, part.lengths, False, guidelines)
             heads = complete_trees(part, votes, True, 1)
             return heads if guidelines is None else guidelines.heads(heads, part.heads >= 0)
 
@@ -138,5 +147,6 @@ class EnsembleParser(Parser):
     def _restore(self, stored: Stored) -> None:
         self.set_params(**stored.facts["settings"])
         self.members_ = [restore(part) for part in stored.parts.values()]
-        if list(map(type, self.members_)) != list(map(type, self._new_members())):
+        *beams, last = map(type, self.members_)
+        if set(beams) != {ArcEagerParser} or last is not GraphParser:
             raise ValueError("its parts are of the wrong kinds")
