@@ -227,6 +227,11 @@ def parse_review(
     return Review(sentences, _rating(rating, scale), list(map(_label, labels)), {})
 
 
+def with_breaks_as_paragraphs(text: str) -> str:
+    """Each break that ends a sentence of a review becomes one of paragraphs, and no character moves."""
+    return _BREAK.sub(lambda match: "\u2029".ljust(len(match[0])), text)
+
+
 def split_sentences(text: str, language: str | None, segmenter: cuts.Segmenting | None = None) -> list[str]:
     paragraphs = "\n\n".join(" ".join(piece.split()) for piece in _BREAK.split(text))
     return cuts.split_sentences(paragraphs, _hint(language, segmenter), segmenter)

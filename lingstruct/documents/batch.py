@@ -12,11 +12,13 @@ from lingstruct.arrays import Floats, Ints, offsets_of
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.features import NO_FEATURES
 from lingstruct.corpus.spans import Spans
+from lingstruct.text.normalize import without_surrogates
 
 # Between two texts: it ends a sentence whatever they end and begin with.
 SEPARATOR = "\n\n"
 # Not a layer: the key for the probability of each word's whole entity.
 WHOLE_ENTITIES = "entity spans"
+SENTIMENT = "sentiment"  # the layer in which each word has its sentence's
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +37,11 @@ class Batch:
     ends: Ints
     first_sentences: list[int]
     measure: Callable[[str], Floats]
-    _lists: dict[tuple[str, bool], list[Any]] = field(default_factory=dict, repr=False)
+    _lists: dict[tuple[str, bool], list[Any]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, texts: list[str], corpus: Corpus, measure: Callable[[str], Floats]) -> Self:
-        """From the corpus of the texts joined by SEPARATOR."""
+        """From the corpus of the `joined` texts."""
         text_starts = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + len(SEPARATOR))
         starts, ends = _characters(corpus)
         first_words = starts.searchsorted(text_starts)
@@ -62,7 +64,7 @@ class Batch:
             self.starts[words],
             self.ends[words],
             [0, end - first],
-            _Known(known, corpus.n_words),
+            Confidences(known, corpus.n_words),
         )
 
     @cached_property
@@ -111,12 +113,18 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class _Known:
+class Confidences:
+    """A `measure` whose answers are known already."""
+
     confidences: Mapping[str, Floats]
     n_words: int
 
     def __call__(self, layer: str) -> Floats:
         return self.confidences.get(layer, np.full(self.n_words, np.nan))
+
+
+def joined(texts: list[str]) -> str:
+    return without_surrogates(SEPARATOR.join(texts))
 
 
 def _label(labels: frozenset[str]) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.features import parse_bundle
-from lingstruct.documents.batch import WHOLE_ENTITIES, Batch
+from lingstruct.documents.batch import SENTIMENT, WHOLE_ENTITIES, Batch
 
 _WORD_FIELDS = ("id", "text", "start", "end", "lemma", "upos", "xpos", "feats", "head", "deprel")
 
@@ -172,9 +172,19 @@ class Sentence(_Stretch):
     def entities(self) -> list[Entity]:
         return _entities(self._batch, self._text, self._first, self._end)
 
+    @property
+    def sentiment(self) -> str | None:
+        """POS, NEG or NEU, if the model is one of sentiment."""
+        return Word(self._batch, self._first).label(SENTIMENT)
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability of its `sentiment`."""
+        return Word(self._batch, self._first).confidence_of(SENTIMENT)
+
     def to_dict(self) -> dict[str, Any]:
-        words = [word.to_dict() for word in self.words]
-        return {"text": self.text, "start": self.start, "end": self.end, "words": words}
+        found = {"text": self.text, "start": self.start, "end": self.end, "words": [it.to_dict() for it in self.words]}
+        return found | {"sentiment": self.sentiment, "confidence": self.confidence} if self.sentiment else found
 
 
 class Document:

@@ -3,27 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, cast
 
-from lingstruct.arrays import Floats
 from lingstruct.corpus import Corpus
 from lingstruct.documents.batch import SEPARATOR, Batch
 from lingstruct.documents.document import Document
 from lingstruct.errors import InputError
 from lingstruct.runtime.threads import map_shards
-from lingstruct.text.normalize import without_surrogates
 
 _BATCH_SIZE = 1 << 18  # characters
 
-# Cuts and annotates a text, and says how to measure the confidence in a layer of the result.
-Annotator = Callable[[str], tuple[Corpus, Callable[[str], Floats]]]
 
-
-def documents(texts: Iterable[str], annotator: Annotator, n_threads: int | None) -> Iterator[Document]:
-    for batch in map_shards(lambda some: annotated(some, annotator), _batches(_checked(texts)), n_threads):
+def documents(
+    texts: Iterable[str], annotate: Callable[[list[str]], Batch], n_threads: int | None
+) -> Iterator[Document]:
+    for batch in map_shards(annotate, _batches(_checked(texts)), n_threads):
         yield from (Document(batch, number) for number in range(len(batch.texts)))
-
-
-def annotated(texts: list[str], annotator: Annotator) -> Batch:
-    return Batch.of(texts, *annotator(without_surrogates(SEPARATOR.join(texts))))
 
 
 def _checked(texts: Any) -> Iterator[str]:

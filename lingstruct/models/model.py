@@ -1,6 +1,6 @@
 """What every model offers: annotating a corpus, saving, and scikit-learn's protocol for settings."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, fields
 from functools import partial
@@ -10,7 +10,8 @@ from lingstruct.arrays import Floats
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.layers import LAYERS
 from lingstruct.documents import Document
-from lingstruct.documents.texts import annotated, documents
+from lingstruct.documents.batch import Batch, joined
+from lingstruct.documents.texts import documents
 from lingstruct.errors import NotFittedError
 from lingstruct.learn.optimizer import Optimizer
 from lingstruct.learn.targets import Target
@@ -55,13 +56,13 @@ class Model:
         if not isinstance(texts, str):
             return list(self.pipe(texts))
         self.check_fitted()
-        return Document(annotated([texts], copy(self)._annotate_text), 0)
+        return Document(copy(self)._batch([texts]), 0)
 
     def pipe(self, texts: Iterable[str]) -> Iterator[Document]:
         """A Document for each text, a batch at a time, so that there may be more of them than memory holds."""
         self.check_fitted()
         # Confidences are worked out when they are asked for, and by then this model may have been trained again.
-        return documents(texts, copy(self)._annotate_text, self.n_threads)
+        return documents(texts, copy(self)._batch, self.n_threads)
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -165,11 +166,11 @@ class Model:
         optimizers: dict[str, Optimizer] = vars(self).pop("optimizers_", {})
         return optimizers
 
-    def _annotate_text(self, text: str) -> tuple[Corpus, Callable[[str], Floats]]:
-        corpus = self.annotate(self.segment(text))
+    def _batch(self, texts: list[str]) -> Batch:
+        corpus = self.annotate(self.segment(joined(texts)))
         if "vectors" in corpus.layers:  # they would take a thousand times the memory of the text
             corpus = corpus.replace(vectors=None)
-        return corpus, partial(self.confidence, corpus)
+        return Batch.of(texts, corpus, partial(self.confidence, corpus))
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         raise NotImplementedError

@@ -1,6 +1,6 @@
 """Models that run one after the other, each on what the earlier ones predicted."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any, Self
 
@@ -110,7 +110,9 @@ class Pipeline(Model, Mapping[str, Model]):
     def writes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(layer for stage in self.values() for layer in stage.writes))
 
-    def fit(self, corpus: Corpus, *, dev: Corpus | None = None, frozen: Collection[str] = ()) -> Self:
+    def fit(
+        self, corpus: Corpus | Sequence[Corpus], *, dev: Corpus | None = None, frozen: Collection[str] = ()
+    ) -> Self:
         """Trains each stage for which the corpus has annotation, full or partial. If that fails, none changes.
 
         A pipeline without stages gets one for each kind of annotation: a segmenter, a tagger that knows XPOS and
@@ -121,21 +123,23 @@ class Pipeline(Model, Mapping[str, Model]):
         cross-validation.
 
         Args:
+            corpus: one, or several that may have different layers, such as a treebank and entities.
             dev: held-out data, on which stages stop early and keep their best weights.
             frozen: the names of trained stages that are to stay as they are.
         """
         from lingstruct.pipeline.defaults import with_missing_stages  # it imports every kind of model
 
-        if not isinstance(corpus, Corpus) or not isinstance(dev, Corpus | None):
+        corpora: list[Any] = list(corpus) if isinstance(corpus, list | tuple) else [corpus]
+        if not corpora or not all(isinstance(it, Corpus) for it in corpora) or not isinstance(dev, Corpus | None):
             raise TypeError("a pipeline is trained on a Corpus: see ls.read and Corpus.from_sentences")
         frozen = {frozen} if isinstance(frozen, str) else set(frozen)
         if unknown := frozen - self.stages.keys():
             raise ValueError(f"there is no stage {min(unknown)!r} to freeze")
         stages = self.stages
         if stages.keys() <= {"encoder"}:
-            stages = with_missing_stages(stages, corpus, self.language)
+            stages = with_missing_stages(stages, Corpus.concatenate(corpora), self.language)
         trained = {name: self._threaded(copy(stage)) for name, stage in stages.items()}
-        fit_stages(trained, corpus, dev, frozen)
+        fit_stages(trained, corpora, dev, frozen)
         self.stages = stages
         for name, stage in stages.items():
             state = vars(trained[name]) | {"n_threads": stage.n_threads}

@@ -17,9 +17,8 @@ _FOLDS = 5
 
 
 def fit_stages(
-    stages: Mapping[str, Any], corpora: Corpus | Sequence[Corpus], dev: Corpus | None, frozen: Collection[str]
+    stages: Mapping[str, Any], corpora: Sequence[Corpus], dev: Corpus | None, frozen: Collection[str]
 ) -> None:
-    corpora = [corpora] if isinstance(corpora, Corpus) else corpora
     corpus = Corpus.concatenate(corpora)
     treebanks = [part for part in corpora if part.source and part.source.format == "conllu"]
     learners = _learners(stages, corpus, frozen, bool(treebanks))

@@ -66,3 +66,13 @@ def test_a_warm_start_adds_the_stages_that_are_missing():
 def test_raw_text_is_no_treebank():
     assert "annotation" in refusal("train", "pipeline", file("story.txt", "Just words."), "-o", "xx.lstr")
     assert not Path("xx.lstr").exists()
+
+
+def test_a_file_of_entities_may_stand_beside_the_treebank():
+    ls.write(only(TRAIN, "upos"), "tags.conllu")
+    names = file("names.iob", "Anna\tB-PER\nzo\tO\n.\tO\n\n" * 20)
+    run("train", "pipeline", "tags.conllu", names, "-o", "both.lstr")
+    model = ls.load("both.lstr")
+    assert [(it.text, it.type) for it in model("Anna zo .").entities] == [("Anna", "PER")]
+    assert [record["file"] for record in model.segmenter.trained_on_] == ["tags.conllu"]
+    assert model.tagger.score(TEST) > 0.9

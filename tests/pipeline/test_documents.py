@@ -111,3 +111,13 @@ def test_confidences_are_of_the_model_as_it_was():
     document, expected = tagger("the dog"), tagger.predict_marginals([["the", "dog"]])[0][1]["NOUN"]
     tagger.fit([["dog"], ["the"]], [["A"], ["B"]])
     assert document.words[1].confidence == pytest.approx(expected)
+
+
+def test_a_sentiment_model_labels_the_sentences_that_predict_finds():
+    model = ls.SentimentModel().fit(*toy.reviews(40)[:2])
+    texts = ["The dog is great.  The boat is awful<br>The book is lovely\nThe fish is dull", "", "It is superb."]
+    documents = model(texts)
+    assert [[it.sentiment for it in document.sentences] for document in documents] == model.predict(texts)
+    sentence = documents[0].sentences[2]
+    assert (sentence.text, sentence.start) == ("The book is lovely", texts[0].index("The book"))
+    assert sentence.confidence == pytest.approx(model.predict_marginals(texts)[0][2][sentence.sentiment])

@@ -33,17 +33,23 @@ def pipeline(
 
     It learns sentences and words, tags, features, lemmas, trees and entities. In any column, _ is unknown.
     """
+    from lingstruct.corpus import Corpus
     from lingstruct.languages import language_code
     from lingstruct.pipeline import Pipeline
 
     choice = encoders.Choice.take(reading)
-    corpus = shared.read_data(data, **reading)
+    corpora = [shared.read_data([path], **reading) for path in data]
     held_out = None if dev is None else shared.read_data([dev], **reading)
-    start = None if warm_start is None else _warm(warm_start, corpus)
+    start = None if warm_start is None else _warm(warm_start, Corpus.concatenate(corpora))
     encoder = choice.for_model(start, n_threads)
     model = Pipeline(encoder=encoder) if start is None else start
     model.set_params(language=language_code(language) or model.language, n_threads=n_threads)
-    model.fit(corpus, dev=held_out).save(output, quantize=True)
+    if language and model.segmenter is not None:
+        model.segmenter.set_params(language=model.language)
+    # A segmenter is trained anew, so it stays unless there is more to learn from than it has seen.
+    seen = sum(record.get("words", 0) for record in getattr(model.segmenter, "trained_on_", []))
+    is_better = getattr(model.segmenter, "boundaries_", None) and seen > sum(it.n_words for it in corpora)
+    model.fit(corpora, dev=held_out, frozen=["segmenter"] if is_better else []).save(output, quantize=True)
     click.echo(f"Saved {output}, which predicts {', '.join(model.writes) or 'sentences and words'}", err=True)
 
 

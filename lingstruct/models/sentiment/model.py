@@ -12,6 +12,7 @@ import numpy as np
 from lingstruct.arrays import Floats, Ints, ranges
 from lingstruct.corpus import Label
 from lingstruct.corpus.reviews import NEG, POS, SENTIMENTS, STARS, Reviews, Scale, checked_scale
+from lingstruct.documents.batch import Batch
 from lingstruct.errors import InputError
 from lingstruct.evaluate.sentiment import class_f1
 from lingstruct.features.attributes import Lexicon
@@ -21,6 +22,7 @@ from lingstruct.learn.observations import Constraints, Likelihoods, Observation
 from lingstruct.learn.training import Trainer
 from lingstruct.models.model import Model, restore
 from lingstruct.models.sentiment import chains
+from lingstruct.models.sentiment.documents import labelled_batch
 from lingstruct.models.sentiment.features import ENGLISH_NEGATIONS
 from lingstruct.models.sentiment.state import BASELINES, SentimentState, alone
 from lingstruct.models.sentiment.teacher import Calibration, Classifier, choose_sample
@@ -257,6 +259,9 @@ class SentimentModel(Model):
         if keep_labels:
             allowed &= chains.label_mask(reviews)
         return state.annotated(reviews, allowed, self.decode, self.n_threads)
+
+    def _batch(self, texts: list[str]) -> Batch:
+        return labelled_batch(texts, self.language, lambda sentences: self._predicted(sentences, None))
 
     def _predicted(self, texts: Texts, ratings: Ratings) -> Reviews:
         self.check_fitted()
