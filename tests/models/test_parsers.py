@@ -91,3 +91,11 @@ def test_the_ensemble_does_not_depend_on_threads_and_goes_on_learning():
     first.set_params(warm_start=True).fit(TRAIN)
     for old, new in zip(before, first.members_, strict=True):
         assert new.history_[0]["loss"] < old.history_[0]["loss"] / 2
+
+
+def test_each_member_goes_on_with_its_own_optimizer():
+    ensemble, alone = ls.EnsembleParser(hash_bits=12), ls.ArcEagerParser(backward=True, seed=1, hash_bits=12)
+    for _ in range(2):
+        ensemble.partial_fit(TEST)
+        alone.partial_fit(TEST)
+    np.testing.assert_array_equal(ensemble.members_[1].weights_["moves"], alone.weights_["moves"])

@@ -15,14 +15,19 @@ if TYPE_CHECKING:
 @shared.data_options
 @click.option(
     "--algorithm",
-    type=click.Choice(["graph", "arc-eager"]),
+    type=click.Choice(["graph", "arc-eager", "ensemble"]),
     default="graph",
-    help="The graph parser is quicker and exact; the arc-eager one is more accurate.",
+    help="The graph parser is exact, the arc-eager one more accurate, and their ensemble the most accurate.",
 )
 @click.option("--beam-size", type=click.IntRange(min=1), help="Of the arc-eager parser.  [default: 8]")
 @click.option("--with-tagger", is_flag=True, help="Train a tagger too, so that the model can parse untagged text.")
 @click.option("--projective/--non-projective", default=None, help="Whether arcs may not cross.  [default: projective]")
 @click.option("--delexicalized", is_flag=True, default=None, help="Read the tags but not the words.")
+@click.option(
+    "--valid-trees/--any-trees",
+    default=None,
+    help="Whether to keep to the UD validator's rules, if the labels are UD's.  [default: valid-trees]",
+)
 @shared.feature_options
 @encoders.for_training
 @shared.learning_options
@@ -39,13 +44,12 @@ def parser(
     **settings: Any,
 ) -> None:
     """Train a dependency parser on the HEAD and DEPREL columns of DATA, where _ is unknown."""
-    from lingstruct import ArcEagerParser, GraphParser
+    from lingstruct import ArcEagerParser, EnsembleParser, GraphParser
 
     if stream and with_tagger:
         raise click.UsageError("--with-tagger needs the data in memory; leave out --stream")
-    model: Any = shared.configured(
-        GraphParser if algorithm == "graph" else ArcEagerParser, "parser", settings, encoding
-    )
+    classes = {"graph": GraphParser, "arc-eager": ArcEagerParser, "ensemble": EnsembleParser}
+    model: Any = shared.configured(classes[algorithm], "parser", settings, encoding)
     reading = {"format": format, "encoding": encoding}
     if not with_tagger:
         shared.fit(model, data, dev, stream, **reading).save(output)

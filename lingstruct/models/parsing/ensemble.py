@@ -12,7 +12,8 @@ import numpy as np
 from lingstruct.arrays import Floats, Ints, shards_of
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.arcs import arc_offsets
-from lingstruct.errors import InputWarning
+from lingstruct.errors import InputError, InputWarning
+from lingstruct.learn.training import Trainer
 from lingstruct.models.model import restore
 from lingstruct.models.parsing.arc_eager import ArcEagerParser
 from lingstruct.models.parsing.arcs import best_trees, complete_trees, reachable
@@ -75,6 +76,7 @@ class EnsembleParser(Parser):
         """Forgets the weights within `threshold` of zero, to make the model's file smaller."""
         self.check_fitted()
         self.members_: list[Parser] = [copy(member).prune(threshold) for member in self.members_]
+        self.optimizers_ = {}
         return self
 
     def with_clusters(self, clusters: Clusters) -> Self:
@@ -83,6 +85,10 @@ class EnsembleParser(Parser):
         parser = copy(self).set_params(clusters=clusters)
         parser.members_ = [member.with_clusters(clusters) for member in self.members_]
         return parser
+
+    def trainer(self) -> Trainer:
+        """The training settings of the first member, with those that are None resolved."""
+        return self._new_members(0)[0].trainer()
 
     def _new_members(self, n_words: int) -> list[Parser]:
         members: list[Parser] = [ArcEagerParser(), ArcEagerParser(backward=True)]
@@ -97,15 +103,19 @@ class EnsembleParser(Parser):
 
     def _fit(self, examples: Examples, dev: Treebank | None, one_pass: bool) -> Self:
         if self.templates is not None:
-            raise ValueError("an EnsembleParser takes no `templates`, since its members read different things")
+            raise InputError("an EnsembleParser takes no `templates`, since its members read different things")
         members = self._new_members(examples.treebank.corpus.n_words)
         if self._resumes(one_pass):
             members = list(map(self._configured, self.members_, count(self.seed)))
+        optimizers = self.take_optimizers()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*crossing arcs", InputWarning)  # the graph parser learns those
-            for member in members:
+            for number, member in enumerate(members):
+                member.optimizers_ = {name[1:]: it for name, it in optimizers.items() if name[0] == str(number)}
                 member._fit(examples, dev, one_pass)
-        self.members_ = members
+        self.members_, self.optimizers_ = members, {}
+        for number, member in enumerate(members):
+            self.optimizers_ |= {f"{number}{name}": it for name, it in member.take_optimizers().items()}
         self.record(members[0].trained_on_)
         return self
 
