@@ -18,7 +18,7 @@ from lingstruct.corpus.source import Source
 from lingstruct.errors import InputError
 from lingstruct.features.index import FeatureIndex
 from lingstruct.formats.conllu import multiword_tokens
-from lingstruct.formats.rows import read_rows
+from lingstruct.formats.rows import read_rows, split_header
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, writing
 from lingstruct.text.normalize import normalize
@@ -56,14 +56,15 @@ class Contractions:
     def read(cls, path: PathLike, encoding: str | None = None) -> Self:
         """Reads lines of a token and then its words, with tabs or spaces between them: `del<TAB>de el`."""
         entries: dict[str, list[str]] = {}
-        for number, cells in read_rows(path, encoding):
-            if cells[0].startswith("# ") or (not entries and _HEADER.match(" ".join(cells))):
+        _, rows = split_header(read_rows(path, encoding), lambda cells: _HEADER.match(" ".join(cells)))
+        for number, cells in rows:
+            if cells[0].startswith("# "):
                 continue
             token, *words = _token_and_words(cells)
             whole = [normalize(word) for word in words] == [normalize(token)]
             if " " in token or not (len(words) > 1 or whole) or {"=", "+", "->", "→"}.intersection(words):
                 message = "expected a token, a tab, and its words with spaces between them, as in del<TAB>de el"
-                raise InputError(f"{message}; mend the line", name_of(path), number)
+                raise InputError(f"{message}; correct the line", name_of(path), number)
             if entries.setdefault(normalize(token), words) != words:
                 raise InputError(f"{token!r} is split in a second way; keep one line", name_of(path), number)
         if not entries:

@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from lingstruct.errors import InputError
-from lingstruct.formats.rows import read_rows
+from lingstruct.formats.rows import column_key, read_rows, split_header
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of
 from lingstruct.text.rules import Rules
@@ -17,10 +17,13 @@ def read_rules(path: PathLike, encoding: str | None = None) -> dict[str, Any]:
     """Reads lines of a kind of rule, a tab or a colon, and its entries: `not abbreviations<TAB>mar. dec.`"""
     is_switch = {field.name: isinstance(field.default, bool) for field in fields(Rules)}
     rules: dict[str, Any] = {}
-    for number, cells in read_rows(path, encoding):
+    header, rows = split_header(read_rows(path, encoding), lambda cells: column_key(cells[0]) in _HEADERS)
+    for number, cells in rows:
+        if header is not None or len(" ".join(cells[1:2]).split()) > 1:  # later cells are notes
+            cells = cells[:2]
         head, _, rest = cells[0].partition(":")
         name = "_".join(head.lower().split())
-        if head.startswith("#") or (not rules and name in _HEADERS):
+        if head.startswith("#"):
             continue
         key, name = name.replace("not_", "not ", 1), name.removeprefix("not_")
         if name not in is_switch and f"{name}s" in is_switch:

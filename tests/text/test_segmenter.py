@@ -80,7 +80,12 @@ def test_rare_words_are_not_listed():
 
 
 def test_the_user_overrules_what_was_learnt():
-    rules = read_rules(file("rules.tsv", "rule\tentries\nnot proclitics\td'\nAbbreviation: avu. ek\nordinals\tyes\n"))
+    rules = read_rules(
+        file(
+            "rules.tsv",
+            "Our rules\nrule\tentries\tnotes\nnot proclitics\td'\tchecked\nAbbreviation: avu. ek\nordinals\tyes\n",
+        )
+    )
     learnt("Se il-{} d'{} {} {}.", rules=rules).save("a.lstr")
     assert cut(ls.load("a.lstr"), "il-zop d'zop avu. Ek. Zop 4. Zap") == "il- zop d'zop avu. Ek. Zop 4. Zap"
     assert json.loads(run("info", "a.lstr", "--json").stdout)["learnt"] == {"proclitics": ["il-"]}

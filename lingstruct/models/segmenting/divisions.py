@@ -117,9 +117,10 @@ def _table(seen: dict[str, Counter[_Words]]) -> Contractions:
     usual = {token: max(filter(None, counts), key=counts.__getitem__, default=()) for token, counts in seen.items()}
     rules = Contractions(_ending_rules(usual))
     matches = rules.matches(Corpus.from_sentences([list(usual)])).tolist()
-    listed = list(rules.entries.items())
+    keys = list(rules.entries)
     by_rule = {
-        it: tuple(words_by(*listed[rule], it)) if rule >= 0 else () for it, rule in zip(usual, matches, strict=True)
+        it: tuple(words_by(keys[rule], rules.entries[keys[rule]], it)) if rule >= 0 else ()
+        for it, rule in zip(usual, matches, strict=True)
     }
     whole = {
         token: words
