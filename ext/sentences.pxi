@@ -108,7 +108,7 @@ cdef void mark_sentences(Tokens tokens) noexcept nogil:
     for token in range(tokens.count):
         marks = tokens.marks[token]
         if marks & SENTENCE:
-            first = token
+            first, tokens.uncapitalized = token, first_of(tokens, token).kind & LOWER != 0
         if marks & STOP:
             following = after_closers(tokens, token)
             if ends_sentence(tokens, first, token, following) and following < tokens.count and not tokens.lines:
@@ -174,7 +174,7 @@ cdef bint ends_sentence(Tokens tokens, Py_ssize_t first, Py_ssize_t stop, Py_ssi
     if after.kind & LOWER:
         if following > stop + 1 or not marks & WORD or is_ellipsis(tokens, stop):
             return False
-        return marks & SPACED and (is_period or is_uncapitalized(tokens, first))
+        return marks & SPACED and (is_period or tokens.uncapitalized)
     if is_ellipsis(tokens, stop) and not after.kind & UPPER:
         return False
     if marks & SPACED or mark.code >= 0x80:
@@ -187,11 +187,6 @@ cdef inline bint is_ellipsis(Tokens tokens, Py_ssize_t stop) noexcept nogil:
     return mark.code == ELLIPSIS or mark.code == c"." and tokens.text.data[tokens.ends[stop] - 1] == c"." and (
         mark.end < tokens.ends[stop]
     )
-
-
-cdef inline bint is_uncapitalized(Tokens tokens, Py_ssize_t first) noexcept nogil:
-    """Whether a sentence begins in lower case, so that its writer's lower case says nothing."""
-    return first_of(tokens, first).kind & LOWER != 0
 
 
 cdef inline bint is_starter(Tokens tokens, Py_ssize_t token) noexcept nogil:
@@ -215,7 +210,7 @@ cdef bint is_abbreviated(
     if word > first and not tokens.marks[word] & SPACED and tokens.marks[word - 1] & WORD:
         return after & CONTINUES != 0  # a clitic or its host
     cdef uint32_t kind = kind_of(tokens, word), initial = first_of(tokens, word).kind
-    cdef bint goes_on = after & CONTINUES or after & LOWER and not is_uncapitalized(tokens, first)
+    cdef bint goes_on = after & CONTINUES or after & LOWER and not tokens.uncapitalized
     if initial & DIGIT:
         if word == first:  # it numbers an item
             return size <= 3 or not kind & DIGIT or goes_on

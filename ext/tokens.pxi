@@ -38,6 +38,7 @@ cdef class Tokens:
     cdef Py_ssize_t opened  # where an unclosed single quotation mark stands
     cdef Py_ssize_t closer  # where the latest search for a closing one ended
     cdef bint closer_found
+    cdef bint uncapitalized  # the current sentence begins in lower case, so its writer's lower case says nothing
 
     cdef int reserve(self, Py_ssize_t size) except -1:
         starts, ends, marks = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.uint16)

@@ -160,6 +160,10 @@ def test_a_long_run_is_cut_at_all(unit):
         assert (cuts.starts[0], cuts.ends[-1]) == (0, len(text.encode()))
 
 
+def test_a_long_first_word_is_not_read_again_at_each_period():
+    assert len(split_sentences("A" + "\u0301" * 500_000 + " ab." * 500_000)) == 1
+
+
 @pytest.mark.parametrize("unit", ["!", "🇸🇪", ".", " ", "\n "])
 def test_a_long_run_in_a_review_is_cut_at_all(unit):
     reviews = ls.Reviews.from_texts(["Good" + unit * 200_000])
