@@ -3,7 +3,7 @@ BIN := .venv/bin
 SOURCES := setup.py pyproject.toml $(wildcard ext/*)
 DOCUMENTED := lingstruct lingstruct.evaluate lingstruct.torch
 
-.PHONY: demo test test-torch test-sanitized test-wheel test-lowest lint reference bench bench-all clean
+.PHONY: demo test test-torch test-encoder test-sanitized test-wheel test-lowest lint reference bench bench-all clean
 
 demo: .venv/.installed
 	mkdir -p build/demo
@@ -19,6 +19,14 @@ test: .venv/.extra-test
 test-torch: .venv/.extra-test
 	$(BIN)/pip install --quiet torch==2.13.0 pytorch-crf==0.7.2
 	$(BIN)/python -m pytest tests/structures/test_torch*.py "tests/test_docs.py::test_the_examples_run[decoders.md]"
+
+# The tests that need the `encoder` extra: with tiny random models, and with the real one, a download of 1.1 GB.
+test-encoder: .venv/.extra-test
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(MAKE) .venv/.extra-encoder
+	LINGSTRUCT_ENCODER=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile tests/encoder tests/cli/test_encoders.py \
+		tests/bootstrapping/test_teachers.py tests/models/test_sentiment_teacher.py \
+		"tests/test_docs.py::test_the_examples_run[encoders.md]"
 
 test-sanitized: .venv/.extra-test
 	scripts/test_sanitized.sh $(abspath $(BIN)/python)
@@ -43,7 +51,7 @@ bench: .venv/.extra-bench
 
 bench-all: bench
 	set -e; for name in training alignment clusters cluster_features constraints transfer bootstrap sentiment \
-		sentiment_teacher scale; do $(BIN)/python bench/$$name.py; done
+		sentiment_teacher encoders scale; do $(BIN)/python bench/$$name.py; done
 
 clean:
 	rm -rf .venv build dist

@@ -25,7 +25,13 @@ def build():
     segmenter = ls.Segmenter(contractions=ls.Contractions({"ab": "a b"}))
     classifier = ls.SentenceClassifier("someone/some-classifier")
     classifier.fingerprint_ = "0" * 64  # so that saving it needs no transformer
+    encoder = ls.Encoder("someone/some-encoder")
+    encoder.fingerprint_ = "0" * 64
+    neural = {"hidden": 4, "epochs": 30, "learning_rate": 0.5}
     return {
+        "encoder": encoder,
+        "feature-classifier": ls.FeatureClassifier(**neural).fit(with_vectors(inflected.treebank(12))),
+        "neural-parser": ls.GraphParser(hash_bits=8, templates=["direction"], **neural).fit(with_vectors(treebank)),
         "sentence-classifier": classifier,
         "segmenter": segmenter,
         "tagger": tagger,
@@ -43,15 +49,22 @@ def build():
     }
 
 
+def with_vectors(corpus):
+    """Stand-ins for an encoder's."""
+    return corpus.replace(vectors=[[len(form), ord(form[0]), ord(form[-1])] for form in corpus.forms.tolist()])
+
+
 def answers(model):
     """What a model makes of a few sentences, as JSON values."""
-    if isinstance(model, ls.SentenceClassifier):
+    if isinstance(model, ls.SentenceClassifier | ls.Encoder):
         return [model.name, model.fingerprint_]
     if isinstance(model, ls.SentimentModel):
         return model.predict([["The dog is great.", "The boat is awful.", "It is blue."]])
     words = ["the", "old", "dog", "sees", "a", "bird", "in", "Kamo", "."]
     tags = ["DET", "ADJ", "NOUN", "VERB", "DET", "NOUN", "ADP", "NOUN", "PUNCT"]
-    found = model.annotate(ls.Corpus.from_sentences([words], upos=[tags]))
+    found = model.annotate(with_vectors(ls.Corpus.from_sentences([words], upos=[tags])))
+    if isinstance(model, ls.FeatureClassifier):
+        return found.feats.strings().tolist()
     return [found.heads.tolist(), *(it.strings().tolist() for it in (found.upos, found.deprels, found.entities))]
 
 

@@ -1,5 +1,6 @@
 """Runs each page's `sh` and `python` examples in order: those of this manual, and those of released ones."""
 
+import os
 import re
 import shlex
 import shutil
@@ -50,6 +51,8 @@ def released_pages():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page):
+    if page.name == "encoders.md" and "LINGSTRUCT_ENCODER" not in os.environ:
+        pytest.skip("downloads a model: run `make test-encoder`")
     run_examples(page.read_text("utf-8"))
 
 
