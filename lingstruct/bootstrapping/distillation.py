@@ -108,8 +108,7 @@ class _Students:
             self.pipeline.entities = _corrected(recognizer, annotated, "entities")
 
     def _tagger(self, text: Corpus) -> Tagger:
-        earlier = self.pipeline.tagger
-        dictionary = getattr(earlier, "dictionary", None)
+        earlier, dictionary = self.pipeline.tagger, self.given.word_tags
         if self.given.encoder is not None:
             return self._head(Tagger, "upos", text).set_params(dictionary=dictionary)
         templates = [*Tagger.TEMPLATES, "category", *(Tagger.CLUSTER_TEMPLATES if self.vocabulary.clusters else ())]

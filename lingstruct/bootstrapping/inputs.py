@@ -19,6 +19,7 @@ from lingstruct.pipeline.loading import load
 from lingstruct.resources import Contractions, TagDictionary
 from lingstruct.resources.segmenting_rules import read_rules
 from lingstruct.resources.tables import read_joined
+from lingstruct.resources.word_tags import read_word_tags
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.transfer.projection import linked_words
 from lingstruct.transfer.universal import UniversalParser
@@ -48,6 +49,7 @@ class Inputs:
         texts: raw text in the new language, besides that of the bitexts.
         annotated: all the corrected sentences. It is empty if there are none.
         treebanks: the same, file by file, with the text that they were cut from.
+        word_tags: a speaker's answers, which bind.
         segmenter: cuts the new language. It holds the user's rules, and `cut_into_words` teaches it more.
         teachers: by their names in the report.
         encoder: that of the students, if they are to have one.
@@ -57,6 +59,7 @@ class Inputs:
     texts: list[Corpus]
     annotated: Corpus
     dictionary: TagDictionary | None
+    word_tags: TagDictionary | None
     universal: UniversalParser | None
     teachers: dict[str, Model]
     encoder: Encoder | None
@@ -82,6 +85,7 @@ def read_inputs(
     *,
     documents: Any,
     dictionary: TagDictionary | PathLike | Sequence[TagDictionary | PathLike] | None,
+    word_tags: Any,
     text: Texts,
     annotated: Texts,
     links: Any,
@@ -98,8 +102,9 @@ def read_inputs(
 ) -> Inputs:
     bitexts, translated = _pairs(bitext), _pairs(documents)
     teachers = read_teachers(listed(teacher), student, n_threads)
-    if not bitexts and not translated and not (listed(text) and (teachers or listed(dictionary) or listed(annotated))):
-        raise InputError("give `bitext`, or else `text` with `teacher`, `dictionary` or `annotated`")
+    has_labels = any(map(listed, [dictionary, word_tags, annotated]))
+    if not bitexts and not translated and not (listed(text) and (teachers or has_labels)):
+        raise InputError("give `bitext`, or else `text` with `teacher`, `dictionary`, `word_tags` or `annotated`")
     if len(listed(links)) not in (0, len(bitexts)):
         raise InputError("give `links` once for each `bitext`, or not at all")
     reading: dict[str, Any] = {"encoding": encoding, "tokenized": tokenized}
@@ -135,6 +140,7 @@ def read_inputs(
         texts=texts,
         annotated=Corpus.concatenate(known) if known else Corpus.from_sentences([]),
         dictionary=read_joined(TagDictionary.read, dictionary, encoding=encoding, language=language),
+        word_tags=read_joined(read_word_tags, word_tags, encoding=encoding),
         universal=universal,
         teachers=teachers,
         encoder=encoder,

@@ -30,6 +30,7 @@ def bootstrap(
     *,
     documents: tuple[Documents, Documents] | Sequence[tuple[Documents, Documents]] | None = None,
     dictionary: TagDictionary | PathLike | Sequence[TagDictionary | PathLike] | None = None,
+    word_tags: TagDictionary | PathLike | Sequence[TagDictionary | PathLike] | None = None,
     text: Texts = None,
     annotated: Texts = None,
     links: Links | PathLike | Sequence[Links | PathLike] | None = None,
@@ -54,6 +55,7 @@ def bootstrap(
         bitext: source sentences and their translations: a Bitext, or a pair of paths. Without one, a dictionary
             or a teacher is needed, and `text`.
         documents: a pair of files or folders that are only translations of each other; see `align_sentences`.
+        word_tags: a speaker's answers, as a filled-in sheet or `word<TAB>TAG` lines. Unlike a dictionary, they bind.
         text: more text in the new language. Only its words are read.
         annotated: sentences with some or all of their tags, heads, relations and entities.
         links: for each bitext, the links of another aligner.
@@ -74,6 +76,7 @@ def bootstrap(
             bitext,
             documents=documents,
             dictionary=dictionary,
+            word_tags=word_tags,
             text=text,
             annotated=annotated,
             links=links,

@@ -1,4 +1,4 @@
-"""Where a person's corrections would help most, and what a dictionary costs (section 10.3.4)."""
+"""Where a model's sources of tags disagree, and what a dictionary costs (section 10.3.4)."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -7,15 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lingstruct.arrays import Floats, Ints, shards_of
-from lingstruct.corpus import Column, Corpus, Labels
+from lingstruct.arrays import Ints
+from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.tagsets import is_coarse, to_coarse
 from lingstruct.errors import InputError
-from lingstruct.models.model import Model
-from lingstruct.models.parsing.parser import MAX_WORDS
 from lingstruct.resources import TagDictionary
 from lingstruct.resources.dictionary import tag_counts
-from lingstruct.runtime import progress
 
 # For each lower-cased word, how often each tag was projected onto it.
 ProjectedTags = Mapping[str, Mapping[str, float]]
@@ -24,8 +21,6 @@ DICTIONARY_TAGS = ("0", "1", "2", "3+")
 TIMES_PROJECTED = ("0", "1-9", "10-99", "100+")
 
 _LEAST_DISAGREEMENT = 0.2  # the share of a word's tags below which a projected dictionary ignores one, too
-_SENTENCE_COST = 5  # reading a sentence takes about as long as checking this many words
-_SHARD_SIZE = 20_000  # words
 
 
 class Disagreement(NamedTuple):
@@ -52,7 +47,7 @@ def disagreements(
     """
     if dictionary is None and not projected:
         raise InputError("the model holds no dictionary or projected tags to compare with; give `dictionary`")
-    words = _lower_cased(tagged)
+    words = tagged.lowered
     licensed = Labels.unknown(tagged.n_words) if dictionary is None else dictionary.lookup(tagged)
     entries = tag_counts(words, to_coarse(licensed) if is_coarse(tagged.upos.names()) else licensed)
     found = []
@@ -64,41 +59,6 @@ def disagreements(
         if (share := max([apart, *outside])) >= _LEAST_DISAGREEMENT:
             found.append(Disagreement(word, round(sum(counts.values())), share, entry, projection, model))
     return sorted(found, key=lambda item: (-item.frequency * item.share, item.word))
-
-
-def expected_errors(corpus: Corpus, tagger: Model | None, parser: Model | None = None) -> Floats:
-    """(sentences,) how many tags and heads the models expect to get wrong, by their own marginals.
-
-    A model that gives no marginals, as the arc-eager parser does not, adds nothing.
-    """
-    tag_marginals, arc_marginals = (getattr(model, "predict_marginals", None) for model in (tagger, parser))
-    if not (tag_marginals or arc_marginals):
-        raise InputError("the model gives no probabilities of tags or heads; use a tagger or a graph parser")
-    errors = np.zeros(len(corpus))
-    with progress.task("Measuring uncertainty", len(corpus)) as advance:
-        for sentences in shards_of(corpus.lengths, _SHARD_SIZE):
-            shard = corpus.select(sentences)
-            if tag_marginals:
-                errors[sentences] += [sum(1 - max(word.values()) for word in it) for it in tag_marginals(shard)]
-            if arc_marginals:
-                matrices = arc_marginals(shard if tagger is None else tagger.annotate(shard))
-                errors[sentences] += [(1 - arcs[:, 1:].max(axis=0)).sum() for arcs in matrices]
-            advance(len(sentences))
-    return errors
-
-
-def most_uncertain(corpus: Corpus, tagger: Model | None, parser: Model | None = None) -> Ints:
-    """The numbers of the sentences, by the errors expected for the effort of checking them, the most first.
-
-    Repeats, empty sentences and those that are too long to train a parser on are left out.
-    """
-    firsts: dict[tuple[str, ...], int] = {}
-    for number, words in enumerate(corpus.split(corpus.normalized.tolist())):
-        if 0 < len(words) <= MAX_WORDS:
-            firsts.setdefault(tuple(words), number)
-    numbers = np.array(list(firsts.values()), np.int64)
-    errors = expected_errors(corpus.select(numbers), tagger, parser)
-    return numbers[np.argsort(-errors / (corpus.lengths[numbers] + _SENTENCE_COST), kind="stable")]
 
 
 @dataclass(frozen=True)
@@ -125,7 +85,7 @@ def pruning_errors(gold: Corpus, dictionary: TagDictionary, *, coarse: bool = Fa
     tags, licensed = _comparable(coarse, gold.upos, dictionary.lookup(gold))
     names, known = tags.names(), tags.known()
     wrong = known & ~(tags.mask(names) & licensed.mask(names)).any(axis=1)
-    words = _lower_cased(gold)
+    words = gold.lowered
     errors = words.take(np.flatnonzero(wrong)).counts()
     order = np.argsort(-words.take(np.flatnonzero(known)).counts(), kind="stable")
     return PruningErrors(
@@ -150,7 +110,7 @@ def accuracy_by_constraints(
     tags, licensed, predicted = _comparable(
         coarse or is_coarse(predicted.names()), gold.upos, dictionary.lookup(gold), predicted
     )
-    names, words = tags.names(), _lower_cased(gold)
+    names, words = tags.names(), gold.lowered
     right = tags.known() & (tags.mask(names) & predicted.mask(names)).any(axis=1)
     rows = np.minimum([len(entry) for entry in licensed.values], 3)[licensed.ids]
     times = [sum(projected.get(word, {}).values()) for word in words.values]
@@ -163,10 +123,6 @@ def _comparable(coarse: bool, gold: Labels, *others: Labels) -> list[Labels]:
     if not gold.known().any():
         raise InputError("the text has no gold tags to check against; give CoNLL-U with UPOS filled in")
     return list(map(to_coarse, [gold, *others])) if coarse or is_coarse(gold.names()) else [gold, *others]
-
-
-def _lower_cased(corpus: Corpus) -> Column[str]:
-    return corpus.lowered
 
 
 def _shares(counts: Mapping[str, float]) -> dict[str, float]:

@@ -34,6 +34,8 @@ def learn_tagger(given: Inputs, projection: Projection, vocabulary: Vocabulary) 
     else:
         likelihoods, linked = guessed_likelihoods(text), np.ones(text.n_words)
     logs, weights = tag_evidence(text, likelihoods, linked, dictionary, annotated or None), np.ones(len(text))
+    if given.word_tags:
+        logs = np.where(given.word_tags.allowed(text, UPOS), logs, -np.inf)
     if annotated.has("upos"):
         logs = np.concatenate([logs, known_tags(annotated.upos)])
         weights = np.append(weights, np.full(len(annotated), ANNOTATED_WEIGHT))
@@ -56,4 +58,5 @@ def learn_tagger(given: Inputs, projection: Projection, vocabulary: Vocabulary) 
     tagger.fit(text, Evidence(logs, sorted(UPOS)), sample_weight=weights.tolist())
     if annotated.has("upos"):
         tagger.set_params(warm_start=True, epochs=10).fit(annotated).set_params(warm_start=False)
-    return tagger
+    # Only now, since words that have no choice would teach nothing of the words that are like them.
+    return tagger.set_params(dictionary=given.word_tags)

@@ -82,7 +82,8 @@ def align(
 
 
 def _align_sentences(source: str, target: str, output: str, **reading: Any) -> None:
-    from lingstruct.alignment.sentences.documents import align_sentences, sentence_texts
+    from lingstruct.alignment.sentences.documents import align_sentences
+    from lingstruct.formats.captions import sentence_texts
     from lingstruct.runtime.files import writing
 
     bitext = align_sentences(source, target, **reading)

@@ -34,6 +34,9 @@ _SHOWN = 12
 @click.option(
     "--dictionary", multiple=True, metavar="FILE", help="word<TAB>TAG lines, a UniMorph table or a Wiktionary dump."
 )
+@click.option(
+    "--word-tags", multiple=True, metavar="FILE", help="The filled-in sheet of `review words`, or word<TAB>TAG lines."
+)
 @click.option("--text", multiple=True, metavar="FILE", help="More text in the new language.")
 @click.option("--annotated", multiple=True, metavar="FILE", help="CoNLL-U with some or all tags and heads.")
 @click.option("--links", multiple=True, metavar="FILE", help="Another aligner's links, once for each bitext.")
@@ -93,6 +96,12 @@ def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], outpu
         weights = ", ".join(_weight(task, **found) for task, found in tasks.items())
         click.echo(printable(f"Weight of the teacher {name}: {weights}"), err=True)
     click.echo(f"Saved {output}: {', '.join(pipeline)}", err=True)
+    if "upos" in pipeline.writes and not inputs["word_tags"]:
+        click.echo(
+            "An hour of a speaker's time will help most now: fill in the sheet that `lingstruct review words "
+            f"{printable(output)} TEXT -o sheet.csv` writes, and bootstrap again with `--word-tags sheet.csv`.",
+            err=True,
+        )
 
 
 def _weight(task: str, weight: float, agreement: float | None) -> str:

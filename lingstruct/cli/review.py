@@ -47,13 +47,25 @@ def review() -> None:
 @_dictionary
 @_top(250)
 @_json
+@click.option("-o", "--output", metavar="SHEET.csv", help="Write a sheet for a speaker, for bootstrap --word-tags.")
 @_inputs("TEXT")
-def words(dictionary: tuple[str, ...], top: int, as_json: bool, **inputs: Any) -> None:
-    """List the frequent words of TEXT on which dictionary, projection and MODEL disagree."""
+def words(dictionary: tuple[str, ...], top: int, as_json: bool, output: str | None, **inputs: Any) -> None:
+    """Find the words of TEXT that are most worth checking.
+
+    With -o, write those on which MODEL is expected to err most, as a sheet to fill in. Without it, list the frequent
+    words on which dictionary, projection and MODEL disagree.
+    """
+    if output and (dictionary or as_json):
+        raise click.UsageError("--dictionary and --json apply to the list of disagreements; leave out --output")
+
     from lingstruct.bootstrapping.review import disagreements
+    from lingstruct.bootstrapping.word_sheet import word_questions, write_sheet
     from lingstruct.display.terminal import json_text
 
     pipeline, corpus = _open(**inputs)
+    if output:
+        write_sheet(word_questions(pipeline, corpus, top), output)
+        return
     entries = _entries(dictionary, pipeline, inputs)
     found = disagreements(_tagged(pipeline, corpus), entries, _projected(pipeline))[:top]
     if as_json:
@@ -70,12 +82,12 @@ def words(dictionary: tuple[str, ...], top: int, as_json: bool, **inputs: Any) -
 @options.output
 @_inputs("TEXT")
 def sentences(top: int, output: str, **inputs: Any) -> None:
-    """Write the sentences of TEXT that MODEL is least sure of, as CoNLL-U to correct."""
-    from lingstruct.bootstrapping.review import most_uncertain
+    """Write the sentences of TEXT from which MODEL would learn most, as CoNLL-U to correct."""
+    from lingstruct.bootstrapping.sentence_choice import sentences_to_correct
     from lingstruct.formats import write
 
     pipeline, corpus = _open(**inputs)
-    chosen = most_uncertain(corpus, pipeline.tagger, pipeline.parser)[:top]
+    chosen = sentences_to_correct(pipeline, corpus, top)
     write(pipeline.annotate(corpus.select(chosen)), output, format="conllu")
 
 

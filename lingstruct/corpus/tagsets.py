@@ -27,6 +27,27 @@ UPOS = tuple(sorted(UPOS_TO_COARSE))
 COARSE = tuple(sorted(set(UPOS_TO_COARSE.values())))
 COARSE_TO_UPOS = {coarse: frozenset(tag for tag in UPOS if UPOS_TO_COARSE[tag] == coarse) for coarse in COARSE}
 
+# For people who are no linguists.
+TAG_NAMES = {
+    "NOUN": "noun",
+    "PROPN": "name",
+    "VERB": "verb",
+    "AUX": "helping verb",
+    "ADJ": "adjective",
+    "ADV": "adverb",
+    "PRON": "pronoun",
+    "DET": "determiner",
+    "ADP": "preposition",
+    "CCONJ": "conjunction",
+    "SCONJ": "subordinator",
+    "NUM": "number",
+    "PART": "particle",
+    "INTJ": "interjection",
+    "PUNCT": "punctuation",
+    "SYM": "symbol",
+    "X": "other",
+}
+
 # The universal relations of UD version 2. A language may add subtypes, as in nmod:poss.
 RELATIONS = (
     *("acl", "advcl", "advmod", "amod", "appos", "aux", "case", "cc", "ccomp", "clf", "compound", "conj", "cop"),

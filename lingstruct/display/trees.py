@@ -10,7 +10,10 @@ import numpy as np
 
 from lingstruct.arrays import Floats
 from lingstruct.corpus import Corpus
+from lingstruct.display.legend import legend
 from lingstruct.display.terminal import aligned
+from lingstruct.errors import printable
+from lingstruct.formats.captions import sentence_ids, sentence_texts
 
 _UNSURE = 0.8
 CONFIDENCES = {"upos": "tag", "feats": "features", "heads": "head", "entities": "entity"}
@@ -35,7 +38,13 @@ class Word(NamedTuple):
         return f" {self.confidence[column]:.0%}" if self.confidence.get(column, 1) < _UNSURE else ""
 
 
-def words_of(corpus: Corpus, confidences: Mapping[str, Floats]) -> list[list[Word]]:
+class Sentence(NamedTuple):
+    id: str
+    text: str
+    words: list[Word]
+
+
+def sentences_of(corpus: Corpus, confidences: Mapping[str, Floats]) -> list[Sentence]:
     upos, relations, entities, *morphology = (
         column.strings().map(lambda name: "" if name == "_" else name).tolist()
         for column in (corpus.upos, corpus.deprels, corpus.entities, corpus.lemmas, corpus.xpos, corpus.feats)
@@ -48,7 +57,8 @@ def words_of(corpus: Corpus, confidences: Mapping[str, Floats]) -> list[list[Wor
     words = list(
         map(Word, corpus.forms.tolist(), upos, corpus.heads.tolist(), relations, entities, *morphology, chances)
     )
-    return list(filter(None, corpus.split(words)))
+    sentences = map(Sentence, sentence_ids(corpus), sentence_texts(corpus), corpus.split(words))
+    return [sentence for sentence in sentences if sentence.words]
 
 
 def _levels(sentence: list[Word]) -> dict[int, tuple[int, int, int]]:
@@ -61,8 +71,8 @@ def _levels(sentence: list[Word]) -> dict[int, tuple[int, int, int]]:
     return arcs
 
 
-def as_text(sentences: list[list[Word]]) -> str:
-    return "\n\n".join(map(_sentence_as_text, sentences))
+def as_text(sentences: list[Sentence]) -> str:
+    return "\n\n".join(f"{printable(f'# {it.id}: {it.text}')}\n{_sentence_as_text(it.words)}" for it in sentences)
 
 
 def _sentence_as_text(sentence: list[Word]) -> str:
@@ -92,8 +102,17 @@ def _sentence_as_text(sentence: list[Word]) -> str:
     return "\n".join(aligned([[row[column] for column in used] for row in rows], widest=_DEEPEST + 1))
 
 
-def as_html(sentences: list[list[Word]]) -> str:
-    return "\n".join(map(_sentence_as_html, sentences))
+def as_html(sentences: list[Sentence]) -> str:
+    figures = (
+        f'<p class="caption"><small><bdi>{escape(it.id)}</bdi></small> <bdi>{escape(it.text)}</bdi></p>'
+        + _sentence_as_html(it.words)
+        for it in sentences
+    )
+    words = [word for sentence in sentences for word in sentence.words]
+    labels = {label for word in words for label in (word.upos, word.relation.partition(":")[0], word.entity[2:])}
+    has_trees, has_entities = any(word.head >= 0 for word in words), any(word.entity for word in words)
+    has_doubts = any(word.doubt(column) for word in words for column in word.confidence)
+    return "\n".join([legend(labels, has_trees, has_entities, _UNSURE if has_doubts else None), *figures])
 
 
 def _sentence_as_html(sentence: list[Word]) -> str:

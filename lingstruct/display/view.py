@@ -65,5 +65,7 @@ def show(text: Corpus | Reviews | str, model: Any = None, *, first: int = 500, i
 
 def view_of(corpus: Corpus, confidence: Callable[[str], Floats] | None, remark: str = "") -> View:
     """`confidence` gives the probability of each word's value in a layer."""
-    sentences = trees.words_of(corpus, {layer: confidence(layer) for layer in trees.CONFIDENCES} if confidence else {})
+    sentences = trees.sentences_of(
+        corpus, {layer: confidence(layer) for layer in trees.CONFIDENCES} if confidence else {}
+    )
     return View(lambda: trees.as_text(sentences), lambda: trees.as_html(sentences), remark)

@@ -94,11 +94,6 @@ def test_review_lists_a_word_that_the_dictionary_has_wrong(swedish):
     assert (report["pruning_accuracy"]["0"], report["errors_by_tag"]) == (50, {"CCONJ": 1})
 
 
-def test_review_ranks_the_strange_sentence_first(swedish):
-    text = file("text.txt", f"{SENTENCE} Qwx zzy på på vrm ghk blt och.")
-    assert "# text = Qwx" in run("review", "sentences", swedish, text, "--top", 1).stdout
-
-
 def test_french_from_the_news_bitext(data):
     bitext = (data / "bitext/en-fr/ntrex/en.txt.gz", data / "bitext/en-fr/ntrex/fr.txt.gz")
     treebank, gold = (ls.read(data / f"ud/fr/{split}.conllu.gz") for split in ("train", "dev"))

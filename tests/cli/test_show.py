@@ -56,3 +56,14 @@ def test_the_report_has_totals_and_the_complaints_in_good_reviews():
     assert complaints.split() == "Complaints in good reviews NEG The lid leaks. (Review 1, rated 5)".split()  # noqa: SIM905
     run("show", path, "-o", "page.html")
     assert {"Totals", "2 (40%)", "Complaints in good reviews"} <= set(Page(text_of("page.html")).text)
+
+
+def test_pictures_have_the_id_the_text_and_a_legend_of_what_they_show():
+    rows = f"# sent_id = <b>7\n# text = Dogs {MARKUP}\n1 Dogs NOUN 2 nsubj:outer\n2 bark VERB 0 root"
+    path = file("a.conllu", conllu(rows))
+    assert f"# <b>7: Dogs {MARKUP}\n" in run("show", path).stdout
+    run("show", path, "-o", "page.html")
+    page = Page(text_of("page.html"))
+    assert {"<b>7", f"Dogs {MARKUP}", "Legend", "subject", "noun"} <= set(page.text)
+    assert not {"object", "adverb"} & set(page.text)
+    assert not page.elements & {"b", "script"}

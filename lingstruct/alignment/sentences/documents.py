@@ -13,6 +13,7 @@ from lingstruct.corpus import Bitext, Corpus
 from lingstruct.corpus.bitext import parse_side
 from lingstruct.errors import InputError, InputWarning
 from lingstruct.formats import read
+from lingstruct.formats.captions import sentence_texts
 from lingstruct.runtime import progress
 from lingstruct.runtime.atomic import PathLike
 
@@ -75,13 +76,6 @@ def align_sentences(
         message = "few sentences could be paired; check that the documents translate each other, in the same order"
         warnings.warn(message, InputWarning, stacklevel=2)
     return Bitext(*halves)
-
-
-def sentence_texts(corpus: Corpus) -> list[str]:
-    """Each sentence on one line: as it was written if it came from raw text, and otherwise as its words."""
-    if corpus.source and corpus.source.format in ("text", "lines"):
-        return [" ".join(corpus.source.sentences[number].split()) for number in range(len(corpus))]
-    return [" ".join(words) for words in corpus.sentences()]
 
 
 def _read(given: Documents, **reading: Any) -> list[_Document]:
