@@ -19,7 +19,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from keys cimport AFTER_SENTENCE, BEFORE_SENTENCE, ROW_BITS, affix_key, finish, mix, place_of, shape_key, value_at
-from simd cimport LANES, load, maximum, prefetch, splat, store, vector
+from simd cimport LANES, if_greater, load, maximum, prefetch, splat, store, vector
 
 cdef enum:
     TYPES_AT_ONCE = 16  # whose look-ups overlap
@@ -411,6 +411,8 @@ cdef class Predictor:
         cdef uint64_t* keys = values + longest * self.n_kept
         cdef int32_t* rows = <int32_t*>(keys + longest * count)
         cdef float* chart = <float*>(rows + longest * count)
+        cdef Memory rival_memory = allocate(8 * self.width)
+        cdef int32_t* rivals = <int32_t*>rival_memory.start
         cdef const int32_t* anchors
         cdef bint has_edges = self.edges is not None
         with nogil:
@@ -441,7 +443,7 @@ cdef class Predictor:
                 else:
                     if has_edges:
                         self.edges.find(columns, anchors, text.n_words, length, keys, rows)
-                    self.viterbi(chart, length, rows if has_edges else NULL, starts, best + first - base)
+                    self.viterbi(chart, length, rows if has_edges else NULL, starts, rivals, best + first - base)
         return 0
 
     cdef inline void read(
@@ -486,17 +488,26 @@ cdef class Predictor:
                     chart[word * self.padded + k] += 0 if allowed[word * width + k] else -INFINITY
 
     cdef inline void viterbi(
-        self, float* chart, Py_ssize_t length, const int32_t* edge_rows, int64_t* starts, int64_t* best
+        self,
+        float* chart,
+        Py_ssize_t length,
+        const int32_t* edge_rows,
+        int64_t* starts,
+        int32_t* rivals,
+        int64_t* best,
     ) noexcept nogil:
-        """Turns the scores into those of the best beginnings, less the best at the word before, and follows them back.
+        """Turns each word's scores into those of the best beginnings, and then into the next word's back pointers.
 
         Ties go to the lowest label, as in `Chain.argmax`.
         """
-        cdef Py_ssize_t word, label, column, leader, n_rows = 0, k, width = self.width
+        cdef Py_ssize_t word, label, column, leader, k, n_rivals, n_rows = 0, width = self.width
         cdef float* before
         cdef float* here = chart
-        cdef float lead, value, top
-        cdef vector arrivals, step
+        cdef float* lags = <float*>rivals + width
+        cdef const float* slack
+        cdef const float* transitions = &self.transitions[0, 0]
+        cdef float lead
+        cdef vector arrivals, pointers, step
         for label in range(width):
             chart[label] += self.start[label]
         for word in range(1, length):
@@ -504,55 +515,52 @@ cdef class Predictor:
             leader = highest(before, width)
             if leader < 0:
                 break
+            # Most labels are too far behind to catch up with the leader by any transition.
+            lead, slack, n_rivals = before[leader], &self.slack[leader, 0], 0
+            for label in range(width):
+                rivals[n_rivals], lags[n_rivals] = label, before[label] - lead
+                n_rivals += before[label] - lead + slack[label] >= 0
             if edge_rows:
                 n_rows = self.edges.gather(edge_rows + word, length, self.edges.count, starts)
-            lead, column = before[leader], 0
+            column = 0
             while column < width:
-                arrivals = splat(-INFINITY)
-                for label in range(width):
-                    # Most labels are too far behind to catch up with the leader by any transition.
-                    if before[label] - lead + self.slack[leader, label] >= 0:
-                        step = load(&self.transitions[label, column], NULL, width - column)
-                        if n_rows:
-                            step = step + self.edges.total(starts, n_rows, label * width + column, width - column)
-                        arrivals = maximum(arrivals, step + splat(before[label] - lead))
+                arrivals, pointers = splat(-INFINITY), splat(0)
+                for k in range(n_rivals):
+                    step = load(transitions + rivals[k] * width + column, NULL, width - column)
+                    if n_rows:
+                        step = step + self.edges.total(starts, n_rows, rivals[k] * width + column, width - column)
+                    step = step + splat(lags[k])
+                    pointers = if_greater(step, arrivals, splat(rivals[k]), pointers)
+                    arrivals = maximum(arrivals, step)
                 store(here + column, load(here + column, NULL, LANES) + arrivals, LANES)
+                store(before + column, pointers, LANES)
                 column += LANES
         else:
             for label in range(width):
                 here[label] += self.end[label]
             leader = highest(here, width)
-        for word in range(length):
-            best[word] = leader
-        if leader < 0:
-            return
-        cdef float[LANES] lanes
+        best[length - 1] = leader
         for word in range(length - 1, 0, -1):
-            before, top = chart + (word - 1) * self.padded, -INFINITY
-            if edge_rows:
-                n_rows = self.edges.gather(edge_rows + word, length, self.edges.count, starts)
-            leader = max(highest(before, width), 0)
-            lead, k = before[leader], leader
-            for label in range(width):
-                if before[label] - lead + self.slack[leader, label] >= 0:
-                    value = self.transitions[label, best[word]]
-                    if n_rows:
-                        store(lanes, self.edges.total(starts, n_rows, label * width + best[word], 1), 1)
-                        value += lanes[0]
-                    value += before[label] - lead
-                    if value > top:
-                        top, k = value, label
-            best[word - 1] = k
+            best[word - 1] = <int64_t>chart[(word - 1) * self.padded + best[word]] if leader >= 0 else -1
 
 
 cdef inline Py_ssize_t highest(const float* scores, Py_ssize_t count) noexcept nogil:
     """The first of the highest scores, or -1 if all are -inf."""
-    cdef Py_ssize_t k, found = -1
-    cdef float top = -INFINITY
-    for k in range(count):
-        found = k if scores[k] > top else found
-        top = max(top, scores[k])
-    return found
+    cdef Py_ssize_t k = 0
+    cdef int32_t place, found = count
+    cdef vector tops = splat(-INFINITY)
+    cdef float[LANES] lanes
+    while k < count:
+        tops = maximum(tops, load(scores + k, NULL, count - k))
+        k += LANES
+    store(lanes, tops, LANES)
+    cdef float top = lanes[0]
+    for k in range(1, LANES):
+        top = max(top, lanes[k])
+    # Without a branch, which no processor could predict.
+    for place in range(<int32_t>count):
+        found = min(found, place if scores[place] == top else <int32_t>count)
+    return found if top > -INFINITY and found < count else -1
 
 
 cdef Text text_of(
