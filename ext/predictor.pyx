@@ -22,12 +22,12 @@ from keys cimport AFTER_SENTENCE, BEFORE_SENTENCE, ROW_BITS, affix_key, finish, 
 from simd cimport LANES, if_greater, load, maximum, prefetch, splat, store, vector
 
 cdef enum:
-    TYPES_AT_ONCE = 16  # whose look-ups overlap
+    TYPES_AT_ONCE = 8
+    FEW_LABELS = 24  # with no more, trying every transition is quicker than choosing which to try
     ENTRY_BYTES = 128  # that a word takes in a dict, besides its characters
 
 
 cdef struct Text:
-    const int32_t* types  # of the words from the first sentence on
     const int64_t* offsets
     Py_ssize_t n_sentences
     # These have a row for all `n_words` of the corpus, or are NULL.
@@ -35,6 +35,16 @@ cdef struct Text:
     const int32_t* anchors
     const uint8_t* allowed
     Py_ssize_t n_words
+
+
+# A sentence, or a few word types, on its way from keys to rows to scores. Three are under way at a time, so that
+# what one step fetches from memory has arrived before the next step needs it.
+cdef struct Step:
+    Py_ssize_t first, length
+    const uint64_t** columns
+    uint64_t* values  # of the kept attributes
+    uint64_t* keys
+    int32_t* rows
 
 
 @cython.final
@@ -51,6 +61,17 @@ cdef Memory allocate(Py_ssize_t size):
     memory.start = <char*>PyMem_Malloc(size + 1)
     if not memory.start:
         raise MemoryError()
+    return memory
+
+
+cdef Memory allocate_steps(Step* steps, Py_ssize_t n_columns, Py_ssize_t n_values, Py_ssize_t n_keys):
+    cdef Py_ssize_t k, size = n_columns + n_values + n_keys + n_keys // 2 + 1
+    cdef Memory memory = allocate(3 * 8 * size)
+    for k in range(3):
+        steps[k].columns = <const uint64_t**>(<uint64_t*>memory.start + k * size)
+        steps[k].values = <uint64_t*>memory.start + k * size + n_columns
+        steps[k].keys = steps[k].values + n_values
+        steps[k].rows = <int32_t*>(steps[k].keys + n_keys)
     return memory
 
 
@@ -82,28 +103,20 @@ cdef class Templates:
             self.floats = weights
             self.weights = <const char*>&self.floats[0, 0] if weights.size else NULL
 
-    cdef void find(
-        self,
-        const uint64_t** columns,
-        const int32_t* anchors,
-        Py_ssize_t anchor_stride,
-        Py_ssize_t length,
-        uint64_t* keys,
-        int32_t* rows,
-    ) noexcept nogil:
-        """Sets rows[template * length + word] for one sentence, and fetches those rows."""
-        cdef Py_ssize_t template, atom, word, offset, i
+    cdef void hash(self, Step* step, const int32_t* anchors, Py_ssize_t anchor_stride) noexcept nogil:
+        """Sets keys[template * length + word] for one sentence, and fetches their places in the index."""
+        cdef Py_ssize_t template, atom, word, offset, length = step.length
         cdef uint64_t value, last_place = self.index.shape[0] - 1
         cdef const uint64_t* index = &self.index[0]
         cdef const uint64_t* values
         cdef const int32_t* anchor
         cdef uint64_t* key
         for template in range(self.count):
-            key = keys + template * length
+            key = step.keys + template * length
             for word in range(length):
                 key[word] = self.seeds[template]
             for atom in range(self.atom_offsets[template], self.atom_offsets[template + 1]):
-                values, offset = columns[self.atoms[atom, 0]], self.atoms[atom, 2]
+                values, offset = step.columns[self.atoms[atom, 0]], self.atoms[atom, 2]
                 anchor = anchors + self.atoms[atom, 1] * anchor_stride if self.atoms[atom, 1] >= 0 else NULL
                 for word in range(length):
                     value = value_at(values, length, anchor[word] if anchor else word + 1, offset)
@@ -111,10 +124,18 @@ cdef class Templates:
             for word in range(length):
                 key[word] = finish(key[word]) if key[word] else 0
                 prefetch(index + (key[word] & last_place))
-        for i in range(self.count * length):
-            rows[i] = <int32_t>(index[place_of(keys[i], index, last_place)] & ROW_BITS) - 1 if keys[i] else -1
-            prefetch(self.weights + max(rows[i], 0) * self.row_bytes)
-            prefetch(self.weights + (max(rows[i], 0) + 1) * self.row_bytes - 1)
+
+    cdef void find(self, Step* step) noexcept nogil:
+        """Sets the row of each key, or -1, and fetches those rows."""
+        cdef Py_ssize_t i, row, row_bytes = self.row_bytes
+        cdef uint64_t key, last_place = self.index.shape[0] - 1
+        cdef const uint64_t* index = &self.index[0]
+        cdef const char* weights = self.weights
+        for i in range(self.count * step.length):
+            key = step.keys[i]
+            step.rows[i] = row = <int32_t>(index[place_of(key, index, last_place)] & ROW_BITS) - 1 if key else -1
+            prefetch(weights + max(row, 0) * row_bytes)
+            prefetch(weights + max(row, 0) * row_bytes + row_bytes - 1)
 
     cdef inline Py_ssize_t gather(
         self, const int32_t* rows, Py_ssize_t stride, Py_ssize_t count, int64_t* starts
@@ -161,7 +182,7 @@ cdef class WordTypes:
     """
 
     cdef dict numbers
-    cdef Memory key_memory, score_memory
+    cdef object memory  # from NumPy, which asks for huge pages
     cdef uint64_t* keys  # (types, attributes that the other templates read)
     cdef float* scores  # (types, window, labels)
     cdef Py_ssize_t size, capacity, free_bytes
@@ -185,6 +206,7 @@ cdef class Predictor:
     cdef const int64_t[::1] group_ends, window
     cdef const float[:, ::1] transitions, slack
     cdef const float[::1] start, end
+    cdef const int32_t[::1] all_labels
     cdef bint chained
     cdef Py_ssize_t n_kept, n_columns, width, padded, type_width, type_bytes, most_bytes
     cdef WordTypes types
@@ -209,9 +231,12 @@ cdef class Predictor:
     ):
         self.readers, self.n_kept, self.n_columns, self.spell = readers, n_kept, n_columns, spell
         self.local, self.group_ends, self.window, self.rest, self.edges = local, group_ends, window, rest, edges
-        self.transitions, self.start, self.end, self.slack = transitions, start, end, slack
+        self.start, self.end, self.slack = start, end, slack
         self.chained, self.width = transitions is not None, local.width
         self.padded, self.type_width = (self.width + LANES - 1) // LANES * LANES, len(window) * self.width
+        if self.chained:
+            self.transitions = np.pad(transitions, [(0, 0), (0, self.padded - self.width)])
+            self.all_labels = np.arange(self.width, dtype=np.int32)
         self.type_bytes = 4 * self.type_width + 8 * n_kept + ENTRY_BYTES
         self.capacity = max(most_bytes // self.type_bytes, 256)
         self.most_bytes = self.capacity * self.type_bytes
@@ -273,7 +298,7 @@ cdef class Predictor:
                 return None
         cdef Memory best_memory = allocate(8 * len(words))
         cdef int64_t* best = <int64_t*>best_memory.start
-        self.run(words, NULL, Text(NULL, offsets, n, NULL, NULL, NULL, 0), NULL, best)
+        self.run(words, NULL, Text(offsets, n, NULL, NULL, NULL, 0), NULL, best)
         for i in range(n):
             row = PyList_New(offsets[i + 1] - offsets[i])
             for k in range(offsets[i + 1] - offsets[i]):
@@ -287,9 +312,9 @@ cdef class Predictor:
         cdef WordTypes types = WordTypes.__new__(WordTypes)
         types.numbers, types.size, types.capacity = {}, 2, 2 + max(room, self.capacity)
         types.free_bytes = self.most_bytes
-        types.key_memory = allocate(8 * types.capacity * self.n_kept)
-        types.score_memory = allocate(4 * types.capacity * self.type_width)
-        types.keys, types.scores = <uint64_t*>types.key_memory.start, <float*>types.score_memory.start
+        types.memory = np.empty(types.capacity * (self.n_kept + self.type_width // 2 + 1), np.uint64)
+        cdef uint64_t[::1] whole = types.memory
+        types.keys, types.scores = &whole[0], <float*>&whole[types.capacity * self.n_kept]
         cdef Py_ssize_t attribute, n_attributes = len(self.readers)
         cdef Memory memory = allocate(16 * n_attributes)
         cdef uint64_t* values = <uint64_t*>memory.start
@@ -359,105 +384,106 @@ cdef class Predictor:
 
     cdef int fill(self, WordTypes types, Py_ssize_t start, const uint64_t* values, Py_ssize_t n) except -1:
         """Writes the rows of n types from the keys of their attributes, (attributes, n)."""
-        cdef Py_ssize_t n_attributes = len(self.readers), count = self.local.count
-        cdef Memory memory = allocate(8 * (n_attributes + count) + 12 * count * TYPES_AT_ONCE)
-        cdef const uint64_t** columns = <const uint64_t**>memory.start
-        cdef int64_t* starts = <int64_t*>memory.start + n_attributes
-        cdef uint64_t* keys = <uint64_t*>(starts + count)
-        cdef int32_t* rows = <int32_t*>(keys + count * TYPES_AT_ONCE)
-        cdef Py_ssize_t first = 0, size, attribute, i, group, template, n_rows, column
-        cdef float* out
+        cdef Py_ssize_t k, attribute, n_attributes = len(self.readers), count = self.local.count
+        cdef Py_ssize_t n_runs = (n + TYPES_AT_ONCE - 1) // TYPES_AT_ONCE
+        cdef Step[3] steps
+        cdef Step* step
+        cdef Memory _step_memory = allocate_steps(steps, n_attributes, 0, count * TYPES_AT_ONCE)
+        cdef Memory starts = allocate(8 * count)
         with nogil:
-            while first < n:
-                size = min(<Py_ssize_t>TYPES_AT_ONCE, n - first)
-                for attribute in range(n_attributes):
-                    columns[attribute] = values + attribute * n + first
-                self.local.find(columns, NULL, 0, size, keys, rows)
-                for i in range(size):
-                    for attribute in range(self.n_kept):
-                        types.keys[(start + first + i) * self.n_kept + attribute] = columns[attribute][i]
-                    template, out = 0, types.scores + (start + first + i) * self.type_width
-                    for group in range(self.window.shape[0]):
-                        n_rows = self.local.gather(
-                            rows + template * size + i, size, self.group_ends[group] - template, starts
-                        )
-                        column = 0
-                        while column < self.width:
-                            store(
-                                out + column,
-                                self.local.total(starts, n_rows, column, self.width - column),
-                                self.width - column,
-                            )
-                            column += LANES
-                        template, out = self.group_ends[group], out + self.width
-                first += size
+            for k in range(n_runs + 2):
+                if k < n_runs:
+                    step = &steps[k % 3]
+                    step.first, step.length = k * TYPES_AT_ONCE, min(<Py_ssize_t>TYPES_AT_ONCE, n - k * TYPES_AT_ONCE)
+                    for attribute in range(n_attributes):
+                        step.columns[attribute] = values + attribute * n + step.first
+                    self.local.hash(step, NULL, 0)
+                if 1 <= k <= n_runs:
+                    self.local.find(&steps[(k - 1) % 3])
+                if k >= 2:
+                    self.write(types, start, &steps[(k - 2) % 3], <int64_t*>starts.start)
         return 0
+
+    cdef inline void write(self, WordTypes types, Py_ssize_t start, const Step* step, int64_t* starts) noexcept nogil:
+        cdef Py_ssize_t i, attribute, group, template, count, n_rows, column, width = self.width
+        cdef float* out
+        for i in range(step.length):
+            for attribute in range(self.n_kept):
+                types.keys[(start + step.first + i) * self.n_kept + attribute] = step.columns[attribute][i]
+            template, out = 0, types.scores + (start + step.first + i) * self.type_width
+            for group in range(self.window.shape[0]):
+                count, column = self.group_ends[group] - template, 0
+                n_rows = self.local.gather(step.rows + template * step.length + i, step.length, count, starts)
+                while column < width:
+                    column = vector_start(column, width)
+                    store(out + column, self.local.total(starts, n_rows, column, width - column), width - column)
+                    column += LANES
+                template, out = template + count, out + width
 
     cdef int run(self, list words, const int32_t* ids, Text text, float* scores, int64_t* best) except -1:
         """Writes the scores or the best labels, whichever is not NULL."""
-        cdef Py_ssize_t s, i, first, length, longest = 0, base = text.offsets[0]
+        cdef Py_ssize_t s, i, first, longest = 0, base = text.offsets[0]
         cdef Py_ssize_t n = text.offsets[text.n_sentences] - base
         cdef Memory type_memory = allocate(4 * n)
         cdef WordTypes types = self.number(words, ids, base, n, <int32_t*>type_memory.start)
-        text.types = <int32_t*>type_memory.start
+        cdef const int32_t* numbers = <int32_t*>type_memory.start
         for s in range(text.n_sentences):
             longest = max(longest, text.offsets[s + 1] - text.offsets[s])
-        cdef Py_ssize_t count = max(self.rest.count, self.edges.count if self.edges is not None else 0)
-        cdef Py_ssize_t n_read = self.n_kept + self.n_columns
-        cdef Memory memory = allocate(8 * (n_read + count) + longest * (8 * self.n_kept + 12 * count + 4 * self.padded))
-        cdef const uint64_t** columns = <const uint64_t**>memory.start
-        cdef int64_t* starts = <int64_t*>memory.start + n_read
-        cdef uint64_t* values = <uint64_t*>(starts + count)
-        cdef uint64_t* keys = values + longest * self.n_kept
-        cdef int32_t* rows = <int32_t*>(keys + longest * count)
-        cdef float* chart = <float*>(rows + longest * count)
-        cdef Memory rival_memory = allocate(8 * self.width)
-        cdef int32_t* rivals = <int32_t*>rival_memory.start
-        cdef const int32_t* anchors
         cdef bint has_edges = self.edges is not None
+        cdef Py_ssize_t count = max(self.rest.count, self.edges.count if has_edges else 0)
+        cdef Step[3] steps
+        cdef Step* step
+        cdef Memory _step_memory = allocate_steps(
+            steps, self.n_kept + self.n_columns, self.n_kept * longest, count * longest
+        )
+        cdef Memory memory = allocate(8 * count + 4 * (longest + 2) * self.padded + 64)
+        cdef int64_t* starts = <int64_t*>memory.start
+        cdef int32_t* rivals = <int32_t*>(<size_t>(starts + count) + 63 & ~<size_t>63)
+        cdef float* chart = <float*>(rivals + 2 * self.padded)
+        memset(chart, 0, 4 * longest * self.padded)
+        cdef const uint8_t* allowed
         with nogil:
-            for s in range(text.n_sentences):
-                first, length = text.offsets[s], text.offsets[s + 1] - text.offsets[s]
-                if not length:
+            for s in range(text.n_sentences + 2):
+                if s < text.n_sentences:
+                    step = &steps[s % 3]
+                    step.first, step.length = text.offsets[s], text.offsets[s + 1] - text.offsets[s]
+                    self.read(types, numbers + step.first - base, &text, step)
+                    self.rest.hash(step, text.anchors + step.first, text.n_words)
+                if 1 <= s <= text.n_sentences:
+                    self.rest.find(&steps[(s - 1) % 3])
+                if s < 2 or not steps[(s - 2) % 3].length:
                     continue
-                anchors = text.anchors + first if text.anchors else NULL
-                self.read(types, text.types + first - base, length, values, columns)
-                for i in range(self.n_columns):
-                    columns[self.n_kept + i] = text.columns + i * text.n_words + first
-                self.rest.find(columns, anchors, text.n_words, length, keys, rows)
-                self.score(
-                    types,
-                    text.types + first - base,
-                    length,
-                    rows,
-                    starts,
-                    text.allowed + first * self.width if text.allowed else NULL,
-                    chart,
-                )
+                step = &steps[(s - 2) % 3]
+                first, allowed = step.first - base, NULL
+                if text.allowed:
+                    allowed = text.allowed + step.first * self.width
+                self.score(types, numbers + first, step.length, step.rows, starts, allowed, chart)
                 if scores:
-                    for i in range(length):
-                        memcpy(scores + (first - base + i) * self.width, chart + i * self.padded, 4 * self.width)
+                    for i in range(step.length):
+                        memcpy(scores + (first + i) * self.width, chart + i * self.padded, 4 * self.width)
                 elif not self.chained:
-                    for i in range(length):
-                        best[first - base + i] = highest(chart + i * self.padded, self.width)
+                    for i in range(step.length):
+                        best[first + i] = highest(chart + i * self.padded, self.width)
                 else:
                     if has_edges:
-                        self.edges.find(columns, anchors, text.n_words, length, keys, rows)
-                    self.viterbi(chart, length, rows if has_edges else NULL, starts, rivals, best + first - base)
+                        self.edges.hash(step, text.anchors + step.first, text.n_words)
+                        self.edges.find(step)
+                    self.viterbi(chart, step.length, step.rows if has_edges else NULL, starts, rivals, best + first)
         return 0
 
-    cdef inline void read(
-        self, WordTypes types, const int32_t* numbers, Py_ssize_t length, uint64_t* values, const uint64_t** columns
-    ) noexcept nogil:
-        """Lays out the kept attributes of a sentence's words, and fetches their scores."""
-        cdef Py_ssize_t word, attribute, line
+    cdef inline void read(self, WordTypes types, const int32_t* numbers, const Text* text, Step* step) noexcept nogil:
+        """Lays out the attributes of a sentence's words, and fetches their scores."""
+        cdef Py_ssize_t word, attribute, line, length = step.length
         for word in range(length):
-            for line in range(min((self.type_width + 15) // 16, 8)):
-                prefetch(types.scores + numbers[word] * self.type_width + 16 * line)
             for attribute in range(self.n_kept):
-                values[attribute * length + word] = types.keys[numbers[word] * self.n_kept + attribute]
+                step.values[attribute * length + word] = types.keys[numbers[word] * self.n_kept + attribute]
+        for word in range(length):
+            for line in range(min(self.type_width // 16 + 2, 8)):
+                prefetch(types.scores + numbers[word] * self.type_width + 16 * line)
         for attribute in range(self.n_kept):
-            columns[attribute] = values + attribute * length
+            step.columns[attribute] = step.values + attribute * length
+        for attribute in range(self.n_columns):
+            step.columns[self.n_kept + attribute] = text.columns + attribute * text.n_words + step.first
 
     cdef inline void score(
         self,
@@ -475,6 +501,7 @@ cdef class Predictor:
         for word in range(length):
             n_rows, column = self.rest.gather(rows + word, length, self.rest.count, starts), 0
             while column < width:
+                column = vector_start(column, width)
                 total = self.rest.total(starts, n_rows, column, width - column)
                 for k in range(self.window.shape[0]):
                     other = word + self.window[k]
@@ -503,7 +530,8 @@ cdef class Predictor:
         cdef Py_ssize_t word, label, column, leader, k, n_rivals, n_rows = 0, width = self.width
         cdef float* before
         cdef float* here = chart
-        cdef float* lags = <float*>rivals + width
+        cdef float* lags = <float*>rivals + self.padded
+        cdef const int32_t* from_labels
         cdef const float* slack
         cdef const float* transitions = &self.transitions[0, 0]
         cdef float lead
@@ -512,25 +540,31 @@ cdef class Predictor:
             chart[label] += self.start[label]
         for word in range(1, length):
             before, here = here, here + self.padded
-            leader = highest(before, width)
-            if leader < 0:
-                break
-            # Most labels are too far behind to catch up with the leader by any transition.
-            lead, slack, n_rivals = before[leader], &self.slack[leader, 0], 0
-            for label in range(width):
-                rivals[n_rivals], lags[n_rivals] = label, before[label] - lead
-                n_rivals += before[label] - lead + slack[label] >= 0
+            if width > FEW_LABELS or word % 32 == 1:  # the leader's score is taken off, so that no digits are lost
+                leader = highest(before, width)
+                if leader < 0:
+                    break
+                # Most labels are too far behind to catch up with the leader by any transition.
+                lead, slack, n_rivals = before[leader], &self.slack[leader, 0], 0
+                for label in range(width):
+                    rivals[n_rivals], lags[n_rivals] = label, before[label] - lead
+                    n_rivals += before[label] - lead + slack[label] >= 0
+                from_labels = rivals
+            else:
+                n_rivals, from_labels = width, &self.all_labels[0]
+                for column in range(self.padded // LANES):
+                    store(lags + column * LANES, load(before + column * LANES, NULL, LANES), LANES)
             if edge_rows:
                 n_rows = self.edges.gather(edge_rows + word, length, self.edges.count, starts)
             column = 0
             while column < width:
                 arrivals, pointers = splat(-INFINITY), splat(0)
                 for k in range(n_rivals):
-                    step = load(transitions + rivals[k] * width + column, NULL, width - column)
+                    step = load(transitions + from_labels[k] * self.padded + column, NULL, LANES)
                     if n_rows:
-                        step = step + self.edges.total(starts, n_rows, rivals[k] * width + column, width - column)
+                        step = step + self.edges.total(starts, n_rows, from_labels[k] * width + column, width - column)
                     step = step + splat(lags[k])
-                    pointers = if_greater(step, arrivals, splat(rivals[k]), pointers)
+                    pointers = if_greater(step, arrivals, splat(from_labels[k]), pointers)
                     arrivals = maximum(arrivals, step)
                 store(here + column, load(here + column, NULL, LANES) + arrivals, LANES)
                 store(before + column, pointers, LANES)
@@ -542,6 +576,11 @@ cdef class Predictor:
         best[length - 1] = leader
         for word in range(length - 1, 0, -1):
             best[word - 1] = <int64_t>chart[(word - 1) * self.padded + best[word]] if leader >= 0 else -1
+
+
+cdef inline Py_ssize_t vector_start(Py_ssize_t column, Py_ssize_t width) noexcept nogil:
+    """A row's last vector overlaps the one before, since even a masked load past the row would miss the cache."""
+    return max(min(column, width - LANES), 0)
 
 
 cdef inline Py_ssize_t highest(const float* scores, Py_ssize_t count) noexcept nogil:
@@ -566,7 +605,7 @@ cdef inline Py_ssize_t highest(const float* scores, Py_ssize_t count) noexcept n
 cdef Text text_of(
     const int64_t[::1] offsets, Py_ssize_t n_words, const uint64_t[:, ::1] columns, const int32_t[:, ::1] anchors
 ):
-    cdef Text text = Text(NULL, &offsets[0], offsets.shape[0] - 1, NULL, NULL, NULL, n_words)
+    cdef Text text = Text(&offsets[0], offsets.shape[0] - 1, NULL, NULL, NULL, n_words)
     if columns is not None and n_words:
         text.columns = &columns[0, 0]
     if anchors is not None and n_words:

@@ -66,6 +66,8 @@ class Predictor:
         grouped = list(chain.from_iterable(local.values()))
         by_type = list(dict.fromkeys([*kept, *word_program(tuple(grouped), ()).attributes]))
         read = [*kept, *self._columns]
+        if edges is not None and isinstance(edges.weights, Quantized):  # few rows, each read many times
+            edges = edges._replace(weights=edges.weights.expanded())
         transitions, start, end = steps or (None, None, None)
         self._kernel = predictor.Predictor(
             [form_reader(name, lexicons) for name in by_type],
@@ -181,7 +183,6 @@ def _slack(transitions: Floats, edges: Table | None) -> Floats:
         else:
             slack = transitions.max(axis=1) - transitions.min(axis=1)[:, None]
     if edges is not None:
-        weights = edges.weights.expanded() if isinstance(edges.weights, Quantized) else edges.weights
-        slack += len(edges.templates) * np.ptp(weights, axis=1).max(initial=0)
+        slack += len(edges.templates) * np.ptp(np.asarray(edges.weights), axis=1).max(initial=0)
     # A finite bound keeps NaN out of the kernel, and the margin covers its rounding.
     return np.ascontiguousarray(np.nan_to_num(slack + 1e-3, nan=1e30, posinf=1e30), np.float32)

@@ -83,7 +83,8 @@ def read_model(path: PathLike, *, mapped: bool = False) -> Stored:
             header = json.loads(file.metadata()[_HEADER])
             if header["format"] > FORMAT_VERSION:
                 raise InputError(f"has model format {header['format']}; upgrade lingstruct to open it", path)
-            arrays = _mapped(path, file) if mapped else {name: file.get_tensor(name) for name in file.offset_keys()}
+            # One large array gets huge pages, which make look-ups in it much quicker.
+            arrays = _views(np.asarray(np.memmap(path, np.uint8, "r")) if mapped else np.fromfile(path, np.uint8), file)
         if _checksum(arrays) != header["sha256"]:
             raise InputError("is damaged (its checksum does not match); copy or train it again", path)
         return _assemble(json.loads(arrays[_DESCRIPTION].tobytes()), "", arrays, header["format"])
@@ -93,9 +94,8 @@ def read_model(path: PathLike, *, mapped: bool = False) -> Stored:
         raise InputError(_DAMAGED, path) from error
 
 
-def _mapped(path: PathLike, file: Any) -> Arrays:
+def _views(data: NDArray[np.uint8], file: Any) -> Arrays:
     """Views of the arrays, which safetensors has checked to lie end to end after the header."""
-    data = np.asarray(np.memmap(path, np.uint8, "r"))
     arrays, start = {}, 8 + int(data[:8].view("<u8")[0])
     for name in file.offset_keys():
         layout = file.get_slice(name)
