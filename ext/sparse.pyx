@@ -13,12 +13,14 @@ import numpy as np
 
 from libc.math cimport fabsf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from gradient cimport slot_of
 from simd cimport LANES, load, prefetch, splat, store, vector
 
 cdef enum:
-    LOOKAHEAD = 32  # features whose weights are fetched ahead of time
+    LOOKAHEAD = 128  # features whose weights are fetched ahead of time
+    DRAWS = 32  # that dropout makes at once, in vectors
 
 
 cdef struct Matrix:
@@ -73,7 +75,9 @@ def select(
     uint64_t seed,
 ):
     """The matrix of these items, without rows of -1 and without a random share `dropout` of the rest."""
-    cdef Py_ssize_t i, k, size = 0
+    cdef Py_ssize_t i, k, start, end, size = 0
+    cdef uint32_t[DRAWS] draws
+    memset(draws, 0, sizeof(draws))
     cdef int32_t row
     cdef bint valued = values is not None
     for i in range(items.shape[0]):
@@ -87,14 +91,20 @@ def select(
     size = 0
     with nogil:
         for i in range(items.shape[0]):
-            if i + 8 < items.shape[0] and rows.shape[0]:
-                prefetch(&rows[0] + offsets[items[i + 8]])
-                prefetch(&rows[0] + offsets[items[i + 8]] + 16)
-            for k in range(offsets[items[i]], offsets[items[i] + 1]):
-                out_rows[size] = row = rows[k]
-                if valued:
-                    out_values[size] = values[k]
-                size += (row >= 0) & (random_bits(seed + k) >= threshold) if threshold else row >= 0
+            if i + 16 < items.shape[0] and rows.shape[0]:
+                prefetch(&rows[0] + offsets[items[i + 16]])
+                prefetch(&rows[0] + offsets[items[i + 16]] + 16)
+            start, end = offsets[items[i]], offsets[items[i] + 1]
+            while start < end:
+                if threshold:
+                    for k in range(DRAWS):
+                        draws[k] = random_bits(seed + start + k)
+                for k in range(min(<Py_ssize_t>DRAWS, end - start)):
+                    out_rows[size] = row = rows[start + k]
+                    if valued:
+                        out_values[size] = values[start + k]
+                    size += (row >= 0) & (draws[k] >= threshold)
+                start += DRAWS
             out_offsets[i + 1] = size
     return new_offsets, new_rows[:size], new_values[:size] if valued else None
 
@@ -178,9 +188,15 @@ def accumulate(
             kept[n_kept] = i
             n_kept += matters
         for j in range(n_kept):
-            i = kept[min(j + 2, n_kept - 1)]
+            i = kept[min(j + 6, n_kept - 1)]
             for k in range(offsets[i], offsets[i + 1]):
                 prefetch(&slots[rows[k]])
+            i = kept[min(j + 2, n_kept - 1)]
+            for k in range(offsets[i], offsets[i + 1]):
+                # A row that has no slot yet will get one of the next.
+                slot = slots[rows[k]] if slots[rows[k]] >= 0 else n_touched + 2 * (k - offsets[i])
+                prefetch(&sums[0, 0] + slot * width)
+                prefetch(&sums[0, 0] + (slot + 1) * width - 1)
             i = kept[j]
             for k in range(offsets[i], offsets[i + 1]):
                 slot = slot_of(rows[k], &slots[0], &touched[0], &n_touched)

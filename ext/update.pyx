@@ -12,7 +12,7 @@ from libc.stdint cimport int32_t
 from simd cimport flush_denormals, prefetch, restore_denormals
 
 cdef enum:
-    LOOKAHEAD = 8  # rows fetched ahead of time
+    LOOKAHEAD = 24  # rows fetched ahead of time
 
 
 cdef inline float pay(float weight, float* paid, float due) noexcept nogil:
@@ -102,6 +102,7 @@ def adagrad_step(
             if slot + LOOKAHEAD < touched.shape[0]:
                 prefetch_row(&weights[touched[slot + LOOKAHEAD], 0], width)
                 prefetch_row(&squares[touched[slot + LOOKAHEAD], 0], width)
+                prefetch(&slots[touched[slot + LOOKAHEAD]])
             row = touched[slot]
             if l2_due:
                 decay, l2_paid[row] = l2_due - l2_paid[row], l2_due

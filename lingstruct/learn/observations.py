@@ -49,7 +49,7 @@ class Known(Constraints):
     word_offsets: Ints
 
     def side(self, lattice: Lattice, hard: bool) -> Side:
-        return lattice.count(self.chosen[items_of(self.word_offsets, lattice.sentences)])
+        return lattice.count(self.chosen.take(items_of(self.word_offsets, lattice.sentences)))
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ from lingstruct.resources.dictionary import TagDictionary
 from lingstruct.runtime.storage import Stored
 from lingstruct.text.normalize import normalize
 
+_MANY_SENTENCES = 10_000  # from which fewer and larger steps are as accurate
+
 
 @with_shared_settings
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -44,6 +46,8 @@ class Tagger(Model):
         edge_templates: features that are conjoined with the transition into a word.
         vectors: the layers of a Corpus whose vectors are features too.
         hidden: above 0, a neural network this wide reads those vectors, by default an `Encoder`'s. Try 256.
+        batch_size: sentences in a step. None is 32, or 128 for AdaGrad on 10,000 fully tagged sentences or more.
+        epochs: passes over the data. None is 10, or 7 on that much data; or 100 iterations of L-BFGS.
         (shared settings)
 
     Attributes:
@@ -84,7 +88,7 @@ class Tagger(Model):
     learning_rate: float | None = None
     l1: float = 0.0
     l2: float | None = None
-    batch_size: int = 32
+    batch_size: int | None = None
     dropout: float = 0.2
     patience: int = 3
     warm_start: bool = False
@@ -189,8 +193,10 @@ class Tagger(Model):
         model.chain_ = replace(self.chain_, lexicons=with_other_clusters(self.chain_.lexicons, clusters, self.kind))
         return model
 
-    def trainer(self) -> Trainer:
-        """The training settings, with those that are None resolved."""
+    def trainer(self, n_sentences: int = 0) -> Trainer:
+        """The training settings, with those that are None resolved for this much data."""
+        if n_sentences >= _MANY_SENTENCES and self.optimizer == "adagrad" and not self.hidden:
+            return Trainer.of(self, epochs=7, batch_size=self.batch_size or 128)
         return Trainer.of(self)
 
     def _learn(
@@ -201,7 +207,8 @@ class Tagger(Model):
         sample_weight: Sequence[float] | None,
         one_pass: bool,
     ) -> Self:
-        trainer, resume = self.trainer(), self.__sklearn_is_fitted__() and (one_pass or self.warm_start)
+        trainer = self.trainer(len(inputs.corpus) if isinstance(target, Labels) and target.known().all() else 0)
+        resume = self.__sklearn_is_fitted__() and (one_pass or self.warm_start)
         chain = self.chain_ if resume else blank_chain(self, inputs, self.order, self.edge_templates or ())
         supervision = observe_labels(target, inputs.corpus, self.layer, chain.labels)
         self.chain_, training = train_chain(
