@@ -38,20 +38,21 @@ test-lowest: test-wheel
 	scripts/test_lowest.sh $(abspath $(BIN)/python)
 
 reference: .venv/.extra-docs
+	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/pdoc --docformat google --no-show-source --output-directory build/reference $(DOCUMENTED)
 
 lint: .venv/.extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(abspath $(BIN)):$$PATH" cython-lint ext
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 bench: .venv/.extra-bench
 	$(BIN)/python bench/decoders.py
 
 bench-all: bench
-	set -e; for name in training alignment clusters cluster_features constraints transfer bootstrap sentiment \
-		sentiment_teacher encoders scale; do $(BIN)/python bench/$$name.py; done
+	set -e; for script in $$(grep -l __main__ bench/*.py | grep -v decoders); do $(BIN)/python $$script; done
 
 clean:
 	rm -rf .venv build dist

@@ -25,6 +25,9 @@ _KINDS: "dict[str, type[Model]]" = {}
 class Model:
     """Settings are a subclass's fields; what training finds is in attributes that end in an underscore.
 
+    Args:
+        n_threads: all cores by default. Results do not depend on it.
+
     Attributes:
         trained_on_: a record for each file behind the model, also those behind the models that taught it.
     """

@@ -33,8 +33,8 @@ class Pipeline(Model, Mapping[str, Model]):
 
     Args:
         stages: stages of any name, in the order in which they run.
-        **standard: the stages `segmenter`, `encoder`, `tagger`, `morphology`, `lemmatizer`, `parser` and
-            `entities`, which run in this order. Each is an attribute too, and None if it is left out.
+        segmenter, encoder, tagger, morphology, lemmatizer, parser, entities: the standard stages, which run in this
+            order. Each is an attribute too, and None if it is left out.
         language: a code such as `en`, as a hint for splitting raw text.
         notes: JSON values to keep with the model, such as its licence or how it was built.
         n_threads: for every stage, in place of its own setting.
