@@ -28,6 +28,7 @@ cdef enum:
     LEMMA = 3
     PAIR = 4
     IN_TEXT = 5
+    USUAL = 6
 
 N_FEATURES = N_ALL_FEATURES
 N_WEIGHTS = 1 << WEIGHT_BITS
@@ -56,6 +57,8 @@ cpdef str apply(tuple edit, str word, str written):
     cdef tuple old = edit[0], new = edit[1], gaps = edit[2]
     cdef Py_ssize_t i, gap, place = 0, stem = len(word)
     cdef str piece, lemma = ""
+    if not word.startswith(old[0]):
+        return None
     for piece in old:
         stem -= len(piece)
     for gap in gaps:
@@ -145,6 +148,10 @@ cdef class Word:
         """Of the word as one that occurs in text whose lemmas are not all known."""
         return key(IN_TEXT, self.lower_key)
 
+    cpdef uint64_t labels_key(self):
+        """Of its labels alone. The table has it if nearly all words with them are their own lemmas."""
+        return key(USUAL, self.tag_key, self.details)
+
     cpdef bint may_inflect(self):
         cdef Py_UCS4 character
         for character in self.lower:
@@ -212,7 +219,8 @@ cdef class Lexicon:
         cdef Py_ssize_t start, number, count
         for start in range(max(len(word.lower) - self.longest_ending, 0), len(word.lower) + 1):
             for number, count in endings.get(word.lower[start:], ()):
-                count -= number in own
+                if own:
+                    count -= number in own
                 lemma = apply(self.edits[number], word.lower, word.lower) if count else None
                 if lemma and (lemma not in found or count > found[lemma][1]):
                     found[lemma] = number, count
@@ -265,6 +273,8 @@ cdef class Lexicon:
         word.find_edit_keys(keys)
         cdef bint has_tag = word.tag and word.tag in self.endings
         cdef Py_ssize_t i, best = self.first_found(keys, 2) if has_tag else self.find(keys[2])
+        if best == MISSING:
+            best = self.find(word.labels_key())
         if best != MISSING or not word.may_inflect():
             return best if 0 <= best < len(self.edits) else 0
         cdef dict candidates = self.candidates(word, ())

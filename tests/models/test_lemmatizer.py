@@ -88,3 +88,11 @@ def test_kept_lemmas_stand_and_a_warm_start_adds_words():
 def test_data_without_lemmas_is_refused():
     with pytest.raises(ls.InputError, match="no lemmas"):
         ls.Lemmatizer().fit(only(TRAIN, "upos"))
+
+
+def test_labels_that_seldom_inflect_are_copied_until_more_data_says_otherwise():
+    stems = [f"{a}a{b}o{c}" for a in "bdfgkl" for b in "bdfgkl" for c in "dkt"]
+    model = ls.Lemmatizer().fit(corpus_of(" ".join(f"{it}/{it}/N {it}s/{it}/V" for it in stems) + " mice/mouse/N"))
+    assert model.score(corpus_of("mice/mouse/N lice/lice/N ramots/ramot/V")) == 1
+    model.set_params(warm_start=True).fit(corpus_of(" ".join(f"{it}en/{it}/N" for it in stems)))
+    assert model.score(corpus_of("ramoten/ramot/N")) == 1

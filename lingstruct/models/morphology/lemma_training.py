@@ -15,10 +15,11 @@ from lingstruct.features.gradient import Gradients
 from lingstruct.features.matrices import Dropout, Precomputed, SparseMatrix, items_of
 from lingstruct.learn.lattice import Weights
 from lingstruct.models.morphology.edits import CASES, Edit, edit_between, spelt_lemma
-from lingstruct.models.morphology.lemma_table import Vote, back_off
+from lingstruct.models.morphology.lemma_table import MISSING, Vote, back_off
 from lingstruct.models.morphology.lemmas import ANY_TAG, WEIGHTS, Lemmas
 
 _MOST_EXAMPLES = 30_000  # distinct words that the ranker learns from
+_MANY_WORDS, _MOSTLY = 100, 0.96
 
 # Distinct words, each with the edit that leads to each of its lemmas, which are normalized and in lower case.
 Examples = list[tuple[Word, dict[str, int]]]
@@ -56,6 +57,7 @@ def memorized(start: Lemmas, corpus: Corpus, resume: bool) -> tuple[Lemmas, Exam
     counts, entries = _counted(start, list(examples.values()))
     if not corpus.known("lemmas").all():
         entries |= {word.text_key(): 1 for word, _, _ in seen}
+    entries |= _uninflected(list(examples.values()))
     entries |= back_off(votes, keep_all=resume)
     entries |= back_off(capitalized, keep_all=True)  # a name seen within a sentence may open the next
     state = replace(start, edits=list(numbers), counts=counts, table=start.table.updated(entries))
@@ -91,6 +93,15 @@ def _counted(start: Lemmas, examples: Examples) -> tuple[dict[str, Counter[int]]
     earlier = start.table.find(list(evidence)).clip(0).tolist()
     entries = {key: count + before for (key, count), before in zip(evidence.items(), earlier, strict=True)}
     return dict(sorted(counts.items())), entries
+
+
+def _uninflected(examples: Examples) -> dict[int, int]:
+    """The labels, such as those of a singular noun in English, for which ranking would be time lost."""
+    totals = Counter(word.labels_key() for word, _ in examples)
+    copies = Counter(word.labels_key() for word, lemmas in examples if word.lower in lemmas)
+    return {
+        key: 0 if copies[key] >= _MOSTLY * total else MISSING for key, total in totals.items() if total >= _MANY_WORDS
+    }
 
 
 @dataclass(frozen=True)
