@@ -1,11 +1,11 @@
 """`lingstruct train pipeline` beside UDPipe 1, with the real commands, scored from raw text by udtools.
 
-SPLIT=dev scores on the dev files, where settings are chosen. LANGUAGES="hu ta" runs only those, and ENCODER=NAME
-trains with that encoder.
+SPLIT=dev scores on the dev files, where settings are chosen. LANGUAGES="hu ta" runs only those, ENCODER=NAME trains
+with that encoder, and MODELS=FOLDER keeps the models there. UDPipe's training is stopped once it has taken
+TIMES=25 times as long as ours.
 """
 
 import os
-import resource
 import tempfile
 from pathlib import Path
 
@@ -32,15 +32,16 @@ UDPIPE = {
 SPLIT = os.environ.get("SPLIT", "test")
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
+MODELS = Path(os.environ.get("MODELS", FOLDER))
 
 
 def train(language):
     """The model's file, and the CPU seconds and the peak megabytes of the whole command."""
-    model, before = FOLDER / f"{language}.lstr", sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    model, before = MODELS / f"{language}.lstr", udpipe1.children_seconds()
     options = ["--encoder", os.environ["ENCODER"]] if "ENCODER" in os.environ else []
     data = data_folder() / "ud" / language / "train.conllu.gz"
     run = lingstruct("train", "pipeline", data, "--language", language, "--threads", 1, *options, "-o", model)
-    return model, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, run.peak_megabytes
+    return model, udpipe1.children_seconds() - before, run.peak_megabytes
 
 
 def official(language, model):
@@ -79,9 +80,12 @@ def gold_tags():
 
 
 def speed():
-    """Training on Tamil with default settings, on one thread. UDPipe takes a quarter of an hour."""
-    ours, theirs = train("ta")[1], udpipe1.train("ta")[1]
-    print_table(["CPU seconds: lingstruct", "UDPipe 1", "Times as fast"], [[ours, theirs, theirs / ours]])
+    """Training on Tamil with default settings, on one thread. If UDPipe is stopped, its figures are lower bounds."""
+    ours = train("ta")[1]
+    theirs, finished = udpipe1.training_seconds("ta", ours * float(os.environ.get("TIMES", "25")))
+    over = "" if finished else "over "
+    header = ["CPU seconds: lingstruct", "UDPipe 1", "Times as fast"]
+    print_table(header, [[ours, f"{over}{theirs:.0f}", f"{over}{theirs / ours:.0f}"]])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 """UDPipe 1, as the benchmarks train and run it."""
 
 import gzip
-import time
+import math
+import multiprocessing
+import resource
+import sys
 
 from common import data_folder
 from ufal import udpipe
@@ -15,10 +18,26 @@ def sentences(conllu):
     return found
 
 
-def train(language):
-    """The model file of its tokenizer, tagger and parser with default settings, and the CPU seconds that took."""
+def children_seconds():
+    """The CPU seconds of all the child processes that have ended."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def training_seconds(language, limit):
+    """The CPU seconds of training with default settings, and whether that finished within `limit` of them."""
+    before = children_seconds()
+    trainer = multiprocessing.Process(target=_train, args=(language, limit))
+    trainer.start()
+    trainer.join()
+    seconds = children_seconds() - before
+    if trainer.exitcode and seconds < 0.99 * limit:
+        sys.exit("UDPipe's training failed.")
+    return seconds, trainer.exitcode == 0
+
+
+def _train(language, limit):
+    resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(limit),) * 2)
     treebank = sentences(gzip.decompress((data_folder() / "ud" / language / "train.conllu.gz").read_bytes()).decode())
-    start = time.process_time()
     default = udpipe.Trainer.DEFAULT
-    model = udpipe.Trainer.train("morphodita_parsito", treebank, udpipe.Sentences(), default, default, default)
-    return model, time.process_time() - start
+    if not udpipe.Trainer.train("morphodita_parsito", treebank, udpipe.Sentences(), default, default, default):
+        sys.exit(1)
