@@ -22,6 +22,7 @@ from .formats import write as write
 from .formats import write_reviews as write_reviews
 from .formats.bitext import read_bitext as read_bitext
 from .learn.targets import Evidence as Evidence
+from .learn.targets import Target as Target
 from .learn.targets import Teacher as Teacher
 from .learn.votes import Votes as Votes
 from .models.model import Model as Model

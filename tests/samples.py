@@ -10,6 +10,9 @@ import lingstruct as ls
 from lingstruct.runtime.storage import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent / "saved"
+BITEXT = ls.Bitext.from_sentences(
+    [["old", "dog"], ["old", "bird"], ["small", "dog"]] * 3, [["ka", "mo"], ["ti", "mo"], ["ka", "su"]] * 3
+)
 
 
 def build():
@@ -29,6 +32,7 @@ def build():
     encoder.fingerprint_ = "0" * 64
     neural = {"hidden": 4, "epochs": 30, "learning_rate": 0.5}
     return {
+        "aligner": ls.Aligner().fit(BITEXT),
         "encoder": encoder,
         "feature-classifier": ls.FeatureClassifier(**neural).fit(with_vectors(inflected.treebank(12))),
         "neural-parser": ls.GraphParser(hash_bits=8, templates=["direction"], **neural).fit(with_vectors(treebank)),
@@ -58,17 +62,23 @@ def answers(model):
     """What a model makes of a few sentences, as JSON values."""
     if isinstance(model, ls.SentenceClassifier | ls.Encoder):
         return [model.name, model.fingerprint_]
+    if isinstance(model, ls.Aligner):
+        links = model.align(BITEXT)
+        return [links.offsets.tolist(), links.source.tolist(), links.target.tolist()]
     if isinstance(model, ls.SentimentModel):
         return model.predict([["The dog is great.", "The boat is awful.", "It is blue."]])
+    if isinstance(model, ls.Segmenter):
+        return [[word.text for word in it.words] for it in model("The dog sees ab bird. It's old.").sentences]
     words = ["the", "old", "dog", "sees", "a", "bird", "in", "Kamo", "."]
     tags = ["DET", "ADJ", "NOUN", "VERB", "DET", "NOUN", "ADP", "NOUN", "PUNCT"]
     found = model.annotate(with_vectors(ls.Corpus.from_sentences([words], upos=[tags])))
-    if isinstance(model, ls.FeatureClassifier):
-        return found.feats.strings().tolist()
+    if isinstance(model, ls.FeatureClassifier | ls.Morphologizer | ls.Lemmatizer):
+        return [found.layer(name).strings().tolist() for name in model.writes]
     return [found.heads.tolist(), *(it.strings().tolist() for it in (found.upos, found.deprels, found.entities))]
 
 
 if __name__ == "__main__":
+    (FOLDER / str(FORMAT_VERSION)).mkdir(exist_ok=True)
     for name, model in build().items():
         if not (path := FOLDER / str(FORMAT_VERSION) / f"{name}.lstr").exists():
             model.save(path, quantize=name == "pipeline")

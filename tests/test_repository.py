@@ -12,7 +12,7 @@ import lingstruct as ls
 from lingstruct.models.model import Model
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PUBLIC = {name: getattr(ls, name) for name in ls.__all__}
 MODELS = [value for value in PUBLIC.values() if isinstance(value, type) and issubclass(value, Model)]
 
@@ -51,7 +51,7 @@ def test_a_model_is_at_most_three_classes_deep_and_documents_every_setting(model
     assert set(model().get_params(deep=False)) <= set(re.findall(r"\w+", documented))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / (path or page.name)
