@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 
-_TASK_PIECES = 1024  # about a second's work
+_TASK_PIECES = 2048  # about a second's work
 _TASK_PIECES_ELSEWHERE = 2**16
 
 _memory: ContextVar[MutableMapping[bytes, bytes] | None] = ContextVar("memory", default=None)
