@@ -1,15 +1,18 @@
 """Finds a pretrained model's files in a folder, in the Hugging Face cache or on the hub."""
 
+import json
+import re
 import sys
-from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from lingstruct.errors import InputError, printable
 
 # Data only. Pickled weights and Python files are never fetched.
-_TOKENIZER = ["tokenizer.json", "tokenizer_config.json", "vocab.txt", "vocab.json", "merges.txt"]
-_FILES = ["config.json", *_TOKENIZER, "model.safetensors", "model-*-of-*.safetensors"]
+_OLDER_TOKENIZER = ["tokenizer_config.json", "vocab.txt", "vocab.json", "merges.txt"]
+_SHARD_INDEX = "model.safetensors.index.json"
+_SHARD = re.compile(r"model-\d+-of-\d+\.safetensors")
 
 
 def check_extra() -> None:
@@ -72,29 +75,53 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import constants, hf_hub_download, snapshot_download
-    from huggingface_hub.errors import RepositoryNotFoundError
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub import constants, hf_hub_download
 
     try:
-        with disable_progress_bars():
-            listed = snapshot_download(name, allow_patterns=_FILES, dry_run=True)
-    except Exception as error:  # the client raises its own errors, those of its transport, and OSError
-        if isinstance(error, RepositoryNotFoundError) or isinstance(error.__cause__, RepositoryNotFoundError):
-            raise InputError("is no folder, and huggingface.co has no open model of this name", name) from error
-        raise _unreachable(name, error) from error
-    # The weights come last, so that a cache which has them has everything.
-    files = sorted(listed, key=lambda file: file.filename.endswith(".safetensors"))
-    if not any(fnmatch(file.filename, "model*.safetensors") for file in files):
-        raise InputError("has no model.safetensors; weights in other formats can run code, and are not loaded", name)
-    megabytes = sum(file.file_size or 0 for file in files if file.will_download) / 1e6
-    notice = f"Downloading {name} ({megabytes:,.0f} MB) from {constants.ENDPOINT} to {constants.HF_HUB_CACHE}"
-    print(printable(notice), file=sys.stderr, flush=True)
-    try:
+        files = _files_to_fetch(name)
+        megabytes = sum(file.file_size or 0 for file in files if file.will_download) / 1e6
+        notice = f"Downloading {name} ({megabytes:,.0f} MB) from {constants.ENDPOINT} to {constants.HF_HUB_CACHE}"
+        print(printable(notice), file=sys.stderr, flush=True)
         paths = [hf_hub_download(name, file.filename) for file in files]
-    except Exception as error:
+    except InputError:
+        raise
+    except Exception as error:  # the client raises its own errors, those of its transport, and OSError
         raise _unreachable(name, error) from error
     return Path(paths[0]).parent
+
+
+def _files_to_fetch(name: str) -> list[Any]:
+    """Each is asked for by name, since mirrors of the hub may not list a model's files.
+
+    The weights come last, so that a cache which has them has everything.
+    """
+    from huggingface_hub import hf_hub_download
+
+    if not (config := _offered(name, ["config.json"])):
+        raise InputError("is no folder, and huggingface.co has no open model of this name", name)
+    tokenizer = _offered(name, ["tokenizer.json"]) or _offered(name, _OLDER_TOKENIZER)
+    weights = _offered(name, ["model.safetensors"])
+    if not weights and _offered(name, [_SHARD_INDEX]):
+        shards = set(json.loads(Path(hf_hub_download(name, _SHARD_INDEX)).read_bytes())["weight_map"].values())
+        weights = _offered(name, sorted(filter(_SHARD.fullmatch, shards)))
+    if not weights:
+        raise InputError("has no model.safetensors; weights in other formats can run code, and are not loaded", name)
+    return config + tokenizer + weights
+
+
+def _offered(name: str, filenames: list[str]) -> list[Any]:
+    """The sizes and names of those files that the hub has."""
+    from huggingface_hub import hf_hub_download
+
+    found = []
+    for filename in filenames:
+        try:
+            found.append(hf_hub_download(name, filename, dry_run=True))
+        except Exception as error:
+            responses = (getattr(it, "response", None) for it in (error, error.__cause__))
+            if not any(it is not None and it.status_code in (401, 403, 404) for it in responses):
+                raise
+    return found
 
 
 def _unreachable(name: str, error: Exception) -> InputError:

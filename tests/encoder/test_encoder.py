@@ -2,6 +2,7 @@ import json
 import shutil
 from itertools import pairwise
 from pathlib import Path
+from statistics import NormalDist
 from types import SimpleNamespace
 
 import numpy as np
@@ -141,36 +142,56 @@ def test_wrong_settings_are_named(tiny, monkeypatch):
         encode(tiny, SENTENCES)
 
 
-def test_a_download_is_announced_and_then_works_offline(tiny, monkeypatch, capsys):
+@pytest.fixture
+def stand_in_hub(tiny, monkeypatch, capsys):
+    """It serves the files in `folder` as some/encoder, unless it is `down`. `said` is what came before each."""
     import huggingface_hub
 
-    repository, said = Path("cache/models--some--encoder").resolve(), []
+    repository = Path("cache/models--some--encoder").resolve()
     (repository / "snapshots/abc").mkdir(parents=True)
     (repository / "refs").mkdir()
     (repository / "refs/main").write_text("abc")
+    state = SimpleNamespace(folder=Path(shutil.copytree(tiny, "served")), down=(), said={})
 
-    def listing(name, **options):
-        return [SimpleNamespace(filename=it.name, file_size=10**6, will_download=True) for it in Path(tiny).iterdir()]
-
-    def download(name, filename):
-        said.append(capsys.readouterr().err)
-        return shutil.copy(Path(tiny, filename), repository / "snapshots/abc")
-
-    def unreachable(*arguments, **options):
-        raise OSError("no route\nto host")
+    def download(name, filename, dry_run=False):
+        if ("asking" if dry_run else filename) in state.down:
+            raise OSError("no route\nto host")
+        if name != "some/encoder" or not (state.folder / filename).exists():
+            error = OSError("not found")
+            error.response = SimpleNamespace(status_code=404)
+            raise error
+        if dry_run:
+            return SimpleNamespace(filename=filename, file_size=10**6, will_download=True)
+        state.said[filename] = capsys.readouterr().err
+        return shutil.copy(state.folder / filename, repository / "snapshots/abc")
 
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(repository.parent))
-    for stand_ins in (unreachable, download), (listing, unreachable):
-        monkeypatch.setattr(huggingface_hub, "snapshot_download", stand_ins[0])
-        monkeypatch.setattr(huggingface_hub, "hf_hub_download", stand_ins[1])
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    return state
+
+
+def test_a_download_is_announced_and_then_works_offline(tiny, stand_in_hub):
+    with pytest.raises(ls.InputError, match="has no open model of this name"):
+        encode("some/other", SENTENCES)
+    for stand_in_hub.down in ["asking"], ["model.safetensors"]:
         with pytest.raises(ls.InputError, match=r"^some/encoder: could not be downloaded \(no route\); check the"):
             encode("some/encoder", SENTENCES)
-    capsys.readouterr()
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    expected = encode("some/encoder", SENTENCES)
-    assert said[0].startswith("Downloading some/encoder (3 MB)")
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", unreachable)
-    np.testing.assert_array_equal(encode("some/encoder", SENTENCES), expected)
+    stand_in_hub.down = []
+    np.testing.assert_array_equal(encode("some/encoder", SENTENCES), encode(tiny, SENTENCES))
+    assert stand_in_hub.said["config.json"].startswith("Downloading some/encoder (3 MB)")
+    stand_in_hub.down = ["asking"]
+    np.testing.assert_array_equal(encode("some/encoder", SENTENCES), encode(tiny, SENTENCES))
+
+
+def test_weights_are_fetched_in_shards_but_only_as_safetensors(tiny, stand_in_hub):
+    import transformers
+
+    (stand_in_hub.folder / "model.safetensors").rename(stand_in_hub.folder / "pytorch_model.bin")
+    with pytest.raises(ls.InputError, match="other formats can run code"):
+        encode("some/encoder", SENTENCES)
+    transformers.AutoModelForMaskedLM.from_pretrained(tiny).save_pretrained(stand_in_hub.folder, max_shard_size="60KB")
+    np.testing.assert_array_equal(encode("some/encoder", SENTENCES), encode(tiny, SENTENCES))
+    assert "pytorch_model.bin" not in stand_in_hub.said
 
 
 def test_integer_kernels_agree_with_numpy():
@@ -180,6 +201,23 @@ def test_integer_kernels_agree_with_numpy():
     int8.quantize(rows, gain, shift, codes, steps)
     assert (np.abs(codes).max(axis=1) == 127).all()
     assert (np.abs(codes * steps[:, None] - (rows * gain + shift)) <= 0.501 * steps[:, None]).all()
-    products = codes.astype(np.int32)
-    int8.rescale(products, steps, gain, shift)
-    np.testing.assert_allclose(products.view(np.float32), codes * steps[:, None] * gain + shift, atol=1e-5)
+    found, expected = np.empty_like(rows), codes * steps[:, None] * gain + shift
+    int8.rescale(codes.astype(np.int32), steps, gain, shift, False, found)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    int8.rescale(codes.astype(np.int32), steps, gain, shift, True, found)
+    np.testing.assert_allclose(found, expected * np.vectorize(NormalDist().cdf)(expected), atol=1e-3)
+
+
+@pytest.mark.skipif(not int8.has_tiles(), reason="the processor has no AMX")
+@pytest.mark.parametrize("n_rows", [1, 32, 75, 1100])
+def test_tiles_multiply_exactly(n_rows):
+    pytest.importorskip("transformers")
+    from lingstruct.encoder.int8 import panels_of
+
+    rng = np.random.default_rng(n_rows)
+    codes, weights = (rng.integers(-127, 128, (size, 192), np.int8) for size in (n_rows + -n_rows % int8.BLOCK, 96))
+    steps = [rng.normal(size=size).astype(np.float32) / 100 for size in (n_rows, 96, 96)]
+    found, expected = np.empty((2, n_rows, 96), np.float32)
+    int8.multiply(codes, panels_of(weights), *steps, True, found)
+    int8.rescale(codes[:n_rows].astype(np.int32) @ weights.T.astype(np.int32), *steps, True, expected)
+    np.testing.assert_array_equal(found, expected)
