@@ -12,7 +12,7 @@ import numpy as np
 import regex
 
 from lingstruct.arrays import Ints, offsets_of
-from lingstruct.corpus import Corpus
+from lingstruct.corpus import Corpus, raw
 from lingstruct.errors import InputError
 from lingstruct.formats.conllu import multiword_tokens
 from lingstruct.text.normalize import normalize
@@ -31,7 +31,7 @@ class Extents:
     @classmethod
     def in_words(cls, corpus: Corpus) -> "Extents":
         starts, ends = np.arange(corpus.n_words), np.arange(1, corpus.n_words + 1)
-        for first, end, _ in multiword_tokens(corpus):
+        for first, end, _ in _multiword_tokens(corpus):
             starts[first:end], ends[first:end] = first, end
         return cls(starts, ends)
 
@@ -133,6 +133,13 @@ def _common_subsequence(first: list[str], second: list[str]) -> Iterator[tuple[i
             j += 1
 
 
+def _multiword_tokens(corpus: Corpus) -> list[tuple[int, int, str]]:
+    """Those that a file has, or that a segmenter divided."""
+    if corpus.source and corpus.source.format in (*raw.RAW_FORMATS, "spans"):
+        return raw.multiword_tokens(corpus, corpus.source)
+    return multiword_tokens(corpus)
+
+
 def _visible(form: str) -> str:
     return _INVISIBLE.sub("", normalize(form))
 
@@ -145,7 +152,7 @@ class _Characters:
         self.forms = corpus.forms.map(_visible).tolist()
         surface = self.forms.copy()
         firsts, self.divided = np.arange(corpus.n_words), np.zeros(corpus.n_words, bool)
-        for first, end, form in multiword_tokens(corpus):
+        for first, end, form in _multiword_tokens(corpus):
             surface[first:end] = [_visible(form)] + [""] * (end - first - 1)
             firsts[first:end], self.divided[first:end] = first, True
         offsets = offsets_of(np.fromiter(map(len, surface), np.int64, len(surface)))

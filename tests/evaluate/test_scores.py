@@ -17,6 +17,14 @@ def test_unknown_gold_is_not_scored_and_any_of_an_ambiguous_one_is_right():
     assert score(gold, found, punctuation=False)["uas"].f1 == 100
 
 
+def test_words_that_a_segmenter_divided_score_as_they_do_from_a_file():
+    found = ls.Segmenter(contractions=ls.Contractions({"du": "de le"})).segment("Il vient du port. Pas du tout.")
+    gold = ls.Corpus.from_sentences([["Il", "vient", "du", "port", "."], ["Pas", "du", "tout", "."]])
+    ls.write(found, "found.conllu")
+    assert score(gold, found).summary() == score(gold, ls.read("found.conllu")).summary()
+    assert (score(gold, found)["tokens"].f1, score(gold, found)["words"].f1) == (100, 70)
+
+
 def test_different_texts_are_refused():
     with pytest.raises(ls.InputError, match="texts differ"):
         score(ls.Corpus.from_text("A cat"), ls.Corpus.from_text("A dog"))
