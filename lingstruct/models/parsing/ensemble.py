@@ -27,6 +27,7 @@ from lingstruct.runtime.threads import map_shards
 
 _SHARD_SIZE = 2**19  # arcs
 _SMALL_TREEBANK = 100_000  # words; there, one more member is cheap and evens out the chances of training
+_TINY_TREEBANK, _EPOCHS = 5000, 6  # from so many words on, the arc-eager members gain little after so many epochs
 
 
 @with_shared_settings
@@ -91,9 +92,10 @@ class EnsembleParser(Parser):
         return self._new_members(0)[0].trainer()
 
     def _new_members(self, n_words: int) -> list[Parser]:
-        members: list[Parser] = [ArcEagerParser(), ArcEagerParser(backward=True)]
+        epochs = None if n_words < _TINY_TREEBANK else _EPOCHS
+        members: list[Parser] = [ArcEagerParser(epochs=epochs), ArcEagerParser(epochs=epochs, backward=True)]
         if n_words < _SMALL_TREEBANK:
-            members.append(ArcEagerParser(beam_size=16))
+            members.append(ArcEagerParser(epochs=epochs, beam_size=16))
         members.append(GraphParser(projective=False, epochs=8, learning_rate=0.07))
         return list(map(self._configured, members, count(self.seed)))
 
