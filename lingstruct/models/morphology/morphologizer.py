@@ -65,11 +65,8 @@ class Morphologizer(Model):
         *("lower[-1] lower", "lower lower[1]", "shape[-1] shape", "shape shape[1]"),
     )
     STEM_TEMPLATES: ClassVar[tuple[str, ...]] = (
-        "stem_tags",
-        "ending",
-        "stem_tags ending",
-        "stem_tags stem_size",
-        "stem_tags suffix2",
+        *("stem_tags", "ending", "stem_tags ending", "stem_tags stem_size", "stem_tags suffix2"),
+        *("stem_tags[-1]", "stem_tags[1]", "shape suffix2"),
     )
     TAGGED_TEMPLATES: ClassVar[tuple[str, ...]] = ("upos[-1]", "upos[1]", "upos[-2] upos[-1]", "upos[1] upos[2]")
     CLUSTER_TEMPLATES: ClassVar[tuple[str, ...]] = ("cluster", "cluster[-1]", "cluster[1]")
