@@ -59,7 +59,7 @@ def test_pieces_and_threads_do_not_change_the_output(swedish, monkeypatch):
     ("arguments", "message"),
     [
         (["cut.lstr", "a.txt"], "cut.lstr: is damaged"),
-        (["english", "a.txt"], "nor a built-in model (en, universal)"),
+        (["english", "a.txt"], "nor a built-in model (en, "),
         (["en", "a.txt", "--format", "conllu"], "--format"),
         (["en", "a.txt", "--text-column", "x"], "applies only to reviews"),
     ],

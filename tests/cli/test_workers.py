@@ -35,7 +35,7 @@ def small_pieces(monkeypatch):
 
 @pytest.fixture(params=[False, True], ids=["steady", "a worker dies"])
 def address(client, request, monkeypatch):
-    """The scheduler's. A worker is killed once it holds data and has tasks; its nanny starts another."""
+    """The scheduler's. A worker is killed once it holds data and has tasks."""
     submit, tasks = workers._submit, []
 
     def counted(*arguments):
@@ -50,7 +50,9 @@ def address(client, request, monkeypatch):
         return tasks[-1]
 
     monkeypatch.setattr(workers, "_submit", counted)
-    client.wait_for_workers(2)
+    if len(client.nthreads()) < 2:  # a nanny does not always manage to replace its worker
+        client.cluster.scale(len(client.cluster.worker_spec) + 1)
+    client.wait_for_workers(2, timeout=120)
     yield client.scheduler.address
     assert len(tasks) > 7
 

@@ -19,7 +19,7 @@ from lingstruct.runtime.atomic import PathLike
 
 Documents: TypeAlias = Corpus | PathLike | Sequence[Corpus | PathLike]
 
-_LEAST_PAIRED = 0.3  # of the shorter side's sentences
+_LEAST_PAIRED = 0.7  # of the shorter side's sentences; translations reach 0.9, and unrelated texts about half
 _SHOWN = 5
 
 
