@@ -30,6 +30,8 @@ cpdef enum:
     GREEK = 1 << 26
     ARMENIAN = 1 << 27
     QUOTATIVE = 1 << 28
+    DANDA = 1 << 29
+    DRAVIDIAN = 1 << 30
     BLOCK = 256  # code points that are defined at a time
 
 # What a lexicon can say of a string.
@@ -86,6 +88,27 @@ cdef inline Character code_point(Text text, Py_ssize_t place) noexcept nogil:
         if code < N_CODES:
             return Character(KINDS[code], code, place + 4)
     return Character(0, REPLACEMENT, place + 1)
+
+
+cdef inline bint is_thai(uint32_t code) noexcept nogil:
+    return 0xE00 <= code < 0xE80
+
+
+cdef inline bint is_ethiopic(uint32_t code) noexcept nogil:
+    return 0x1200 <= code < 0x1380
+
+
+cdef inline bint is_superscript(uint32_t code) noexcept nogil:
+    return code in (0xB2, 0xB3, 0xB9) or 0x2070 <= code < 0x207A
+
+
+cdef inline Py_ssize_t previous(Text text, Py_ssize_t place) noexcept nogil:
+    """Where the code point before a place starts."""
+    cdef Py_ssize_t least = max(place - 4, 0)
+    place = max(place - 1, 0)
+    while place > least and text.data[place] & 0xC0 == 0x80:
+        place -= 1
+    return place
 
 
 cdef inline Character character(Text text, Py_ssize_t place) noexcept nogil:

@@ -17,15 +17,6 @@ cdef struct Atom:  # a run of letters or of digits, or any other character
     Py_ssize_t end
 
 
-cdef inline Py_ssize_t previous(Text text, Py_ssize_t place) noexcept nogil:
-    """Where the code point before a place starts."""
-    cdef Py_ssize_t least = max(place - 4, 0)
-    place = max(place - 1, 0)
-    while place > least and text.data[place] & 0xC0 == 0x80:
-        place -= 1
-    return place
-
-
 cdef inline bint ends_paragraph(Character space, int* n_lines) noexcept nogil:
     n_lines[0] += space.code == c"\n"
     return n_lines[0] > 1 or space.code == PARAGRAPH_SEPARATOR

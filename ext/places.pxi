@@ -103,7 +103,8 @@ def find_places(
                 if label == OPENING:
                     first = token
                 if not after.kind & LETTER:
-                    quoted ^= after.code == c'"'
+                    if after.code == c'"':
+                        quoted = marks[token] & QUOTED != 0
                     depth = max(depth + opens(after) - (after.kind & (CLOSER | APOSTROPHE) == CLOSER), 0)
                 before, byte, label = after, after.end, INSIDE
                 while byte < end:

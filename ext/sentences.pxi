@@ -3,7 +3,10 @@
 cdef enum:
     LONGEST_HEADING = 40  # bytes, for one that the next line does not dwarf
     LONGEST_WRAPPED_LINE = 320
-    MOST_CLOSERS = 8
+    MOST_HEADING_WORDS = 10
+    MOST_CLOSERS = 12
+    ARABIC_QUESTION_MARK = 0x61F
+    LONGEST_THAI_SENTENCE = 180  # bytes, after which a space ends it
 
 
 cdef inline Character first_of(Tokens tokens, Py_ssize_t token) noexcept nogil:
@@ -71,11 +74,27 @@ cdef bint is_item(Tokens tokens, Py_ssize_t line, Py_ssize_t following, bint exp
         if not tokens.marks[line + 1] & SPACED:
             return first.code >= 0x80 and not first.kind & DASH
         return not first.kind & DASH or expected or first_of(tokens, following).code == first.code
+    if first.code == c"(" and not tokens.marks[line + 1] & SPACED:
+        line, first, second = line + 1, second, first_of(tokens, line + 2)
     if following - line < 3 or tokens.marks[line + 1] & SPACED or not tokens.marks[line + 2] & SPACED:
         return False
-    if first.kind & DIGIT and length_of(tokens, line) <= 3 and second.code in (c".", c")"):
+    if second.code not in (c".", c")"):
+        return False
+    if first.kind & DIGIT and length_of(tokens, line) <= 3:
         return expected or first.code == c"1" and first.end == tokens.ends[line]
-    return expected and second.code == c")" and length_of(tokens, line) == 1
+    if second.code == c"." and first.kind & UPPER:  # an initial
+        return False
+    return expected and (length_of(tokens, line) == 1 or is_roman(tokens, line))
+
+
+cdef inline bint is_roman(Tokens tokens, Py_ssize_t token) noexcept nogil:
+    """A small Roman numeral, in one case."""
+    cdef Py_ssize_t start = tokens.starts[token], place
+    cdef const unsigned char* data = tokens.text.data
+    for place in range(start, tokens.ends[token]):
+        if data[place] | 32 not in b"ivx" or (data[place] ^ data[start]) & 32 or place - start > 4:
+            return False
+    return True
 
 
 cdef bint stands_alone(
@@ -116,6 +135,26 @@ cdef void mark_sentences(Tokens tokens) noexcept nogil:
         elif marks & SMILEY and token > first + 1 and not tokens.lines:
             if marks_of(tokens, token + 1) & SPACED and is_capitalized(tokens, token + 1):
                 tokens.marks[token + 1] |= SENTENCE
+        elif marks & (CAPITAL | RUN) and marks & SPACED and token > first and not tokens.lines:
+            if opens_without_stop(tokens, first, token):
+                tokens.marks[token] |= SENTENCE
+                first, tokens.uncapitalized = token, False
+
+
+cdef inline bint opens_without_stop(Tokens tokens, Py_ssize_t first, Py_ssize_t token) noexcept nogil:
+    """As after a heading that has lost its line. Thai has no stop but the space, which also stands between phrases."""
+    if tokens.marks[token] & RUN:
+        if not is_thai(first_of(tokens, token).code) or not tokens.marks[token - 1] & RUN:
+            return False
+        return tokens.starts[token] - tokens.starts[first] > LONGEST_THAI_SENTENCE
+    if not tokens.lexicon.flags & STARTER or not first_of(tokens, token + 1).kind & LOWER:
+        return False
+    if not tokens.marks[token - 1] & WORD:
+        if first_of(tokens, token - 1).code != c";":
+            return False
+    elif token > first + MOST_HEADING_WORDS or entry_of(tokens, token - 1) & STARTER:
+        return False
+    return entry_of(tokens, token) & STARTER and not kind_of(tokens, token) & UPPER
 
 
 cdef inline bint is_capitalized(Tokens tokens, Py_ssize_t token) noexcept nogil:
@@ -124,18 +163,34 @@ cdef inline bint is_capitalized(Tokens tokens, Py_ssize_t token) noexcept nogil:
 
 cdef Py_ssize_t after_closers(Tokens tokens, Py_ssize_t stop) noexcept nogil:
     """The token after the quotation marks, brackets and smileys that a sentence's last stop takes along."""
-    cdef Py_ssize_t token = stop + 1
+    cdef Py_ssize_t token = after_notes(tokens, stop)
     cdef uint16_t marks
     cdef Character found
     while token <= stop + MOST_CLOSERS and not marks_of(tokens, token) & (LINE | WORD):
         marks, found = tokens.marks[token], first_of(tokens, token)
         if marks & SPACED:
-            if not marks & SMILEY and not (found.kind & CLOSER and not is_glued_to_word(tokens, token)):
+            if not marks & (SMILEY | UNQUOTED) and not (found.kind & CLOSER and not is_glued_to_word(tokens, token)):
                 break
         elif found.kind & OPENER or not (found.kind & (CLOSER | QUOTE) or marks & SMILEY):
             break
         elif not found.kind & CLOSER and marks_of(tokens, token + 1) & (RUN | SPACED) == RUN and found.code >= 0x80:
             break  # without spaces, only its shape tells an opening quotation mark
+        token += 1
+    return token
+
+
+cdef inline Py_ssize_t after_notes(Tokens tokens, Py_ssize_t stop) noexcept nogil:
+    """The token after the marks of footnotes and of emphasis that fill the place from a stop to the next space."""
+    cdef Py_ssize_t token = stop + 1
+    cdef Character found
+    cdef bint bracketed = False
+    while not marks_of(tokens, token) & SPACED:
+        found = first_of(tokens, token)
+        bracketed = found.code == c"[" or bracketed and found.code != c"]"
+        if token > stop + MOST_CLOSERS or tokens.marks[token] & STOP or not (
+            bracketed or found.kind & (CLOSER | QUOTE) or found.code in (c"*", c"_") or is_superscript(found.code)
+        ):
+            return stop + 1
         token += 1
     return token
 
@@ -166,7 +221,11 @@ cdef bint ends_sentence(Tokens tokens, Py_ssize_t first, Py_ssize_t stop, Py_ssi
     if stop == first or after.kind & CONTINUES or marks & STOP and not marks & SPACED:
         return False
     if marks & STOP:  # the last of several decides, unless that is an ellipsis which opens a sentence
-        return is_glued_to_word(tokens, following)
+        return is_ellipsis(tokens, following) and is_glued_to_word(tokens, following)
+    if is_period and not tokens.marks[stop] & SPACED and is_thai(first_of(tokens, stop - 1).code):
+        return False  # Thai only abbreviates with it
+    if after.kind & (LETTER | UPPER | LOWER) == LETTER and is_reported(tokens, first, stop, following):
+        return False
     if following > stop + 1 and after.kind & QUOTATIVE or is_period and after_word and after.kind & LOWER and (
         after.kind & ARMENIAN
     ):
@@ -179,7 +238,16 @@ cdef bint ends_sentence(Tokens tokens, Py_ssize_t first, Py_ssize_t stop, Py_ssi
         return False
     if marks & SPACED or mark.code >= 0x80:
         return True
-    return marks & RUN or after.kind & UPPER and after_word and following == stop + 1
+    return marks & RUN or after.kind & (LETTER | LOWER) == LETTER and after_word and following == stop + 1
+
+
+cdef inline bint is_reported(Tokens tokens, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t following) noexcept nogil:
+    """Whether the stop ends only an aside or someone's words, in a script that has no lower case to show it."""
+    if marks_of(tokens, following) & LINE:
+        return False
+    if first_of(tokens, following - 1).code == c")":
+        return first_of(tokens, first).code != c"("
+    return first_of(tokens, stop).code in (c"?", c"!", ARABIC_QUESTION_MARK) and first_of(tokens, following).kind & DASH
 
 
 cdef inline bint is_ellipsis(Tokens tokens, Py_ssize_t stop) noexcept nogil:
@@ -211,11 +279,15 @@ cdef bint is_abbreviated(
         return after & CONTINUES != 0  # a clitic or its host
     cdef uint32_t kind = kind_of(tokens, word), initial = first_of(tokens, word).kind
     cdef bint goes_on = after & CONTINUES or after & LOWER and not tokens.uncapitalized
+    if marks_of(tokens, word + 2) & SMILEY:
+        return False
+    if is_roman(tokens, word) and (word == first and tokens.marks[word] & LINE or tokens.ordinals and kind & UPPER):
+        return True
     if initial & DIGIT:
         if word == first:  # it numbers an item
             return size <= 3 or not kind & DIGIT or goes_on
         if not kind & DIGIT:
-            return goes_on and tokens.ordinals
+            return goes_on and (tokens.ordinals or not tokens.marks[following] & LINE and after & LOWER)
         if size <= 2 and (tokens.ordinals or after & DIGIT and length_of(tokens, following) <= 2):
             return True
         return goes_on and (size <= 3 or tokens.ordinals)
@@ -223,18 +295,23 @@ cdef bint is_abbreviated(
         return True
     if word > first and following == word + 2 and first_of(tokens, word - 1).code == c"(" and size <= 6:
         return True
-    if size == 1 and (kind & UPPER or not kind & (LOWER | SYLLABLE) and is_bare(tokens, word)):
+    if size == 1 and (kind & UPPER or not kind & (LOWER | SYLLABLE) and is_initial(tokens, first, word)):
         return True
     if after & DIGIT and (size <= 2 and kind & LOWER or size <= 3 and initial & UPPER and not kind & UPPER):
-        return True
+        if not (marks_of(tokens, following + 1) & CAPITAL and size > 1 and length_of(tokens, following) <= 3):
+            return True  # unless the number is a verse's
     # A word without vowels, unless it is an acronym or a unit after its number.
     if word > first and first_of(tokens, word - 1).kind & DIGIT and not after & LOWER:
         return False
     return kind & CONSONANT and not kind & UPPER and size <= 4
 
 
-cdef inline bint is_bare(Tokens tokens, Py_ssize_t token) noexcept nogil:
-    return code_point(tokens.text, tokens.starts[token]).end == tokens.ends[token]
+cdef inline bint is_initial(Tokens tokens, Py_ssize_t first, Py_ssize_t token) noexcept nogil:
+    """Of one letter without case. With a vowel sign it can be a word, such as the verb that ends a Hindi sentence."""
+    cdef Character letter = code_point(tokens.text, tokens.starts[token])
+    if letter.end == tokens.ends[token] or letter.kind & DRAVIDIAN:
+        return True
+    return token == first or tokens.marks[token - 1] & JOINED != 0
 
 
 cdef void join_periods(Tokens tokens) noexcept nogil:

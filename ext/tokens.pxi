@@ -14,11 +14,15 @@ cpdef enum:
     STOP = 512  # it may end a sentence
     SMILEY = 1024
     JOINED = 2048  # it is a period that belongs to the token before
+    CAPITAL = 4096  # it follows a space and begins with a capital
+    QUOTED = 8192  # it is a straight quotation mark that opens
+    UNQUOTED = 16384  # or one that closes
 
 cdef enum:
     LONGEST_CLITIC = 24  # bytes
     LONGEST_QUOTATION = 600  # bytes between single quotation marks
     LONGEST_MAILBOX = 64
+    TSHEG = 0xF0B  # ends a Tibetan syllable
     ETHIOPIC_WORDSPACE = 0x1361
     ELLIPSIS = 0x2026
     PARAGRAPH_SEPARATOR = 0x2029
@@ -38,6 +42,7 @@ cdef class Tokens:
     cdef Py_ssize_t opened  # where an unclosed single quotation mark stands
     cdef Py_ssize_t closer  # where the latest search for a closing one ended
     cdef bint closer_found
+    cdef bint quoting  # a straight double quotation mark is open
     cdef bint uncapitalized  # the current sentence begins in lower case, so its writer's lower case says nothing
 
     cdef int reserve(self, Py_ssize_t size) except -1:
@@ -68,12 +73,13 @@ cdef class Tokens:
                 self.gap |= SPACED
                 if first.code == c"\n" or first.code == PARAGRAPH_SEPARATOR and not self.lines:
                     if self.lines or self.gap & LINE or first.code == PARAGRAPH_SEPARATOR:
-                        self.gap, self.opened = self.gap | PARAGRAPH, -LONGEST_QUOTATION
+                        self.gap, self.opened, self.quoting = self.gap | PARAGRAPH, -LONGEST_QUOTATION, False
                     self.gap |= LINE
                 place = first.end
             elif tokenized:
                 place = self.add(place, self.end_of_chunk(place), 0)
             elif first.kind & ALPHANUMERIC:
+                self.gap |= CAPITAL if self.gap and first.kind & UPPER else 0
                 place = self.word(place, place)
             else:
                 place = self.symbol(place, visible(text, place))
@@ -140,7 +146,7 @@ cdef class Tokens:
             size = length(text, part, end)
             shortest, longest = min(shortest, size), max(longest, size)
             marks |= DOTTED if longest <= (4 if shortest == 1 else 2) else ADDRESS
-        if self.keeps_edge(start, end, joint, after):
+        if joint.code == TSHEG or self.keeps_edge(start, end, joint, after):
             end = joint.end
         if self.seen & (APOSTROPHE | HYPHEN):
             return self.divide(start, end, marks)
@@ -167,6 +173,8 @@ cdef class Tokens:
             return short_run(text, joint.end, LOWER, 1, 4) > 0
         if joint.code == c'"':
             return both & HEBREW != 0
+        if joint.code == c"/":  # Ethiopic abbreviates with it
+            return is_ethiopic(after.code) and self.last & SYLLABLE and short_run(text, joint.end, SYLLABLE, 1, 2) > 0
         if joint.code == c"@":
             return True
         if joint.code == c"+":
@@ -297,6 +305,10 @@ cdef class Tokens:
         if after.kind & ALPHANUMERIC and not follows_word:
             if first.code in (c"@", c"#") and after.kind & LETTER or self.opens_word(start, first, after):
                 return self.word(start, end)
+        if first.code == c"." and after.kind & DIGIT and self.gap:
+            return self.word(start, end)
+        if first.code == c'"':
+            return self.add(start, end, self.side_of_quote(after))
         if first.kind & QUOTE and first.kind & (APOSTROPHE | OPENER):
             self.opened = start if not after.kind & SPACE and self.may_open() else -LONGEST_QUOTATION
         if first.code in (c":", c";", c"=") and self.end_of_smiley(end):
@@ -306,16 +318,37 @@ cdef class Tokens:
                 end = after.end
                 after = character(text, end)
             return self.add(start, end, STOP)
-        if first.code == ETHIOPIC_WORDSPACE and after.code == first.code:
-            return self.add(start, after.end, STOP)
-        if follows_word and (first.code == c";" and self.last & GREEK or first.code == c":" and self.last & ARMENIAN):
-            return self.add(start, end, STOP)
+        if self.end_of_makeshift_stop(first, after):
+            return self.add(start, self.end_of_makeshift_stop(first, after), STOP)
         if first.kind & REGIONAL and after.kind & REGIONAL:
             return self.add(start, after.end, SMILEY)
         while first.kind & REPEATS and after.code == first.code or after.kind & PICTOGRAPH and self.is_tied(start, end):
             end = after.end
             after = character(text, end)
         return self.add(start, end, SMILEY if first.kind & PICTOGRAPH else 0)
+
+    cdef inline Py_ssize_t end_of_makeshift_stop(self, Character first, Character after) noexcept nogil:
+        """Of what is typed in place of a script's own stop; 0 if this is none."""
+        cdef bint doubled = after.code == first.code
+        if first.code == ETHIOPIC_WORDSPACE:
+            return after.end if doubled else 0
+        if first.code not in (c";", c":", c"|") or self.gap & LINE or not self.marks[self.count - 1] & WORD:
+            return 0
+        if first.code == c"|" and self.last & DANDA or first.code == c":" and doubled and self.last & SYLLABLE:
+            return after.end if doubled else first.end
+        if first.code == c";" and self.last & GREEK or first.code == c":" and self.last & ARMENIAN:
+            return 0 if self.gap else first.end
+        return 0
+
+    cdef inline uint16_t side_of_quote(self, Character after) noexcept nogil:
+        """The spaces beside a straight quotation mark tell whether it opens; failing them, the one before does."""
+        if self.gap and not after.kind & (SPACE | TERMINAL | CONTINUES):
+            self.quoting = True
+        elif not self.gap and after.kind & (SPACE | TERMINAL | CONTINUES):
+            self.quoting = False
+        else:
+            self.quoting = not self.quoting
+        return QUOTED if self.quoting else UNQUOTED
 
     cdef inline bint is_tied(self, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
         return end - start > 3 and code_point(self.text, end - 3).code == ZERO_WIDTH_JOINER
@@ -355,7 +388,7 @@ cdef class Tokens:
         return self.edge_apostrophes and after.kind & LOWER and not self.is_closed(end)
 
     cdef bint is_closed(self, Py_ssize_t place) noexcept nogil:
-        """Whether a single quotation mark soon ends a word. No stretch of the text is searched twice."""
+        """Whether a single quotation mark soon ends a word, before another opens. No stretch is searched twice."""
         cdef Character before, found
         cdef bint empty_line = False
         if self.closer < place:
@@ -366,6 +399,9 @@ cdef class Tokens:
                 if found.code == PARAGRAPH_SEPARATOR or found.code == c"\n" and (self.lines or empty_line):
                     break
                 empty_line = found.code == c"\n" or empty_line and found.kind & SPACE != 0
-                if found.kind & APOSTROPHE and found.kind & QUOTE and not before.kind & SPACE:
-                    self.closer_found = not code_point(self.text, found.end).kind & ALPHANUMERIC
+                if found.kind & APOSTROPHE and found.kind & QUOTE:
+                    if not before.kind & SPACE:
+                        self.closer_found = not code_point(self.text, found.end).kind & ALPHANUMERIC
+                    elif code_point(self.text, found.end).kind & UPPER:
+                        break
         return self.closer_found and self.closer - place < LONGEST_QUOTATION

@@ -32,6 +32,8 @@ HEBREW: int
 GREEK: int
 ARMENIAN: int
 QUOTATIVE: int
+DANDA: int
+DRAVIDIAN: int
 BLOCK: int
 PROCLITIC: int
 ENCLITIC: int
@@ -52,6 +54,9 @@ RUN: int
 STOP: int
 SMILEY: int
 JOINED: int
+CAPITAL: int
+QUOTED: int
+UNQUOTED: int
 INSIDE: int
 TOKEN: int
 OPENING: int

@@ -11,8 +11,11 @@ from lingstruct.text.normalize import normalize
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Line_Break=Complex_Context}--\p{M}]"
 
 _ZERO_WIDTH_SPACE = r"\u200b\ufeff"
+_BENGALI_STOP = "৷"  # a numeral that is typed for the danda, which it resembles
+_NUMBERED = "[①-⒛❶-➓]"
+_TONES = r"[\p{Sk}&&\p{Word_Break=ALetter}]"  # and the other signs that some alphabets spell with
 _KINDS = {
-    scan.LETTER: rf"[\p{{L}}\p{{Nl}}\p{{No}}׳--{UNSPACED}]",
+    scan.LETTER: rf"[\p{{L}}\p{{Nl}}\p{{No}}׳{_TONES}--{UNSPACED}--{_BENGALI_STOP}--{_NUMBERED}]",
     scan.UPPER: r"[\p{Lu}\p{Lt}]",
     scan.LOWER: r"[\p{Ll}--\p{Georgian}]",  # Georgian begins no sentence with a capital
     scan.DIGIT: r"\p{Nd}",
@@ -26,13 +29,13 @@ _KINDS = {
     scan.MID_WORD: r"[[\p{Word_Break=MidLetter}\p{Pc}&՚՛՜՞]--[:︓﹕：]]",
     scan.MID_NUMBER: "[.,:/٫٬．]",
     # Unicode counts the Burmese comma and the one-dot leader, which Armenian has for a colon.
-    scan.TERMINAL: r"[[\p{Sentence_Terminal}…\u037e។៕།༎]--[၊․]]",
+    scan.TERMINAL: rf"[[\p{{Sentence_Terminal}}…\u037e។៕།༎{_BENGALI_STOP}]--[၊․]]",
     scan.CONTINUES: r"[[\p{Sentence_Break=SContinue};،؛၊፣፤]--[\p{Pd}\u037e]]",
     scan.OPENER: r"[\p{Ps}¿¡]",
     scan.CLOSER: r"[\p{Pe}\p{Pf}]",
     scan.QUOTE: r"[\p{Pi}\p{Pf}\"'‚＂]",
     scan.DASH: r"\p{Pd}",
-    scan.BULLET: r"[\p{Pd}*#+•‣⁃◦·∙●○■□▪▫►▶➢➤✓✔\uf0b7]",
+    scan.BULLET: rf"[\p{{Pd}}*#+•‣⁃◦·∙●○■□▪▫►▶➢➤✓✔\uf0b7{_NUMBERED}]",
     scan.REPEATS: r"[-=*_~+<>/\\#$`'—]",
     scan.PICTOGRAPH: r"[\p{Extended_Pictographic}--[©®™]]",
     scan.REGIONAL: r"\p{Regional_Indicator}",
@@ -41,6 +44,8 @@ _KINDS = {
     scan.HEBREW: r"\p{Hebrew}",
     scan.GREEK: r"\p{Greek}",
     scan.ARMENIAN: r"\p{Armenian}",
+    scan.DANDA: r"[\p{Devanagari}\p{Bengali}\p{Gurmukhi}\p{Oriya}]",  # the scripts whose full stop is one
+    scan.DRAVIDIAN: r"[\p{Tamil}\p{Telugu}\p{Kannada}\p{Malayalam}]",
     scan.QUOTATIVE: "[とっ]",  # the particle after a quotation
 }
 

@@ -54,6 +54,8 @@ def tokens(text, language=None):
         (None, "मैं हिन्दी बोलता हूँ|।"),
         (None, "مَرْحَبًا|، می\u200cخواهم|؟"),
         (None, "ok|👩🏽‍💻|🇸🇪|🇫🇮|!!! :-) 1️⃣"),
+        (None, "བཀྲ་|ཤིས|། ዶ/ር ŋa꞉ kɛ˧˥ .5 mm"),
+        (None, "Dit is 'n dag|. Hy sê '|Ja|'|."),
         (None, "Kran\xadken\xadkasse\u200e|. \u200fwas"),
     ],
 )
@@ -90,12 +92,33 @@ def test_tokens(language, expected):
         (None, "Նա եկավ: |Ես գնացի։ |Այո"),
         (None, "ის მოვიდა. |მე წავედი."),
         (None, "وہ آیا۔ |کیا؟ |ہاں"),
+        (None, "كەلدى! – دېدى (ۋە باشقا.) ئۇ.|ئاندىن"),
+        (None, "তিনি এলেন৷ |মো. আলী গেলেন। |डॉ. ए. पी. राव आए. |वह ठीक है. |हाँ"),
+        (None, "መጣ:: |ሄደ"),
+        (None, "వచ్చిన కె. రావు వెళ్ళారు. |ఆయన"),
+        (None, "ดร. สมชายไปเมื่อ พ.ศ. 2560"),
+        (None, "ང་ཡིན། །|ཁྱེད་རང་།"),
+        (None, "1 He made it. |2 And it was good, see p. 5 Above."),
+        (None, "It is old.[2][a] |So they say.² |**Read it.** |_Now._ |Then go."),
+        (None, '" He left . " |She stayed . |" Why ? " |Nobody knew .'),
+        (None, "(1) One thing\n|(2) Another\n\n|i. this\n|ii. that\n\n|① 가\n|② 나"),
+        ("de", "Dann kam die II. Armee. |Es folgte Heinrich IV. |Er starb."),
+        ("en", "Early life |She was born in Oslo; |The rest is in The Hague, and He knows."),
     ],
 )
 def test_sentences(language, expected):
     text, sentences = expected.replace("|", ""), expected.split("|")
     assert split_sentences(text, language) == [sentence.strip() for sentence in sentences]
     assert sentence_starts(text, language) == [len("".join(sentences[:n])) for n in range(len(sentences))]
+
+
+def test_a_bar_is_a_full_stop_only_where_the_danda_is():
+    assert split_sentences("यह ठीक है | वह गया| Home | News") == ["यह ठीक है |", "वह गया|", "Home | News"]
+
+
+def test_a_space_ends_a_long_thai_sentence():
+    clause = "ฉันชอบกินข้าว" * 3
+    assert split_sentences(" ".join([clause] * 4)) == [f"{clause} {clause}"] * 2
 
 
 def test_text_without_spaces_is_cut_by_icu():
