@@ -5,18 +5,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, count, pairwise, repeat
 from typing import Self
 
 import numpy as np
 
-from lingstruct._ext import hashing
 from lingstruct.arrays import Bools, Ints, offsets_of, ranges
 from lingstruct.corpus import Column, Corpus
 from lingstruct.corpus.raw import RAW_FORMATS
 from lingstruct.corpus.source import Source
 from lingstruct.errors import InputError
-from lingstruct.features.index import FeatureIndex
 from lingstruct.formats.conllu import multiword_tokens
 from lingstruct.formats.rows import read_rows, split_header
 from lingstruct.runtime.atomic import PathLike
@@ -124,33 +122,32 @@ class Contractions:
         whole = ~_is_divided(corpus, corpus.source)[tokens]
         return self.divided(corpus, tokens[whole], entries[whole])
 
+    @cached_property
+    def listed(self) -> list[tuple[str, list[str]]]:
+        """The entries by their numbers."""
+        return list(self.entries.items())
+
     def matches(self, corpus: Corpus) -> Ints:
         """For each value of `corpus.normalized`, the number of the entry that it falls under, or -1."""
-        written = list(corpus.normalized.values)
-        lowered, (whole, affixes) = corpus.spelling.lower_all(written), self._indexes
-        found = whole.find(lowered)
-        stems = np.fromiter(map(len, lowered), np.int64, len(lowered)) - _SHORTEST_STEM
-        for (prefix, suffix), index in affixes.items():
-            fits = index.find(lowered, prefix, suffix)
-            found = np.where((found < 0) & (stems >= prefix + suffix), fits, found)
-        as_written = whole.find(written)
-        return np.where(as_written < 0, found, as_written)
+        written = corpus.normalized.values
+        return np.array(self._index.find(written, corpus.spelling.lower_all(written)), np.int64)
 
     def proposals(self, corpus: Corpus) -> tuple[Ints, Ints]:
         """The words of a corpus that an entry divides, and the number of each one's entry."""
-        matches = self.matches(corpus)
-        divides = np.array([*(len(words) > 1 for words in self.entries.values()), False])
-        tokens = np.flatnonzero(divides[matches][corpus.normalized.ids])
-        return tokens, matches[corpus.normalized.ids[tokens]]
+        matches, ids = self.matches(corpus), corpus.normalized.ids
+        [tokens] = self._index.divides[matches].take(ids).nonzero()
+        return tokens, matches[ids[tokens]]
 
     def divided(self, corpus: Corpus, tokens: Ints, entries: Ints) -> Corpus:
         """Raw text with these tokens divided by these entries, in their own case and spelling."""
-        forms, listed = corpus.forms.take(tokens).compact(), list(self.entries.items())
+        if not len(tokens):
+            return corpus
+        forms = corpus.forms.take(tokens).compact()
         numbers = np.zeros(len(forms.values), np.int64)
         numbers[forms.ids] = entries
         divisions = []
         for form, number in zip(forms.values, numbers.tolist(), strict=True):
-            entry, words = listed[number]
+            entry, words = self.listed[number]
             if entry == corpus.lower(entry):
                 token = corpus.lower(normalize(form))
                 words = spelt_as(form, token, words_by(entry, words, token), corpus.lower)
@@ -158,24 +155,45 @@ class Contractions:
         return _with_words(corpus, tokens, forms.ids, divisions)
 
     @cached_property
-    def _indexes(self) -> "tuple[_Index, dict[tuple[int, int], _Index]]":
-        """Of the whole tokens, and of the prefixes or suffixes of each length, the longest first."""
-        groups = defaultdict[tuple[int, int], dict[str, int]](dict)
-        for number, token in enumerate(self.entries):
-            size = len(token) - 1
-            groups[size * (token[-1] == _STEM), size * (token[0] == _STEM)][token.strip(_STEM)] = number
-        whole = _Index(groups.pop((0, 0), {}))
-        return whole, {sizes: _Index(groups[sizes]) for sizes in sorted(groups, key=sum, reverse=True)}
+    def _index(self) -> "_Index":
+        return _Index(self.entries)
 
 
 class _Index:
-    """Finds the numbers of many strings, or of their ends, without a Python call for each."""
+    """Finds the numbers of the entries that tokens fall under.
 
-    def __init__(self, numbers: Mapping[str, int]):
-        self.keys, self.numbers = FeatureIndex(hashing.hash_strings(list(numbers))), np.array([*numbers.values(), -1])
+    Attributes:
+        divides: whether each entry has several words; and last, for no entry, False.
+        prefixes, endings: with their own beginnings or ends as -1, so that a search knows when to go on.
+    """
 
-    def find(self, strings: list[str], prefix: int = 0, suffix: int = 0) -> Ints:
-        return self.numbers[self.keys.find(hashing.hash_strings(strings, prefix, suffix))]
+    def __init__(self, entries: Mapping[str, list[str]]):
+        self.divides = np.array([*(len(words) > 1 for words in entries.values()), False])
+        self.whole = {token: number for number, token in enumerate(entries) if _STEM not in token}
+        prefixes = {token[:-1]: number for number, token in enumerate(entries) if token[-1] == _STEM}
+        endings = {token[1:]: number for number, token in enumerate(entries) if token[0] == _STEM}
+        self.prefixes = {it[:end]: -1 for it in prefixes for end in range(1, len(it))} | prefixes
+        self.endings = {it[start:]: -1 for it in endings for start in range(1, len(it))} | endings
+
+    def find(self, written: Sequence[str], lowered: list[str]) -> list[int]:
+        found = list(map(self.whole.get, written, map(self.whole.get, lowered, repeat(-1))))
+        prefixes, endings = self.prefixes, self.endings
+        for place, token in enumerate(lowered if prefixes or endings else []):
+            if (token[-2:] in endings or endings.get(token[-1:], -1) >= 0 or token[:1] in prefixes) and found[
+                place
+            ] < 0:
+                found[place] = self._by_affix(token)
+        return found
+
+    def _by_affix(self, token: str) -> int:
+        found = -1
+        for size in range(1, len(token) - _SHORTEST_STEM + 1):
+            prefix, ending = self.prefixes.get(token[:size], -2), self.endings.get(token[-size:], -2)
+            if prefix == ending == -2:
+                break
+            if prefix >= 0 or ending >= 0:
+                found = max(prefix, ending)
+        return found
 
 
 def words_by(entry: str, words: Sequence[str], token: str) -> list[str]:
@@ -200,7 +218,7 @@ def spelt_as(form: str, token: str, words: list[str], lower: Callable[[str], str
 
 def _with_words(corpus: Corpus, tokens: Ints, choices: Ints, divisions: list[list[str]]) -> Corpus:
     """Raw text with each of these tokens replaced by the words of its choice, which share its place in the text."""
-    if corpus.source is None or not len(tokens):
+    if corpus.source is None:
         return corpus
     counts = np.fromiter(map(len, divisions), np.int64)
     parts = Column.of(word for words in divisions for word in words)

@@ -3,6 +3,8 @@
 import json
 import pickle
 import random
+import subprocess
+import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -61,6 +63,11 @@ def test_clitics_are_learnt_and_endings_of_names_are_not():
         cut(segmenter, "Il-zop ‘d’Oslo ta’ zop'r Oslo'da anti-zop’")
         == "Il- zop ‘ d’ Oslo ta’ zop 'r Oslo'da anti-zop ’"
     )
+
+
+def test_a_clitic_with_one_host_is_learnt_if_it_is_no_word():
+    segmenter = learnt("Se l'{} d'{} c'est {} est {}.", "Se n'est {} est s'est l'{} est {} {}.")
+    assert segmenter.describe() == {"proclitics": ["c'", "d'", "l'", "n'", "s'"]}
 
 
 def test_an_apostrophe_that_is_a_letter_is_no_clitic():
@@ -140,9 +147,25 @@ def test_training_learns_tokens_sentences_and_unseen_multiword_tokens():
     assert "\t34 000\t" in (output := run("annotate", "a.lstr", file("a.txt", text)).stdout) and "\tzapanlo\t" in output
 
 
+def test_prefixes_and_endings_of_one_unseen_token():
+    patterns = ["Se wa{0}=wa+{0} {1}hu={1}+hu bi{2}hu=bi+{2}+hu {3}|.", "Se bi{0}=bi+{0} wabi{1}=wa+bi+{1} {2} {3}|."]
+    choose = random.Random(0).choice
+    sentences = [it.format(*(choose(NOUNS)[:3] + choose(NOUNS) for _ in range(4))) for it in patterns * 60]
+    ls.Segmenter().fit(treebank(sentences)).save("a.lstr")
+    assert (
+        cut(ls.load("a.lstr"), "Se wabizopanhu zipanhu Wazapan zupan.") == "Se wa bi zopan hu zipan hu Wa zapan zupan ."
+    )
+
+
 def test_a_contraction_is_divided_only_where_the_context_says_so():
-    segmenter = ls.Segmenter().fit(treebank(lines("Se {} pa des=de+les {}|.", 30) + lines("Se {} vu des {}|.", 30)))
-    assert cut(segmenter, "Se zop pa des zap vu des zip.") == "Se zop pa de les zap vu des zip ."
+    """The scan learns what characters are as it meets them, so one model is from a process that has met none."""
+    gold = treebank(lines("Se {} pa des=de+les {}|.", 30) + lines("Se {} vu des {}|.", 30))
+    train = "import lingstruct as ls; ls.Segmenter().fit(ls.read('gold.conllu')).save('fresh.lstr')"
+    subprocess.run([sys.executable, "-c", train], check=True)
+    text = "Se zop pa des zap vu des zip."
+    assert (
+        cut(ls.load("fresh.lstr"), text) == cut(ls.Segmenter().fit(gold), text) == "Se zop pa de les zap vu des zip ."
+    )
 
 
 def test_a_script_without_spaces():

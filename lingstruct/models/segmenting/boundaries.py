@@ -24,6 +24,7 @@ _IS_UNSPACED = regex.compile(rf"(?:{UNSPACED}\p{{M}}*+)+", regex.V1).fullmatch
 _N_LABELS = 3
 _LEAST_ERROR_RATE = 1 / 150  # where the rules err more seldom, no classifier finds the errors
 _FEWEST_ERRORS = 3
+_L1 = 0.1  # keeps a quarter of the features, as accurately, so that their table fits in the cache
 _LONGEST_SEQUENCE = 64
 _PLACES_AT_ONCE = 4096  # their keys fit in the cache
 
@@ -62,7 +63,7 @@ class Boundaries:
         keys[np.ix_(anecdotal, np.arange(keys.shape[1]) != scan.WORD_FEATURE)] = 0
         places["adjacent"][anecdotal | np.roll(anecdotal, 1)] = 0
         examples, labels = Examples(keys, places["label"], _sequences(places)), gold.cuts.labels(places["byte"])
-        classifier = PlaceClassifier.trained("segmenter", examples, labels, _N_LABELS, seed, n_threads)
+        classifier = PlaceClassifier.trained("segmenter", examples, labels, _N_LABELS, seed, n_threads, _L1)
         return cls(np.flatnonzero(doubtful).astype(np.uint16), sorted(words), classifier)
 
     def corrected(self, cuts: Cuts, lines: bool, n_threads: int | None) -> Cuts:
@@ -75,12 +76,18 @@ class Boundaries:
             part = places[first : first + _PLACES_AT_ONCE]
             return self.classifier.scores(_keys(cuts, part, lines, known), part["label"])
 
-        emissions = np.concatenate(list(map_shards(scores, range(0, len(places), _PLACES_AT_ONCE), n_threads)))
-        labels = self.classifier.best(emissions, _sequences(places))
+        if len(places) <= _PLACES_AT_ONCE:
+            emissions = scores(0)
+        else:
+            emissions = np.concatenate(list(map_shards(scores, range(0, len(places), _PLACES_AT_ONCE), n_threads)))
+        if np.count_nonzero(places["adjacent"]):
+            labels = self.classifier.best(emissions, _sequences(places))
+        else:
+            labels = emissions.argmax(axis=1)
         if lines:
             labels = np.minimum(labels, scan.TOKEN)
-        changed = np.flatnonzero(labels != places["label"])
-        return cuts.relabelled(places["byte"][changed], labels[changed])
+        [changed] = (labels != places["label"]).nonzero()
+        return cuts.relabelled(places["byte"][changed], labels[changed]) if len(changed) else cuts
 
     @cached_property
     def _doubtful(self) -> NDArray[np.uint8]:

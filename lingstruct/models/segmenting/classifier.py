@@ -1,7 +1,7 @@
 """A chain over places in a text, which starts from what the rules say and learns where they are wrong."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -53,7 +53,7 @@ class PlaceClassifier:
 
     @classmethod
     def trained(
-        cls, name: str, examples: Examples, labels: Ints, n_labels: int, seed: int, n_threads: int | None
+        cls, name: str, examples: Examples, labels: Ints, n_labels: int, seed: int, n_threads: int | None, l1: float = 0
     ) -> Self:
         index, offsets, lengths = FeatureIndex(), examples.offsets, np.diff(examples.offsets)
         parts = np.array_split(examples.keys, len(labels) // 4096 + 1)
@@ -69,6 +69,7 @@ class PlaceClassifier:
             name,
             epochs=max(_EPOCHS, -(-_FEWEST_STEPS // n_steps)),
             learning_rate=_RATE,
+            l1=l1,
             batch_size=max(len(lengths) // n_steps, 1),
             dropout=0.2,
             seed=seed,
@@ -83,9 +84,13 @@ class PlaceClassifier:
 
     def scores(self, keys: Ints, defaults: Ints) -> Floats:
         """(places, labels)"""
-        table = self.weights["emissions"]
-        matrix = SparseMatrix.of_templates(self.index.find(keys.ravel()), len(keys)).take_all(Dropout())
-        return matrix.dot(table, 1.0) + _prior(defaults, table.shape[1])
+        matrix = SparseMatrix.of_templates(self.index.find(keys.ravel()) + 1, len(keys))
+        return matrix.dot(self._table, 1.0) + _prior(defaults, self._table.shape[1])
+
+    @cached_property
+    def _table(self) -> Floats:
+        """The weights, after a row of zeros for unknown features."""
+        return np.pad(self.weights["emissions"], [(1, 0), (0, 0)])
 
     def best(self, scores: Floats, offsets: Ints) -> Ints:
         """The best label of each place, given its `scores` and its neighbours in its sequence."""
@@ -110,5 +115,9 @@ def as_keys(features: list[Ints]) -> Ints:
 
 
 def _prior(defaults: Ints, n_labels: int) -> Floats:
-    scores: Floats = (_PRIOR * np.eye(n_labels, dtype=np.float32)).take(defaults, axis=0)
-    return scores
+    return _priors(n_labels).take(defaults, axis=0)
+
+
+@cache
+def _priors(n_labels: int) -> Floats:
+    return np.eye(n_labels, dtype=np.float32) * np.float32(_PRIOR)

@@ -1,159 +1,204 @@
 """Multiword tokens as a treebank has them. A table proposes a token's words, and a classifier decides in context."""
 
-from collections import Counter, defaultdict
-from collections.abc import Container
-from dataclasses import dataclass
-from functools import partial
-from typing import Self
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import chain, compress, pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from lingstruct._ext import hashing, scan
 from lingstruct.arrays import Ints
-from lingstruct.corpus import Corpus
+from lingstruct.corpus import Column, Corpus
 from lingstruct.corpus.slices import Slices
+from lingstruct.corpus.tagsets import UPOS
 from lingstruct.features.index import FeatureIndex
-from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier, as_keys
+from lingstruct.models.segmenting.affixes import Words, prefixes_apart, table_of
+from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier
 from lingstruct.models.segmenting.gold import Gold
 from lingstruct.resources.contractions import Contractions, words_by
 from lingstruct.runtime.storage import Stored
+from lingstruct.text.characters import define_characters
 from lingstruct.text.normalize import normalize
 
 WHOLE, DIVIDED = 0, 1
+UNSEEN, NEVER, SELDOM, MOSTLY, ALWAYS = range(5)  # how often the treebank divides a token
 
-_SHORTEST_STEM = 2
-_MOST_CONTEXT = 3  # characters of the stem that an ending's rule may spell out
-_LEAST_SHARE = 0.03  # of the word types with an ending, those that its rule must fit
+_FOLDS = 5
+_LEAST_PREFIXED = 0.1  # of the distinct multiword tokens, for prefixes to get a step of their own
+_MOST_TRIES = 30  # for each new token that a rule divides rightly; one that needs more would only cost time
+_TAGS = {tag: number for number, tag in enumerate(sorted(UPOS), 2)}  # 0 is for an unseen word, and 1 for one without
+_EDGES = (2, 3, 4, 5, 6, 8)  # characters
 # Of a place's features, those that show the words and shapes on either side of the token that ends there.
-_CONTEXT = [1, 2, 8, 9, 11, 12, 13, 14, 22, 26, 27]
-_Words = tuple[str, ...]
+_CONTEXT = np.array([1, 2, 8, 9, 11, 12, 13, 14, 22, 26, 27])
+
+
+class _Tokens(NamedTuple):
+    """Of a treebank, normalized and in lower case.
+
+    Attributes:
+        tagged: the words of each token, each with the number of its tag.
+    """
+
+    places: Slices
+    forms: list[str]
+    words: list[Words]
+    tagged: list[tuple[tuple[str, int], ...]]
+
+
+def trained_divisions(gold: Gold, seed: int, n_threads: int | None) -> "list[Divisions]":
+    """The steps that divide tokens: one for prefixes, if the language has many, and one for all else."""
+    if not any(gold.words):
+        return []
+    places = Slices(gold.cuts.text, gold.cuts.starts, gold.cuts.ends)
+    corpus = Corpus.from_forms(places.column(), np.array([0, len(places)]))
+    forms = corpus.lowered.tolist()
+    words = [own and _usable(form, own, corpus) for form, own in zip(forms, gold.words, strict=True)]
+    tagged = [
+        tuple((word, _TAGS.get(tag, 1)) for word, tag in zip(own or [form], tags, strict=False))
+        for form, own, tags in zip(forms, words, gold.tags, strict=True)
+    ]
+    tokens, steps = _Tokens(places, forms, words, tagged), []
+    divided = {(form, own) for form, own in zip(forms, words, strict=True) if own}
+    apart = prefixes_apart(divided)
+    if len(apart) > _LEAST_PREFIXED * len(divided):
+        halves = [apart.get((form, own), ((), own)) for form, own in zip(forms, words, strict=True)]
+        steps.append(Divisions.trained(tokens._replace(words=[first for first, _ in halves]), True, seed, n_threads))
+        rests = [first[-1] if first else form for form, (first, _) in zip(forms, halves, strict=True)]
+        tokens = tokens._replace(forms=rests, words=[second for _, second in halves])
+    return [*steps, Divisions.trained(tokens, False, seed, n_threads)] if any(tokens.words) else steps
+
+
+def _usable(form: str, words: Words, corpus: Corpus) -> Words:
+    """No words, if a table cannot hold them."""
+    if len(words) < 2 or not all(it.split() == [it] and it != "_" and "*" not in it for it in (form, *words)):
+        return ()
+    return tuple(corpus.lower(normalize(word)) for word in words)
 
 
 @dataclass(frozen=True, eq=False)
 class Divisions:
-    """`stems` has the hashes of the words that were seen on their own, which makes them likely first words."""
+    """Divides tokens by their endings, or with `at_start` by their beginnings.
+
+    Attributes:
+        known: the hashes of the treebank's tokens and words.
+        facts: (known + 1, 2) how often each is divided, and its usual tag. The last row is for all others.
+    """
 
     table: Contractions
-    stems: FeatureIndex
+    at_start: bool
+    known: FeatureIndex
+    facts: Ints
     classifier: PlaceClassifier | None = None
 
     @classmethod
-    def trained(cls, gold: Gold, seed: int, n_threads: int | None) -> Self | None:
-        """None if the treebank has no multiword tokens."""
-        tokens = Slices(gold.cuts.text, gold.cuts.starts, gold.cuts.ends)
-        corpus = Corpus.from_forms(tokens.column(), np.array([0, len(tokens)]))
-        seen = defaultdict[str, Counter[_Words]](Counter)
-        for (token, words), count in Counter(zip(corpus.lowered.tolist(), gold.words, strict=True)).items():
-            if all(it.split() == [it] and it != "_" and "*" not in it for it in (token, *words)) and len(words) != 1:
-                seen[token][tuple(corpus.lower(normalize(word)) for word in words)] += count
-        if not (table := _table(seen)):
-            return None
-        has_endings = any("*" in token for token in table.entries)
-        stems = [token for token, counts in seen.items() if counts[()] and has_endings]
-        untrained = cls(table, FeatureIndex(np.unique(hashing.hash_strings(stems))))
-        chosen, entries = table.proposals(corpus)
-        labels = np.array([DIVIDED if gold.words[token] else WHOLE for token in chosen.tolist()])
-        examples = untrained._examples(corpus, tokens, chosen, entries, lines=False)
-        if (labels == examples.defaults).all():
-            return untrained
-        return cls(
-            table, untrained.stems, PlaceClassifier.trained("multiword tokens", examples, labels, 2, seed, n_threads)
-        )
+    def trained(cls, tokens: _Tokens, at_start: bool, seed: int, n_threads: int | None) -> Self:
+        """Each fifth of the text is read by the others' table, so the classifier learns how far to trust one."""
+        pairs, forms = list(zip(tokens.forms, tokens.words, strict=True)), Column.of(tokens.forms)
+        seen, tagged = Counter(pairs), Counter(chain.from_iterable(tokens.tagged))
+        folds, labels, entries = [], [], []
+        for first, last in pairwise(np.linspace(0, len(pairs), _FOLDS + 1, dtype=int).tolist()):
+            own = Counter(chain.from_iterable(tokens.tagged[first:last]))
+            rest = cls._untrained(seen - Counter(pairs[first:last]), tagged - own, at_start)
+            fold = Corpus.from_forms(forms.take(slice(first, last)), np.array([0, last - first]))
+            chosen, numbers = rest.table.proposals(fold)
+            if len(chosen):
+                proposed = fold.forms.take(chosen).compact()
+                folds.append(rest._examples(proposed, tokens.places, first + chosen, numbers, lines=False))
+                labels += [DIVIDED if tokens.words[first + token] else WHOLE for token in chosen.tolist()]
+                entries += [rest.table.listed[number][0] for number in numbers.tolist()]
+        whole = cls._untrained(seen, tagged, at_start)
+        tried, right = Counter(entries), Counter(compress(entries, labels))
+        useful = {it: words for it, words in whole.table.listed if tried[it] < _MOST_TRIES * (right[it] + 1)}
+        whole = replace(whole, table=Contractions(useful))
+        defaults = [label for fold in folds for label in fold.defaults.tolist()]
+        if labels == defaults:
+            return whole
+        examples = Examples(np.concatenate([it.keys for it in folds]), np.array(defaults), np.arange(len(labels) + 1))
+        classifier = PlaceClassifier.trained("multiword tokens", examples, np.array(labels), 2, seed, n_threads)
+        return replace(whole, classifier=classifier)
+
+    @classmethod
+    def _untrained(cls, seen: Counter[tuple[str, Words]], tagged: Counter[tuple[str, int]], at_start: bool) -> Self:
+        whole, divided = Counter[str](), Counter[str]()
+        for (token, words), count in seen.items():
+            (divided if words else whole)[token] += count
+        tags = {word: tag for (word, tag), _ in reversed(tagged.most_common())}
+        known = list({*whole, *divided, *tags})
+        facts = np.array([*((_how_often(divided[it], whole[it]), tags.get(it, 0)) for it in known), (UNSEEN, 0)])
+        keys, order = np.unique(hashing.hash_strings(known), return_index=True)
+        return cls(table_of(seen, at_start), at_start, FeatureIndex(keys), facts[np.append(order, -1)].astype(np.uint8))
 
     def split(self, corpus: Corpus, overruled: Contractions | None) -> Corpus:
         """Raw text with its multiword tokens divided, but for those that the table `overruled` has an entry for."""
-        if corpus.source is None:
-            return corpus
         chosen, entries = self.table.proposals(corpus)
         if overruled:
             kept = overruled.matches(corpus)[corpus.normalized.ids[chosen]] < 0
             chosen, entries = chosen[kept], entries[kept]
-        if not len(chosen):
+        if not len(chosen) or corpus.source is None:
             return corpus
         tokens, lines = corpus.source.joined(corpus.lengths), corpus.source.format == "lines"
-        keys, labels, _ = self._examples(corpus, tokens, chosen, entries, lines)
+        forms = corpus.normalized.take(chosen).compact().map(corpus.lower)
+        keys, labels, _ = self._examples(forms, tokens, chosen, entries, lines)
         if self.classifier is not None:
             labels = self.classifier.scores(keys, labels).argmax(axis=1)
         return self.table.divided(corpus, chosen[labels == DIVIDED], entries[labels == DIVIDED])
 
-    def _examples(self, corpus: Corpus, tokens: Slices, chosen: Ints, entries: Ints, lines: bool) -> Examples:
-        """The features of the place where each chosen token ends, and those of its spelling."""
+    def _examples(self, forms: Column[str], tokens: Slices, chosen: Ints, entries: Ints, lines: bool) -> Examples:
+        """The features of the place where each chosen token ends, and those of its form."""
+        define_characters(tokens.text)
         places = np.zeros(len(chosen), scan.PLACE)
         places["byte"], places["token"] = tokens.ends[chosen], chosen
-        context = scan.place_features(tokens.text, tokens.starts, tokens.ends, places, lines)[:, _CONTEXT]
-        types, listed = corpus.normalized.take(chosen).compact(), list(self.table.entries.items())
-        numbers = np.zeros(len(types.values), np.int64)
-        numbers[types.ids] = entries
-        words, rules = corpus.spelling.lower_all(types.values), [listed[number] for number in numbers.tolist()]
-        firsts = [
-            word[: len(word) + 1 - len(entry)] + parts[0][1:] if entry[0] == "*" else parts[0]
-            for word, (entry, parts) in zip(words, rules, strict=True)
+        context = scan.place_features(tokens.text, tokens.starts, tokens.ends, places, lines).take(_CONTEXT, axis=1)
+        numbers = np.zeros(len(forms.values), np.int64)
+        numbers[forms.ids] = entries
+        values, rules = list(forms.values), [self.table.listed[number] for number in numbers.tolist()]
+        parts = [words_by(entry, words, form) for form, (entry, words) in zip(values, rules, strict=True)]
+        hosts = [words[-1 if self.at_start else 0] for words in parts]
+        often, tags = self.facts[self.known.find_names(values), 0], self.facts[self.known.find_names(hosts), 1]
+        names = map(self._features, values, (it for it, _ in rules), parts, often.tolist(), tags.tolist())
+        own = hashing.hash_strings(list(chain.from_iterable(names))).reshape(len(values), -1)
+        defaults = np.where(often >= MOSTLY, DIVIDED, WHOLE)[forms.ids]
+        return Examples(np.hstack([context, own[forms.ids]]), defaults, np.arange(len(chosen) + 1))
+
+    def _features(self, form: str, entry: str, words: list[str], often: int, tag: int) -> list[str]:
+        """`tag` is that of the host, on which the other words lean."""
+        host, clitic = (words[-1], words[0]) if self.at_start else (words[0], words[-1])
+        edges = [form[:size] if self.at_start else form[-size:] for size in _EDGES]
+        evidence = f"{often} {tag > 0}"
+        return [
+            f"form {form}",
+            f"entry {entry}",
+            f"entry {entry} {evidence}",
+            f"entry {entry} {tag}",
+            f"clitic {clitic} {often}",
+            f"clitic {clitic} tag {tag}",
+            f"often {often}",
+            f"often {often} {tag}",
+            f"evidence {evidence}",
+            f"size {min(len(host), 10)} {evidence}",
+            f"edge {edges[0]} {evidence}",
+            *(f"edge {size} {edge}" for size, edge in zip(_EDGES, edges, strict=True)),
         ]
-        by_ending = np.array([entry[0] == "*" for entry, _ in listed])[numbers]
-        evidence = (1 + by_ending + 2 * (self.stems.find_names(firsts) >= 0)).astype(np.uint64)
-        sizes = np.minimum(np.fromiter(map(len, firsts), np.uint64, len(firsts)), 10)
-        entry, endings = (
-            hashing.hash_strings([it for it, _ in listed])[numbers],
-            partial(hashing.hash_strings, words, 0),
-        )
-        own = [entry, endings(0), evidence, entry + evidence, endings(2) + evidence, sizes << 3 | evidence]
-        own += [endings(size) for size in (2, 3, 4, 5, 6, 8)]
-        defaults = np.where(by_ending, WHOLE, DIVIDED)[types.ids]
-        return Examples(np.hstack([context, as_keys(own)[types.ids]]), defaults, np.arange(len(chosen) + 1))
 
     def stored(self) -> Stored:
         stored = self.classifier.stored() if self.classifier else Stored("classifier", {})
-        stored.facts["table"], stored.arrays["stems"] = self.table.entries, self.stems.keys
+        stored.facts |= {"table": self.table.entries, "at_start": self.at_start}
+        stored.arrays["known"], stored.arrays["facts"] = self.known.keys, self.facts
         return stored
 
     @classmethod
     def restored(cls, stored: Stored) -> Self:
+        known, facts = FeatureIndex(stored.arrays["known"]), stored.arrays["facts"]
+        if facts.shape != (len(known) + 1, 2):
+            raise ValueError("its words do not fit what it says of them")
         classifier = PlaceClassifier.restored(stored, 2) if stored.weights else None
-        return cls(Contractions(stored.facts["table"]), FeatureIndex(stored.arrays["stems"]), classifier)
+        return cls(Contractions(stored.facts["table"]), bool(stored.facts["at_start"]), known, facts, classifier)
 
 
-def _table(seen: dict[str, Counter[_Words]]) -> Contractions:
-    """Rules for endings, and entries for the tokens that are frequent or that no rule explains."""
-    usual = {token: max(filter(None, counts), key=counts.__getitem__, default=()) for token, counts in seen.items()}
-    rules = Contractions(_ending_rules(usual))
-    matches = rules.matches(Corpus.from_sentences([list(usual)])).tolist()
-    keys = list(rules.entries)
-    by_rule = {
-        it: tuple(words_by(keys[rule], rules.entries[keys[rule]], it)) if rule >= 0 else ()
-        for it, rule in zip(usual, matches, strict=True)
-    }
-    whole = {
-        token: words
-        for token, words in usual.items()
-        if words
-        and 10 * seen[token][words] > seen[token].total()
-        and (seen[token][words] > 2 or by_rule[token] != words)
-    }
-    return Contractions(dict(sorted((rules.entries | whole).items())))
-
-
-def _ending_rules(usual: dict[str, _Words]) -> dict[str, _Words]:
-    """Such as `*lo` for `* lo`. A longer ending has a rule only where a shorter one would give other words."""
-    votes = defaultdict[str, Counter[_Words]](Counter)
-    for token, words in usual.items():
-        if words and token[0].isalpha():
-            stem = max(size for size in range(len(token)) if words[0].startswith(token[:size]))
-            for size in range(max(stem - _MOST_CONTEXT, _SHORTEST_STEM), stem + 1):
-                votes[token[size:]]["*" + words[0][size:], *words[1:]] += 1
-    n_types = Counter(ending for token in usual for ending in _endings(token, votes))
-    rules: dict[str, _Words] = {}
-    for ending in sorted(votes, key=lambda ending: (len(ending), ending)):
-        [(words, count)] = votes[ending].most_common(1)
-        if count < _LEAST_SHARE * n_types[ending] or (count < 2 and len(ending) < 4):
-            continue
-        shorter = next((size for size in range(1, len(ending)) if f"*{ending[size:]}" in rules), None)
-        if shorter is not None:
-            first, *rest = rules[f"*{ending[shorter:]}"]
-            if (f"*{ending[:shorter]}{first[1:]}", *rest) == words or count < 2:
-                continue
-        rules[f"*{ending}"] = words
-    return rules
-
-
-def _endings(token: str, wanted: Container[str]) -> list[str]:
-    return [token[size:] for size in range(max(_SHORTEST_STEM, len(token) - 32), len(token)) if token[size:] in wanted]
+def _how_often(divided: int, whole: int) -> int:
+    if not divided:
+        return NEVER if whole else UNSEEN
+    if not whole:
+        return ALWAYS
+    return MOSTLY if divided > whole else SELDOM

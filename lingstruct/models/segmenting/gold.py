@@ -34,10 +34,16 @@ def _blocks(treebank: Corpus) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Gold:
-    """`words` has the words of each token of `cuts`, or none for one that is a word itself."""
+    """A treebank's tokens.
+
+    Attributes:
+        words: of each token of `cuts`, or none for one that is a word itself.
+        tags: the UPOS of each token's words.
+    """
 
     cuts: Cuts
     words: list[tuple[str, ...]]
+    tags: list[tuple[str, ...]]
 
     @classmethod
     def of(cls, treebank: Corpus) -> Self:
@@ -45,7 +51,8 @@ class Gold:
         blocks = _blocks(treebank)
         forms, offsets = treebank.forms.tolist(), treebank.offsets.tolist()
         multiword = {first: (end, form) for first, end, form in multiword_tokens(treebank)}
-        text, spans, marks, words = bytearray(), [], [], []
+        upos = treebank.upos.strings().tolist() if treebank.has("upos") else ["_"] * len(forms)
+        text, spans, marks, words, tags = bytearray(), [], [], [], []
         for block, first, last in zip(blocks, offsets, offsets[1:], strict=False):
             tokens, word, glued = [], first, {first + int(number) for number in _GLUED.findall(block)}
             while word < last:
@@ -53,6 +60,7 @@ class Gold:
                 if form := form.strip(_PADDING):
                     tokens.append((form, "" if end in glued else " "))
                     words.append(tuple(forms[word:end]) if word in multiword else ())
+                    tags.append(tuple(upos[word:end]))
                 word = end
             if tokens and not _ENDS_IN_PUNCTUATION(tokens[-1][0]):  # then nothing but a space could end the sentence
                 tokens[-1] = tokens[-1][0], " "
@@ -63,7 +71,7 @@ class Gold:
                 spans.append((len(text), len(text) + len(form.encode())))
                 text += (form + gap).encode()
         starts, ends = np.array(spans, np.int64).reshape(-1, 2).T.copy()
-        return cls(Cuts(bytes(text), starts, ends, np.array(marks, np.uint16)), words)
+        return cls(Cuts(bytes(text), starts, ends, np.array(marks, np.uint16)), words, tags)
 
 
 def _as_in_text(tokens: list[tuple[str, str]], comment: re.Match[str] | None) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ from lingstruct.models.model import Model, origins
 from lingstruct.models.segmenting.abbreviations import find_abbreviations
 from lingstruct.models.segmenting.boundaries import Boundaries, divided_words
 from lingstruct.models.segmenting.clitics import find_clitics
-from lingstruct.models.segmenting.divisions import Divisions
+from lingstruct.models.segmenting.divisions import Divisions, trained_divisions
 from lingstruct.models.segmenting.fusions import find_conjunction, find_contractions
 from lingstruct.models.segmenting.gold import NO_SPACING, Gold, shows_spacing
 from lingstruct.models.segmenting.sample import Sample
@@ -63,7 +63,7 @@ class Segmenter(Model):
         self.rules_: dict[str, Any] = {}
         self.contractions_ = Contractions({})
         self.boundaries_: Boundaries | None = None
-        self.divisions_: Divisions | None = None
+        self.divisions_: list[Divisions] = []
         self._trained_rules: Rules | None = None  # those that the classifier corrects
         self._without_icu = False
         self._cache: dict[str, tuple[Any, Any]] = {}
@@ -106,7 +106,7 @@ class Segmenter(Model):
         if treebank.source is None or treebank.source.format != "conllu":
             return self
         gold = Gold.of(treebank)
-        self.divisions_ = Divisions.trained(gold, self.seed, self.n_threads)
+        self.divisions_ = trained_divisions(gold, self.seed, self.n_threads)
         self.contractions_ = _in_agreement(self.contractions_, gold)
         self.record(origins(treebank), add=True)
         if not shows_spacing(treebank):
@@ -130,7 +130,7 @@ class Segmenter(Model):
         table = self._table().entries
         found["contractions"] = {it: " ".join(table[it]) for it in self.contractions_.entries if len(table[it]) > 1}
         found["doubtful_places"] = len(self.boundaries_.signatures) if self.boundaries_ else 0
-        found["multiword_tokens"] = len(self.divisions_.table) if self.divisions_ else 0
+        found["multiword_tokens"] = sum(len(it.table) for it in self.divisions_)
         return {name: value for name, value in found.items() if value}
 
     def segment(self, text: str, *, lines: bool = False, tokenized: bool = False) -> Corpus:
@@ -175,8 +175,8 @@ class Segmenter(Model):
         """Raw text with each multiword token divided into its words, which share its place in the text."""
         if corpus.source is None or corpus.source.format not in RAW_FORMATS:
             return corpus
-        if self.divisions_ is not None:
-            corpus = self.divisions_.split(corpus, self.contractions)
+        for divisions in self.divisions_:
+            corpus = divisions.split(corpus, self.contractions)
         table = self._table()
         return table.split(corpus) if table else corpus
 
@@ -219,8 +219,9 @@ class Segmenter(Model):
             "learnt_without_icu": self._without_icu,
             "seed": self.seed,
         }
-        parts = {"boundaries": self.boundaries_, "divisions": self.divisions_}
-        stored.parts = {name: part.stored() for name, part in parts.items() if part is not None}
+        stored.parts = {"prefixes" if it.at_start else "divisions": it.stored() for it in self.divisions_}
+        if self.boundaries_ is not None:
+            stored.parts["boundaries"] = self.boundaries_.stored()
 
     def _restore(self, stored: Stored) -> None:
         facts = stored.facts
@@ -232,8 +233,8 @@ class Segmenter(Model):
             self._trained_rules = Rules().changed(facts["trained_rules"])
         if "boundaries" in stored.parts:
             self.boundaries_ = Boundaries.restored(stored.parts["boundaries"])
-        if "divisions" in stored.parts:
-            self.divisions_ = Divisions.restored(stored.parts["divisions"])
+        parts = [stored.parts[name] for name in ("prefixes", "divisions") if name in stored.parts]
+        self.divisions_ = list(map(Divisions.restored, parts))
         self._rules()
 
 
