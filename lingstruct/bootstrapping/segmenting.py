@@ -22,16 +22,20 @@ def cut_into_words(given: Inputs) -> Inputs:
     """The inputs with a segmenter that has learnt from them, and with their text as it cuts it."""
     with progress.task("Learning to cut the text"):
         segmenter = copy(given.segmenter).set_params(n_threads=given.n_threads)
-        segmenter.learn([*(it.bitext.target for it in given.parallels), *given.texts])
-        given = replace(given, parallels=list(map(_with_source_cut, given.parallels)))
-        raw = [it for it in given.parallels if it.links is None and _is_raw(it.bitext.target)]
-        if raw:
-            _learn_contractions(segmenter, max(raw, key=lambda it: len(it.bitext)), given.n_threads)
+        parallels = list(map(_with_source_cut, given.parallels))
+        teach(segmenter, parallels, given.texts)
         if treebanks := [it for it in given.treebanks if it.source and it.source.format == "conllu"]:
             segmenter.fit(Corpus.concatenate(treebanks))
-        parallels = [_resegmented(parallel, segmenter) for parallel in given.parallels]
+        parallels = [_resegmented(parallel, segmenter) for parallel in parallels]
         texts = [_words_only(segmenter.annotate(text)) for text in given.texts]
     return replace(given, segmenter=segmenter, parallels=parallels, texts=texts)
+
+
+def teach(segmenter: Segmenter, parallels: list[Parallel], texts: list[Corpus]) -> None:
+    """What it can learn without annotation: rules from all the text, and contractions from the largest raw bitext."""
+    segmenter.learn([*(it.bitext.target for it in parallels), *texts])
+    if raw := [it for it in parallels if it.links is None and _is_raw(it.bitext.target)]:
+        _learn_contractions(segmenter, max(raw, key=lambda it: len(it.bitext)))
 
 
 def _with_source_cut(parallel: Parallel) -> Parallel:
@@ -45,7 +49,7 @@ def _with_source_cut(parallel: Parallel) -> Parallel:
     return replace(parallel, bitext=Bitext(segmenter.resegment(source), parallel.bitext.target))
 
 
-def _learn_contractions(segmenter: Segmenter, parallel: Parallel, n_threads: int | None) -> None:
+def _learn_contractions(segmenter: Segmenter, parallel: Parallel) -> None:
     usable = np.flatnonzero(Aligner.alignable(parallel.bitext))
     if "upos" not in parallel.source.writes or not len(usable):
         return
@@ -53,7 +57,7 @@ def _learn_contractions(segmenter: Segmenter, parallel: Parallel, n_threads: int
     tagger, words = parallel.source.stage_for("upos", _words_only(sample.source))
     source = with_upos(tagger.annotate(words), "the source model's output")
     bitext = Bitext(source, segmenter.resegment(sample.target))
-    segmenter.learn_contractions(bitext, Aligner(n_threads=n_threads).fit_align(bitext))
+    segmenter.learn_contractions(bitext, Aligner(n_threads=segmenter.n_threads).fit_align(bitext))
 
 
 def _resegmented(parallel: Parallel, segmenter: Segmenter) -> Parallel:

@@ -124,6 +124,13 @@ def test_contractions_are_learnt_from_links():
     assert cut(segmenter, "Del zop DEL zap de la") == "De el zop DE EL zap de la"
 
 
+def test_a_rare_contraction_is_learnt_from_its_like():
+    patterns = ["the {0} of the {1} | o:0 {0}:1 do:2 {1}:4", "the {0} of the {1} | as:0 {0}:1 das:2 {1}:4"]
+    patterns += ["{0} in the {1} of {2} in {3} | {0}:0 no:1 {1}:3 de:4 {2}:5 em:6 {3}:7"]
+    without_article = "{0} in {1} | {0}:0 nas:1 {1}:2"
+    assert aligned([*patterns, without_article]).describe()["contractions"]["nas"] == "em as"
+
+
 def test_a_language_without_articles_has_no_contractions():
     assert not aligned(["the {0} of the {1} in the {2} | {0}:1 od:2 {1}:4 v:5 {2}:7"]).describe()
 

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from lingstruct.arrays import Bools, Ints
-from lingstruct.corpus import Bitext, Links
+from lingstruct.corpus import Bitext, Corpus, Links
 from lingstruct.models.segmenting.sample import LEAST_SENTENCES, in_how_many
 
 _LEAST_COUNT = 10
@@ -65,10 +65,11 @@ def find_contractions(bitext: Bitext, links: Links) -> dict[str, list[str]]:
         return {}
 
     fused = _fused(aligned, np.flatnonzero(is_adposition[:-1] & is_article[1:]))
-    is_candidate = (to_adposition + to_article > 0.5 * n_links) & (counts >= _LEAST_COUNT)
+    is_possible = (to_adposition + to_article > 0.3 * n_links) & (_spread(bitext.target) >= LEAST_SENTENCES)
+    is_possible &= aligned.before(articles) < _MOST_BEFORE_ARTICLE * counts
+    is_possible[articles] = False
+    is_candidate = is_possible & (to_adposition + to_article > 0.5 * n_links) & (counts >= _LEAST_COUNT)
     is_candidate &= (fused >= _PERHAPS_FUSED * n_links) & (fused >= LEAST_SENTENCES)
-    is_candidate &= aligned.before(articles) < _MOST_BEFORE_ARTICLE * counts
-    is_candidate[articles] = False
     is_preposition = (to_adposition >= np.maximum(0.1 * n_links, _LEAST_COUNT)) & (fused < 0.1 * n_links)
     grammar = _Grammar(aligned, np.flatnonzero(is_preposition).tolist(), articles, _meanings(aligned, is_adposition))
 
@@ -78,7 +79,14 @@ def find_contractions(bitext: Bitext, links: Links) -> dict[str, list[str]]:
     for token in sorted(tokens, key=lambda token: (grammar.article_in(token) is None, -counts[token], token)):
         if words := grammar.words_of(token, fused[token] >= _PLAINLY_FUSED * n_links[token], found.values()):
             found[token] = words
+    found |= grammar.by_analogy(np.flatnonzero(is_possible).tolist(), found)
     return {aligned.spellings[token]: [aligned.spellings[word] for word in words] for token, words in found.items()}
+
+
+def _spread(text: Corpus) -> Ints:
+    """(types,) the number of different sentences that each is in."""
+    spread = in_how_many(set(map(tuple, text.split(text.lowered.ids.tolist()))))
+    return np.array([spread[word] for word in range(len(text.lowered.values))], np.int64)
 
 
 def _fused(aligned: _Aligned, pairs: Ints) -> Ints:
@@ -128,6 +136,7 @@ class _Grammar:
         """The preposition and the article that a token replaces, so that they are seldom found side by side."""
         spelling, counts, article = self.spelling(token), self.aligned.counts, self.article_in(token)
         prepositions = [it for it in self.prepositions if it != token and 3 * counts[it] > counts[token]]
+        prepositions = [it for it in prepositions if len(self.spelling(it)) <= len(spelling)]
         starts = {it: _shared_start(spelling, self.spelling(it)) for it in prepositions}
         fits = {it: _cosine(self.meanings[token], self.meanings[it]) + 0.3 * min(starts[it], 2) for it in starts}
         if not fits or max(fits.values()) < 0.7:
@@ -150,6 +159,27 @@ class _Grammar:
             if article is None and is_free and spelling.isalpha() and 10 * side_by_side < counts[token]:
                 return preposition, second
         return None
+
+    def by_analogy(self, tokens: list[int], found: dict[int, tuple[int, int]]) -> dict[int, tuple[int, int]]:
+        """The tokens that begin as one contraction does and end as another: `zur` and `vom` vouch for `zum`.
+
+        Of contractions that begin or end alike, the first says what that part stands for.
+        """
+        starts, endings = dict[str, int](), dict[str, int]()
+        for token, (preposition, article) in found.items():
+            spelling = self.spelling(token)
+            if size := _shared_start(spelling[::-1], self.spelling(article)[::-1]):
+                starts.setdefault(spelling[:-size], preposition)
+                endings.setdefault(spelling[-size:], article)
+        like = {
+            start + ending: (starts[start], endings[ending]) for ending in sorted(endings, key=len) for start in starts
+        }
+        fitting = {token: like[self.spelling(token)] for token in tokens if self.spelling(token) in like}
+        return {
+            token: (preposition, article)
+            for token, (preposition, article) in fitting.items()
+            if token != preposition and self.aligned.before([article])[preposition] < self.aligned.counts[token]
+        }
 
 
 def find_conjunction(bitext: Bitext, links: Links) -> dict[str, list[str]]:
@@ -177,8 +207,7 @@ def find_conjunction(bitext: Bitext, links: Links) -> dict[str, list[str]]:
     by_chance = max((count for other, count in votes.items() if other[0] != prefix[0]), default=0)
     if votes[prefix] < max(0.1 * is_and.sum(), 5 * by_chance) or 2 * has_host < total:
         return {}
-    lowered = bitext.target.split(bitext.target.lowered.tolist())
-    spread = in_how_many(set(map(tuple, lowered)))
+    spread = dict(zip(aligned.spellings, _spread(bitext.target).tolist(), strict=True))
     whole = [
         it for it in bearers if spread[it] >= LEAST_SENTENCES and counts[it] > 5 * counts.get(it[len(prefix) :], 0)
     ]
