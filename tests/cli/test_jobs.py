@@ -20,6 +20,7 @@ COMMANDS = {
     "asgd": ["train", "parser", "train.conllu", "--optimizer", "asgd", "--algorithm", "arc-eager", "--epochs", 4],
     "lbfgs": ["train", "tagger", "train.conllu", "--optimizer", "lbfgs", "--epochs", 8],
     "stream": ["train", "parser", "train.conllu", "--stream"],
+    "pipeline": ["train", "pipeline", "train.conllu"],
     "cluster": ["cluster", EXAMPLES / "en.txt", "--classes", 8],
     "align": ["align", *BITEXT[1:]],
     "bootstrap": ["bootstrap", *BITEXT],
