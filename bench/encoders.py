@@ -17,7 +17,6 @@ from sources import refuse_seen
 import lingstruct as ls
 from lingstruct.corpus import Labels
 from lingstruct.encoder.encoder import DEFAULT_ENCODER
-from lingstruct.encoder.heads import head
 from lingstruct.evaluate import score
 
 TEN = ["ar", "bg", "ca", "el", "eu", "hu", "it", "sv", "ta", "tr"]
@@ -148,24 +147,18 @@ def french_source():
 
 
 def supervised():
-    """The tagger and the parser of `train pipeline --warm-start multilingual`, and of `--encoder`."""
+    """The tagger and the parser of `train pipeline --warm-start multilingual`."""
 
-    def trained(corpus, warm):
-        if warm:
-            model = ls.load("multilingual").set_params(tagger__warm_start=True, parser__warm_start=True)
-            return model.set_params(morphology=None, entities=None).fit(corpus)
-        return ls.Pipeline(encoder=ls.Encoder(), tagger=head(ls.Tagger), parser=head(ls.GraphParser)).fit(corpus)
+    def trained(corpus):
+        model = ls.load("multilingual").set_params(tagger__warm_start=True, parser__warm_start=True)
+        return model.set_params(morphology=None, entities=None).fit(corpus)
 
     def measure(language):
         whole, gold = treebank(language), sampled(treebank(language, SPLIT))
         few = whole.select(np.sort(np.random.default_rng(0).permutation(len(whole))[:200]))
-        return [it for corpus, warm in settings(few, whole) for it in scores_of(trained(corpus, warm), gold)]
+        return [it for corpus in (few, whole) for it in scores_of(trained(corpus), gold)]
 
-    def settings(few, whole):
-        return (few, True), (whole, True), (whole, False)
-
-    names = ["200 sentences, warm", "All, warm", "All, from zero"]
-    table([f"{name}: {metric.upper()}" for name in names for metric in TREES], ["hu", "tr"], measure)
+    table([f"{name}: {metric.upper()}" for name in ("200 sentences", "All") for metric in TREES], ["hu", "tr"], measure)
 
 
 def words_a_second(function, corpus):
