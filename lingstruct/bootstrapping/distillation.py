@@ -1,5 +1,6 @@
 """Trains the students of `bootstrap` anew, towards its teachers and the projection together."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +36,10 @@ from lingstruct.runtime import progress
 from lingstruct.transfer.adaptation import sample
 
 _MOST_WORDS = 300_000  # an encoder takes minutes for these, and a student gains little from more
+_AFFIX_TEMPLATES = (
+    *("category", "prefix5", "shape suffix2", "prefix2 suffix1"),
+    *("suffix1[-1] suffix1", "suffix1 suffix1[1]", "suffix2[-1] suffix2", "suffix2 suffix2[1]"),
+)
 _CASE_TEMPLATES = ("case capital", "case[1] capital[1] capital", "case[-1] capital[-1] capital")
 
 
@@ -86,7 +91,7 @@ class _Students:
             text, annotated = encoder.annotate(text), encoder.annotate(annotated)
         if "upos" in self.weighted:
             tagger = self._tagger(text).fit(text, label_target("upos", self.weighted["upos"]))
-            self.pipeline.tagger = _corrected(tagger, annotated, "upos")
+            self.pipeline.tagger = _corrected(tagger, annotated, "upos").set_params(dictionary=self.given.word_tags)
         if (tagger := self.pipeline.tagger) is not None:
             text, annotated = tagger.annotate(text), tagger.annotate(annotated, keep={"upos"})
         # Features and lemmas come from the teacher of tags, if it outweighs the projection.
@@ -97,39 +102,43 @@ class _Students:
             if "lemmas" in best.model.writes:
                 self.pipeline.lemmatizer = _lemmatizer(best.text, annotated)
         if "heads" in self.weighted:
-            parser = self._parser(text)
-            arcs, relations = tree_targets(self.weighted["heads"], parser.projective, self.given.n_threads)
-            parser.fit(text.replace(heads=None, deprels=None), arcs, deprels=relations)
-            self.pipeline.parser = _corrected(parser, annotated, "heads")
-        if "entities" in self.weighted and any(
-            it.text.entities.names() != ["O"] for _, it in self.weighted["entities"]
-        ):
+            self.pipeline.parser = self._trained_parser(text, annotated)
+        if any(it.text.entities.names() != ["O"] for _, it in self.weighted.get("entities", [])):
             recognizer = self._recognizer(text).fit(text, label_target("entities", self.weighted["entities"]))
             self.pipeline.entities = _corrected(recognizer, annotated, "entities")
 
     def _tagger(self, text: Corpus) -> Tagger:
-        earlier, dictionary = self.pipeline.tagger, self.given.word_tags
         if self.given.encoder is not None:
-            return self._head(Tagger, "upos", text).set_params(dictionary=dictionary)
-        templates = [*Tagger.TEMPLATES, "category", *(Tagger.CLUSTER_TEMPLATES if self.vocabulary.clusters else ())]
-        if isinstance(earlier, Tagger):
-            templates = list(dict.fromkeys([*templates, *earlier.templates_]))
-        lexicons = getattr(earlier, "lexicons", None)
-        return Tagger(templates=templates, lexicons=lexicons, dictionary=dictionary, **self._linear(text, 4, 0.1, 0.3))
+            return self._head(Tagger, "upos", text)
+        features = self._features(Tagger, _AFFIX_TEMPLATES, {}, self.pipeline.tagger)
+        return Tagger(**features, **self._linear(text, 4, 0.1, 0.3))
 
-    def _parser(self, text: Corpus) -> GraphParser:
+    def _trained_parser(self, text: Corpus, annotated: Corpus) -> GraphParser:
         if self.given.encoder is not None:
-            return self._head(GraphParser, "heads", text)
-        return GraphParser(min_risk=True, **self._linear(text, 3, 0.06, 0.1))
+            parser = self._head(GraphParser, "heads", text)
+        else:
+            # An inflection table will replace this model of features by one that the parser has not met.
+            morphology = None if getattr(self.given.dictionary, "inflections", None) else self.pipeline.morphology
+            parser = GraphParser(min_risk=True, morphology=morphology is not None, **self._linear(text, 3, 0.06, 0.1))
+            if morphology is not None:
+                text, annotated = morphology.annotate(text), morphology.annotate(annotated)
+        arcs, relations = tree_targets(self.weighted["heads"], parser.projective, self.given.n_threads)
+        corrected: GraphParser = _corrected(parser.fit(text, arcs, deprels=relations), annotated, "heads")
+        return corrected
 
     def _recognizer(self, text: Corpus) -> EntityRecognizer:
         if self.given.encoder is not None:
             return self._head(EntityRecognizer, "entities", text)
-        templates = [*EntityRecognizer.TEMPLATES, *_CASE_TEMPLATES]
-        if self.vocabulary.clusters:
-            templates += EntityRecognizer.CLUSTER_TEMPLATES
-        lexicons = {"case": self.vocabulary.cases}
-        return EntityRecognizer(templates=templates, lexicons=lexicons, **self._linear(text, 4, 0.1, 0.4))
+        cases = {"case": self.vocabulary.cases}
+        features = self._features(EntityRecognizer, _CASE_TEMPLATES, cases, self.pipeline.entities)
+        return EntityRecognizer(**features, **self._linear(text, 4, 0.1, 0.4))
+
+    def _features(self, kind: Any, more: Sequence[str], lexicons: dict[str, Any], earlier: Any) -> dict[str, Any]:
+        """The settings of a linear student that also reads whatever the model that it replaces did."""
+        templates = [*kind.TEMPLATES, *more, *(kind.CLUSTER_TEMPLATES if self.vocabulary.clusters else ())]
+        if isinstance(earlier, kind):
+            templates, lexicons = templates + list(earlier.templates_), lexicons | dict(earlier.lexicons or {})
+        return {"templates": list(dict.fromkeys(templates)), "lexicons": lexicons or None}
 
     def _morphology(self, best: Opinions) -> Model:
         if (shared := self._shared_stage(best, "feats")) is not None and set(shared.writes) == {"feats"}:

@@ -51,6 +51,7 @@ def test_text_and_a_teacher_are_enough(teacher):
     assert "Weight of the teacher related.lstr: tags 1.00, trees 1.00" in said
     student = ls.load("student.lstr")
     assert min(scores_of(student)) > 97
+    assert "feats" in student.parser.reads
     noun = student("eht god sees.").words[1]
     assert (noun.lemma, "Sing" in str(noun.feats)) == ("goda", True)
 
