@@ -94,7 +94,10 @@ def test_only_the_student_that_keeps_its_teacher_needs_it_and_takes_no_other(fol
     fitted = ls.SentimentModel(teacher=SentenceClassifier(folder), student="encoder").fit(ls.read_reviews("a.jsonl"))
     few = TEST.select(np.arange(3))
     np.testing.assert_allclose(ls.load("encoder").annotate(few).probabilities, fitted.annotate(few).probabilities, 1e-4)
-    shutil.rmtree(folder)
+    expected = run("annotate", "encoder", "a.jsonl").stdout
+    shutil.move(folder, "moved")
+    assert run("annotate", "encoder", "a.jsonl", "--encoder", "moved").stdout == expected
+    assert "cannot use the device" in refusal("annotate", "encoder", "a.jsonl", "--encoder", "moved", "--device", "x")
     tiny_encoder.make(folder, "bert", seed=1, labels=["bad", "good"])
     assert "not the teacher that the model was trained with" in refusal("annotate", "encoder", "a.jsonl")
     assert len(json.loads(run("annotate", "linear", "a.jsonl").stdout.splitlines()[0])["labels"]) == 5
