@@ -15,6 +15,7 @@ from lingstruct.corpus import Labels
 from lingstruct.corpus.features import UNIVERSAL_FEATURES, format_bundle, parse_bundle
 from lingstruct.encoder.familiarity import Familiarity
 from lingstruct.encoder.heads import head
+from lingstruct.text.rules import MIXED, Rules
 
 OUTPUT = Path(__file__).parents[1] / "lingstruct" / "pipeline" / "pretrained" / "multilingual.lstr"
 
@@ -91,6 +92,13 @@ def entity_recognizer(encoder, without=()):
     return head(ls.EntityRecognizer, unmarked="other-types", epochs=5).fit(named)
 
 
+def segmenter():
+    """Cuts English clitics and Romance elision, as if it had learnt them: a user's treebank can then correct it."""
+    made, mixed = ls.Segmenter(), Rules.of(MIXED).to_data()
+    made.rules_ = {name: mixed[name] for name in ("proclitics", "enclitics")}
+    return made
+
+
 def multilingual(without=(), encoder=None):
     """A benchmark leaves out the languages on which it scores."""
     encoder = encoder or ls.Encoder()
@@ -98,6 +106,7 @@ def multilingual(without=(), encoder=None):
     whole = ls.Corpus.concatenate(list(corpora.values()))
     credit = {"tags, features and trees": {it: TREEBANKS[it] for it in corpora}, "entities": ENTITY_CREDIT}
     pipeline = ls.Pipeline(
+        segmenter=segmenter(),
         encoder=encoder,
         tagger=head(ls.Tagger, epochs=4).fit(whole),
         morphology=head(ls.FeatureClassifier, epochs=4, threshold=0.35).fit(whole),
