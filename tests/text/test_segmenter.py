@@ -190,6 +190,12 @@ def test_one_corrected_sentence_helps_and_spoils_nothing():
     )
 
 
+@pytest.mark.parametrize(("n_whole", "expected"), [(1, "de el zop"), (2, "del zop")])
+def test_two_corrections_outvote_a_learnt_contraction(n_whole, expected):
+    segmenter = aligned(["the {0} of the {1} | el:0 {0}:1 del:2 {1}:4", "{0} of the {1} | {0}:0 de:1 la:2 {1}:3"])
+    assert cut(segmenter.fit(treebank(lines("Se del {}|.", n_whole))), "del zop") == expected
+
+
 def test_the_user_overrules_what_was_trained():
     own = {"rules": {"abbreviations": ["zop"]}, "contractions": ls.Contractions({"del": "del", "*que": "* que"})}
     segmenter = ls.Segmenter(**own).fit(treebank(lines("Se del=de+el al=a+el {}|-|{} zop|.", 30)))

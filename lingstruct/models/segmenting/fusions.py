@@ -205,7 +205,7 @@ def find_conjunction(bitext: Bitext, links: Links) -> dict[str, list[str]]:
     total = sum(map(counts.__getitem__, bearers))
     has_host = sum(counts[word] for word in bearers if word[len(prefix) :] in counts)
     by_chance = max((count for other, count in votes.items() if other[0] != prefix[0]), default=0)
-    if votes[prefix] < max(0.1 * is_and.sum(), 5 * by_chance) or 2 * has_host < total:
+    if votes[prefix] < max(0.1 * is_and.sum(), 2 * by_chance) or 2 * has_host < total:
         return {}
     spread = dict(zip(aligned.spellings, _spread(bitext.target).tolist(), strict=True))
     whole = [

@@ -31,6 +31,8 @@ from lingstruct.text.rules import Rules
 
 Item = TypeVar("Item")
 
+_ENOUGH_EXAMPLES = 10  # of a token, for its context to decide whether it is divided
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Segmenter(Model):
@@ -239,9 +241,19 @@ class Segmenter(Model):
 
 
 def _in_agreement(table: Contractions, gold: Gold) -> Contractions:
-    """The table with an exception for each of the treebank's tokens that it covers: the treebank knows better."""
+    """The table without the tokens of which the treebank knows better.
+
+    A token that is listed by name has one vote of its own: French `des` is seen whole now and then.
+    """
     if not table:
         return table
     tokens = Corpus.from_forms(Slices(gold.cuts.text, gold.cuts.starts, gold.cuts.ends).column(), np.zeros(1, int))
-    covered = tokens.lowered.take(table.proposals(tokens)[0]).compact().values
-    return table | Contractions({token: token for token in covered if "*" not in token and " " not in token})
+    covered = table.proposals(tokens)[0]
+    forms = tokens.lowered.take(covered).compact()
+    n_divided = np.bincount(forms.ids, [bool(gold.words[it]) for it in covered.tolist()], len(forms.values))
+    outvoted = [
+        token
+        for token, divided, total in zip(forms.values, n_divided.tolist(), forms.counts().tolist(), strict=True)
+        if token not in table.entries or total >= _ENOUGH_EXAMPLES or total - divided > divided + 1
+    ]
+    return table | Contractions({token: token for token in outvoted if "*" not in token and " " not in token})
