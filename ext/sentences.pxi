@@ -246,7 +246,7 @@ cdef inline bint is_reported(Tokens tokens, Py_ssize_t first, Py_ssize_t stop, P
     if marks_of(tokens, following) & LINE:
         return False
     if first_of(tokens, following - 1).code == c")":
-        return first_of(tokens, first).code != c"("
+        return tokens.text.data[tokens.starts[first]] != c"("
     return first_of(tokens, stop).code in (c"?", c"!", ARABIC_QUESTION_MARK) and first_of(tokens, following).kind & DASH
 
 

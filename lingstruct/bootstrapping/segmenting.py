@@ -22,11 +22,10 @@ def cut_into_words(given: Inputs) -> Inputs:
     """The inputs with a segmenter that has learnt from them, and with their text as it cuts it."""
     with progress.task("Learning to cut the text"):
         segmenter = copy(given.segmenter).set_params(n_threads=given.n_threads)
-        parallels = list(map(_with_source_cut, given.parallels))
-        teach(segmenter, parallels, given.texts)
+        teach(segmenter, given.parallels, given.texts)
         if treebanks := [it for it in given.treebanks if it.source and it.source.format == "conllu"]:
             segmenter.fit(Corpus.concatenate(treebanks))
-        parallels = [_resegmented(parallel, segmenter) for parallel in parallels]
+        parallels = [_resegmented(parallel, segmenter) for parallel in given.parallels]
         texts = [_words_only(segmenter.annotate(text)) for text in given.texts]
     return replace(given, segmenter=segmenter, parallels=parallels, texts=texts)
 
@@ -36,17 +35,6 @@ def teach(segmenter: Segmenter, parallels: list[Parallel], texts: list[Corpus]) 
     segmenter.learn([*(it.bitext.target for it in parallels), *texts])
     if raw := [it for it in parallels if it.links is None and _is_raw(it.bitext.target)]:
         _learn_contractions(segmenter, max(raw, key=lambda it: len(it.bitext)))
-
-
-def _with_source_cut(parallel: Parallel) -> Parallel:
-    """A model of many languages knows no rules for this one, such as where French cuts `l'homme`."""
-    model, source = parallel.source, parallel.bitext.source
-    has_rules = getattr(model, "segmenter", None) or getattr(model, "language", None)
-    if has_rules or "vectors" not in model.writes or parallel.links is not None or not _is_raw(source):
-        return parallel
-    segmenter = Segmenter()
-    segmenter.learn([source])
-    return replace(parallel, bitext=Bitext(segmenter.resegment(source), parallel.bitext.target))
 
 
 def _learn_contractions(segmenter: Segmenter, parallel: Parallel) -> None:

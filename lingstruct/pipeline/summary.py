@@ -47,6 +47,7 @@ def _summarize(stored: Stored) -> dict[str, Any]:
         **{name: _summarize(part) for name, part in stored.parts.items()},
         "learnt": facts.get("learnt"),
         "rules": facts.get("rules"),
+        "contractions": facts.get("contractions"),
         "assumed": facts.get("assumed"),
         "notes": {name: value for name, value in (facts.get("notes") or {}).items() if name != "projected_tags"},
     }

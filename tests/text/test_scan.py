@@ -183,8 +183,9 @@ def test_a_long_run_is_cut_at_all(unit):
         assert (cuts.starts[0], cuts.ends[-1]) == (0, len(text.encode()))
 
 
-def test_a_long_first_word_is_not_read_again_at_each_period():
-    assert len(split_sentences("A" + "\u0301" * 500_000 + " ab." * 500_000)) == 1
+@pytest.mark.parametrize("unit", [" ab.", " بيت.)"])
+def test_a_long_first_word_is_not_read_again_at_each_period(unit):
+    assert len(split_sentences("A" + "\u0301" * 500_000 + unit * 500_000)) == 1
 
 
 @pytest.mark.parametrize("unit", ["!", "🇸🇪", ".", " ", "\n "])

@@ -80,6 +80,12 @@ def test_line_ends_tell_an_abbreviation_from_a_final_verb():
     assert cut(segmenter, "Avu. Zop 7. Zap dedi. Zip avu. Se zop.") == "Avu. Zop 7. Zap dedi . / Zip avu . / Se zop ."
 
 
+def test_an_abbreviation_is_learnt_after_a_proclitic():
+    segmenter = learnt("Il-{0} se l-Avu. {name} l-{1} il-{2} {0} {1} {2}.")
+    assert segmenter.describe() == {"proclitics": ["il-", "l-"], "abbreviations": ["avu."], "starters": ["il-"]}
+    assert cut(segmenter, "Se l-Avu. Zop. Il-zap") == "Se l- Avu. Zop . / Il- zap"
+
+
 def test_rare_words_are_not_listed():
     text = ls.Segmenter().segment("Ask secret'x and secrt. about it'.\n" * 50, lines=True)
     ls.Segmenter().learn(text).save("a.lstr")
@@ -93,9 +99,10 @@ def test_the_user_overrules_what_was_learnt():
             "Our rules\nrule\tentries\tnotes\nnot proclitics\td'\tchecked\nAbbreviation: avu. ek\nordinals\tyes\n",
         )
     )
-    learnt("Se il-{} d'{} {} {}.", rules=rules).save("a.lstr")
+    learnt("Se il-{} d'{} {} {}.", rules=rules, contractions=ls.Contractions({"del": "de el"})).save("a.lstr")
     assert cut(ls.load("a.lstr"), "il-zop d'zop avu. Ek. Zop 4. Zap") == "il- zop d'zop avu. Ek. Zop 4. Zap"
     assert json.loads(run("info", "a.lstr", "--json").stdout)["learnt"] == {"proclitics": ["il-"]}
+    assert {"  not proclitics: d'", "  del: de el"} <= set(run("info", "a.lstr").stdout.splitlines())
 
 
 @pytest.mark.parametrize("line", ["clitics\tl'", "proclitics\tle", "ordinals\tperhaps", "words", "not ordinals\tyes"])

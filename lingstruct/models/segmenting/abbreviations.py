@@ -5,6 +5,7 @@ its sentences with one, but the ends of lines and paragraphs, and the words that
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from itertools import pairwise
 from typing import Any
 
@@ -20,9 +21,9 @@ _MOST_STARTERS = 200
 _NUMBER = "0"  # stands for those of one or two digits
 
 
-def find_abbreviations(sample: Sample) -> dict[str, Any]:
+def find_abbreviations(sample: Sample, proclitics: Container[str]) -> dict[str, Any]:
     """The abbreviations, the words that open sentences, and whether ordinals are written with a period."""
-    sentences = [[match.groups() for match in _CHUNK.finditer(it) if match[0]] for it in sample.sentences]
+    sentences = [_chunks(sentence, proclitics, sample) for sentence in sample.sentences]
     starters = _starters(sentences, sample)
     counts = Counter(sample.lower(word) for sentence in sentences for word, _ in sentence)
     periods = defaultdict[str, Counter[str]](Counter)
@@ -68,7 +69,19 @@ def _is_sure(periods: Counter[str]) -> bool:
     return 3 * (periods["goes on"] + periods["inside a line"]) >= periods.total()
 
 
-def _starters(sentences: list[list[tuple[str, ...]]], sample: Sample) -> set[str]:
+def _chunks(sentence: str, proclitics: Container[str], sample: Sample) -> list[tuple[str, str]]:
+    """Each word that follows a space or a proclitic, and what follows it up to the next space."""
+    found = []
+    for match in _CHUNK.finditer(sentence):
+        word, rest = match.groups()
+        if rest and sample.lower(word + rest[0]) in proclitics:
+            found += [(word + rest[0], ""), *_chunks(rest[1:], (), sample)]
+        elif match[0]:
+            found.append((word, rest))
+    return found
+
+
+def _starters(sentences: list[list[tuple[str, str]]], sample: Sample) -> set[str]:
     """Words that often open a sentence, and within one are written in lower case."""
     first = Counter(sample.lower(word) for sentence in sentences for word, _ in sentence[:1] if word[:1].isupper())
     lower, capitalized = Counter[str](), Counter[str]()

@@ -76,7 +76,8 @@ class Segmenter(Model):
         if isinstance(texts, str) or not all(isinstance(text, Corpus) for text in texts):
             raise TypeError("learn takes raw text as a Corpus, or a list of them: see ls.read and Corpus.from_text")
         sample, built_in = Sample.of(texts), Rules.of(self.language)
-        found = find_clitics(sample) | find_abbreviations(sample)
+        found: dict[str, Any] = find_clitics(sample)
+        found |= find_abbreviations(sample, built_in.proclitics.union(found.get("proclitics", [])))
         if built_in.split_hyphens:  # then the built-in rules know better which words are whole
             found.pop("words", None)
         self.rules_ = Rules().changed(found).to_data()
@@ -131,7 +132,7 @@ class Segmenter(Model):
         }
         table = self._table().entries
         found["contractions"] = {it: " ".join(table[it]) for it in self.contractions_.entries if len(table[it]) > 1}
-        found["doubtful_places"] = len(self.boundaries_.signatures) if self.boundaries_ else 0
+        found["exceptions_to_the_rules"] = len(self.boundaries_.signatures) if self.boundaries_ else 0
         found["multiword_tokens"] = sum(len(it.table) for it in self.divisions_)
         return {name: value for name, value in found.items() if value}
 
