@@ -157,6 +157,11 @@ def glued(corpus: Corpus, source: Source) -> Bools:
 
 def multiword_tokens(corpus: Corpus, source: Source) -> list[tuple[int, int, str]]:
     """The first word, the end and the form of each token whose words share its place in the text."""
-    words = source.joined(corpus.lengths)
-    edges = np.flatnonzero(np.diff(words.starts[1:] == words.starts[:-1], prepend=False, append=False)).tolist()
-    return [(first, last + 1, words[first]) for first, last in zip(edges[::2], edges[1::2], strict=True)]
+    firsts, ends, forms = shared_places(source.joined(corpus.lengths))
+    return list(zip(firsts.tolist(), ends.tolist(), forms.column().tolist(), strict=True))
+
+
+def shared_places(words: Slices) -> tuple[Ints, Ints, Slices]:
+    """What `multiword_tokens` lists, as arrays."""
+    edges = np.flatnonzero(np.diff(words.starts[1:] == words.starts[:-1], prepend=False, append=False))
+    return edges[::2], edges[1::2] + 1, words.take(edges[::2])

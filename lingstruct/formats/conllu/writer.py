@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lingstruct.arrays import Bools, Ints, any_per_piece, offsets_of
+from lingstruct.arrays import Bools, Ints, any_per_piece, offsets_of, ranges
 from lingstruct.corpus import raw
 from lingstruct.corpus.column import Column
 from lingstruct.corpus.corpus import Corpus
@@ -99,49 +99,67 @@ def compose(corpus: Corpus) -> Written:
     """CoNLL-U for a corpus that came from elsewhere. An empty sentence uses up an id but is not written."""
     source = corpus.source
     glued, paragraphs = np.zeros(corpus.n_words, bool), np.zeros(len(corpus), bool)
-    tokens = []
+    places = Slices.of([])
     if source and source.format in ("text", "lines", "spans"):
-        glued, tokens = raw.glued(corpus, source), raw.multiword_tokens(corpus, source)
+        glued, places = raw.glued(corpus, source), source.joined(corpus.lengths)
         paragraphs = source.notes if source.format == "text" else paragraphs
-    return Written(_composed(corpus, glued, paragraphs, tokens) if corpus.n_words else b"", new_ids=len(corpus))
+    return Written(_composed(corpus, glued, paragraphs, places) if corpus.n_words else b"", new_ids=len(corpus))
 
 
-def _composed(corpus: Corpus, glued: Bools, paragraphs: Bools, tokens: list[tuple[int, int, str]]) -> bytes:
-    """`glued` says of each word whether no space follows it, and `paragraphs` of each sentence whether it opens one."""
+def _composed(corpus: Corpus, glued: Bools, paragraphs: Bools, places: Slices) -> bytes:
+    """The lines of all the sentences.
+
+    Args:
+        glued: whether no space follows each word.
+        paragraphs: whether each sentence opens one.
+        places: of the words in their raw text, if they have one. Those of a multiword token share theirs.
+    """
     forms = writable(corpus.forms, "word")
     filled = np.flatnonzero(corpus.lengths)
     firsts, lasts = corpus.offsets[filled], corpus.offsets[filled + 1] - 1
     gaps = glued.astype(np.int32)
     gaps[lasts] = 2
-    surface, glued = forms, glued.copy()
-    range_lines, ids = np.zeros(corpus.n_words, np.int32), word_numbers(corpus.offsets)
-    spelt, ranges_written = corpus.forms.tolist() if tokens else [], [""]
-    for first, end, form in tokens:
-        fields = [f"{ids[first]}-{ids[end - 1]}", form, *"_" * 7, _SPACING[int(glued[end - 1])]]
-        range_lines[first] = len(ranges_written)
-        ranges_written.append("\t".join(fields) + "\n")
-        spelt[first:end], gaps[first : end - 1], glued[first:end] = [form] + [""] * (end - first - 1), 1, False
-    if tokens:
-        surface = Column.of(spelt)
+    ids, numbers = word_numbers(corpus.offsets), list(map(str, range(corpus.lengths.max(initial=0) + 1)))
+    spelt = Slices.of(forms.values).take(forms.ids)
+    opening, ends, tokens = raw.shared_places(places)
+    spacing = Column(glued[ends - 1].astype(np.int32), _SPACING)
+    bounds = [Column(ids[opening], numbers), "-", Column(ids[ends - 1], numbers)]
+    range_lines = Slices.lines(interleave([*bounds, "\t", tokens, "\t_" * 7 + "\t", spacing, "\n"]))
+    shared, glued = ranges(opening, ends - opening), glued.copy()
+    glued[shared], gaps[np.setdiff1d(shared, ends - 1, assume_unique=True)] = False, 1
+    surface = _with_tokens(spelt, shared, opening, tokens)
     texts = Slices.lines(interleave([surface, Column(gaps, [" ", "", "\n"])]))
     marks = Column(2 * np.isin(filled, corpus.document_starts) + paragraphs[filled], _MARKS)
     comments = interleave([marks, _SENT_ID, _numerals(filled + 1), "\n" + _TEXT, texts, "\n"])
-    comment_sizes = np.zeros(corpus.n_words, np.int64)  # the bytes before each word's line
-    comment_sizes[firsts] = np.diff(_comment_values(comments, _TEXT).ends, prepend=-1)
-    comment_offsets = offsets_of(comment_sizes)
-    numbers = [f"{number}\t" for number in range(corpus.lengths.max(initial=0) + 1)]
     misc = Column(glued.astype(np.int32), _SPACING)
     return interleave(
         [
-            Slices(comments, comment_offsets[:-1], comment_offsets[1:]),
-            Column(range_lines, ranges_written),
-            Column(ids, numbers),
-            forms,
+            _before(firsts, _comment_values(comments, _TEXT), corpus.n_words),
+            _before(opening, range_lines, corpus.n_words),
+            Column(ids, [f"{number}\t" for number in numbers]),
+            spelt,
             *_annotation(corpus),
             with_layers(misc, corpus, [name for name in corpus.layers if corpus.has(name)]),
             Column(gaps // 2, ["\n", "\n\n"]),
         ]
     )
+
+
+def _with_tokens(words: Slices, shared: Ints, opening: Ints, tokens: Slices) -> Slices:
+    """The words as the text has them: a multiword token in place of its first word, and nothing for its others."""
+    bounds = len(words.text) + offsets_of(tokens.ends - tokens.starts)
+    starts, ends = words.starts.copy(), words.ends.copy()
+    ends[shared] = starts[shared]
+    starts[opening], ends[opening] = bounds[:-1], bounds[1:]
+    return Slices(words.text + tokens.join(), starts, ends)
+
+
+def _before(words: Ints, last_lines: Slices, n_words: int) -> Slices:
+    """The lines that stand before each word's: for each of `words`, the next of a text up to one of `last_lines`."""
+    sizes = np.zeros(n_words, np.int64)
+    sizes[words] = np.diff(last_lines.ends, prepend=-1)
+    offsets = offsets_of(sizes)
+    return Slices(last_lines.text, offsets[:-1], offsets[1:])
 
 
 def _annotation(corpus: Corpus) -> list[Column[str] | str]:
