@@ -29,6 +29,8 @@ cdef struct Lattice:
     vector* marginals  # [token, state]
     vector* row  # [state]
     vector* expected  # [i, past, label]: transitions summed over the groups so far, or NULL
+    vector* kept  # [token, state]: for entropy, the scores once `scores` has changed
+    real* scored  # for entropy, each weight of `onward` times its score
 
 
 cdef int allocate_lattice(
@@ -127,6 +129,10 @@ cdef void weigh(const Lattice* c, const Operands* operands) noexcept nogil:
     product(SUM_OF_PRODUCTS, c.labels, operands[0])
 
 
+cdef void best_product(const Lattice* c, const Operands* operands) noexcept nogil:
+    product(BEST_OF_SUMS, c.labels, operands[0])
+
+
 cdef inline void step(const Lattice* c, Py_ssize_t t, bint summing) noexcept nogil:
     """prefixes[t, past, label] = the sum, or best, over i of prefixes[t - 1, i, past] with the transition."""
     cdef Py_ssize_t past, labels = c.labels
@@ -141,7 +147,7 @@ cdef inline void step(const Lattice* c, Py_ssize_t t, bint summing) noexcept nog
         elif summing:
             weigh(c, &o)
         else:
-            product(BEST_OF_SUMS, labels, o)
+            best_product(c, &o)
 
 
 cdef inline vector total_of(const vector* values, Py_ssize_t count, Py_ssize_t stride) noexcept nogil:
@@ -211,11 +217,10 @@ cdef vector load_pairs(const Lattice* c, const Problem* p, Group* group) noexcep
     return check
 
 
-cdef void viterbi(
-    const Lattice* c, const Problem* p, Group* group, double* values, int64_t* structures
-) noexcept nogil:
+cdef void viterbi(const Lattice* c, Group* group, vector check, bint with_score, double* values) noexcept nogil:
+    """Fills `prefixes` from the loaded scores. The values are the best scores only if that is asked for."""
     cdef Py_ssize_t t, state, states = c.states
-    cdef vector check = load_scores(c, p, group), top = splat(0), deepest = splat(0), last_top
+    cdef vector top = splat(0), deepest = splat(0), last_top
     cdef vector* here
     cdef const vector* scores
     for t in range(group.longest):
@@ -233,8 +238,9 @@ cdef void viterbi(
         top = if_longer(group, t, top, splat(0))
         top = if_greater(top, splat(deepest_exact_score()), top, splat(deepest_exact_score()))
         deepest = minimum(deepest, top)
+        if with_score:
+            add_offset(group, top, 1.0)
     report(group, if_valid(check, deepest - splat(deepest_exact_score()), splat(0)), values)
-    trace_back(c, p, group, structures)
 
 
 cdef void trace_back(
@@ -326,6 +332,15 @@ cdef vector forward(const Lattice* c, Group* group, vector* final) noexcept nogi
     return minimum(margin, final[0])
 
 
+cdef vector sum_forward(const Lattice* c, Group* group, vector check, vector* final) noexcept nogil:
+    """`forward`, with log Z added to the offset. Positive where that is exact."""
+    cdef vector margin = forward(c, group, final)
+    cdef Py_ssize_t lane
+    for lane in range(group.count):
+        group.offset[lane] += log(lanes(final)[lane])
+    return if_valid(check, margin - splat(TINY * 1e3 / EPSILON), splat(0))
+
+
 cdef void backward(const Lattice* c, const Group* group, vector final, Lookahead output) noexcept nogil:
     """Fills `marginals`, and turns `scores` into the gradient of log Z by the weight reaching a state."""
     cdef Py_ssize_t t, state, past, i, labels = c.labels, states = c.states
@@ -405,13 +420,10 @@ cdef void add_expected_transitions(const Lattice* c, const Problem* p, double* t
 cdef void forward_backward(
     const Lattice* c, const Problem* p, Group* group, double* values, Array cells, Array edges
 ) noexcept nogil:
-    cdef Py_ssize_t t, j, lane, labels = c.labels
-    cdef vector final, check = load_scores(c, p, group)
-    cdef vector margin = forward(c, group, &final)
+    cdef Py_ssize_t t, j, labels = c.labels
+    cdef vector final
     cdef Runs runs
-    for lane in range(group.count):
-        group.offset[lane] += log(lanes(&final)[lane])
-    report(group, if_valid(check, margin - splat(TINY * 1e3 / EPSILON), splat(0)), values)
+    report(group, sum_forward(c, group, load_scores(c, p, group), &final), values)
     if not cells.itemsize or not group.longest:
         return
     backward(c, group, final, own_cells(group, cells))

@@ -14,7 +14,7 @@ from problem cimport Problem, get, larger, masked, row_size, shift_for, shift_of
 cdef struct Edge:
     Py_ssize_t left, right  # child nodes
     double score
-    Py_ssize_t choice  # the label, or head * labels + label, that the edge gives to the node's word
+    Py_ssize_t choice  # the label, or the head, that the edge gives to the node's word
     Py_ssize_t transition, detail  # the entries of those arrays that `score` includes, or -1
 
 
@@ -170,5 +170,5 @@ cdef inline Node arc_edges(
     for label in range(labels):
         detail = cell * labels + label
         label_score = get(g.p.details, detail) - g.shifts[2 * word + 1]
-        edges[label] = Edge(facing, 0, score + label_score, head * labels + label, -1, detail)
+        edges[label] = Edge(facing, 0, score + label_score, head, -1, detail)
     return Node(labels, word, cell)

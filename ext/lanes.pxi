@@ -1,13 +1,14 @@
 # The fast decoders. Each lane of a vector holds one sentence, so one recurrence decodes several at once.
 #
-# `best` and `sums` follow the conventions of forest.pyx, but may decline a sentence by leaving its value
+# The queries follow the conventions of forest.pyx, but may decline a sentence by leaving its value
 # NaN: when its scores are invalid, allow nothing, or need more range or precision than a `real` has.
 # Decoding only adds and compares, in an order that no other lane affects, so a sentence's best structure,
 # and whether it is declined, are the same in any company and for any number of lanes.
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
-from libc.math cimport INFINITY, M_LN2, NAN, exp, log
-from libc.stdint cimport int64_t, uint8_t
+from draws cimport uniform
+from libc.math cimport INFINITY, M_LN2, M_SQRT2, NAN, exp, log
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 from problem cimport (Array, Problem, array_of, count_failures, get, longest, problem_of, put, row_size,
                       shift_for, transition_count)
 from simd cimport (EPSILON, KEPT_BYTES, LANES, TINY, exponent, exponential, flush_denormals, if_greater,
@@ -35,6 +36,9 @@ cdef class Scratch:
             raise MemoryError()
         self.used += 1
         return <vector*>((<size_t>self.blocks[i] + sizeof(vector) - 1) & ~(sizeof(vector) - 1))
+
+    cdef void* memory(self, size_t size) except NULL:
+        return self.vectors(size // sizeof(vector) + 1)
 
     cdef int give_back(self) except -1:
         cdef size_t total = 0
@@ -140,6 +144,13 @@ cdef inline void add_offset(Group* group, vector amount, double unit) noexcept n
         group.offset[lane] += unit * lanes(&amount)[lane]
 
 
+cdef inline void clear_offsets(Group* group) noexcept nogil:
+    """One that is not finite becomes NaN, and so still shows that the scores are invalid."""
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        group.offset[lane] *= 0.0
+
+
 cdef inline vector greatest(const vector* values, Py_ssize_t count, Py_ssize_t stride) noexcept nogil:
     cdef vector even = values[0], odd = values[(count - 1) * stride]
     cdef Py_ssize_t i
@@ -219,6 +230,14 @@ cdef void scatter(const vector* source, Py_ssize_t count, Array target, const Ru
             store(<real*>target.data + runs.first[lane] + i, block[lane], runs.count[lane] - i)
 
 
+cdef void scatter_scores(const vector* changes, const Group* group, double* target, const Runs* runs) noexcept nogil:
+    """Writes each lane's offset plus its changes, which only rounding can make positive."""
+    cdef Py_ssize_t i, lane
+    for lane in range(group.count):
+        for i in range(runs.count[lane]):
+            target[runs.first[lane] + i] = group.offset[lane] + min(lanes(changes + i)[lane], <real>0)
+
+
 cdef void report(Group* group, vector accepted, double* values) noexcept nogil:
     """Writes each offset as a value. A declined sentence gets NaN, and counts as empty from here on."""
     cdef Py_ssize_t lane
@@ -237,63 +256,76 @@ cdef inline double deepest_exact_score() noexcept nogil:
     return -1e-3 / EPSILON
 
 
+cdef inline double lowest_exponent() noexcept nogil:
+    """A score this low has no weight."""
+    return -88 if sizeof(real) == 4 else -709
+
+
+cdef inline vector depth_check(vector score) noexcept nogil:
+    """NaN for a score so far below the best that sums with it would be coarse in float32, or overflow in float64."""
+    cdef vector lowest = splat(-256 if sizeof(real) == 4 else -1e290), zero = splat(0)
+    return if_greater(lowest, score, if_possible(score, splat(NAN), zero), zero)
+
+
+cdef inline vector if_little_cancels(const Group* group, vector expected, vector accepted) noexcept nogil:
+    """Declines an entropy that is the small difference of a log partition function and this expected score."""
+    return if_greater(splat(2e-6 / EPSILON) * group.lengths, splat(0) - expected, accepted, splat(0))
+
+
+cdef vector draw(const vector* weights, Py_ssize_t count, vector uniforms, vector* totals) noexcept nogil:
+    """A position, in proportion to the weights. `totals` is room for as many, which may be their own."""
+    cdef vector total = splat(0), position = splat(0), threshold
+    cdef Py_ssize_t i
+    for i in range(count):
+        total = total + weights[i]
+        totals[i] = total
+    # Kept below the total, so that rounding never picks a position without weight.
+    threshold = minimum(uniforms, splat(1 - EPSILON)) * total
+    for i in range(count - 1):
+        position = position + if_greater(totals[i], threshold, splat(0), splat(1))
+    return position
+
+
+cdef struct Terms:
+    # The ways to derive a node, in one lane: first[i * first_step] with second[i * second_step], for i < count.
+    const real* first
+    Py_ssize_t first_step
+    const real* second
+    Py_ssize_t second_step, count
+
+
+cdef inline real term_score(Terms terms, Py_ssize_t i) noexcept nogil:
+    return terms.first[i * terms.first_step] + terms.second[i * terms.second_step]
+
+
+cdef inline double term_weight(Terms terms, Py_ssize_t i) noexcept nogil:
+    return <double>terms.first[i * terms.first_step] * terms.second[i * terms.second_step]
+
+
+cdef inline Py_ssize_t best_term(Terms terms) noexcept nogil:
+    cdef real score, top = term_score(terms, 0)
+    cdef Py_ssize_t i, best = 0
+    for i in range(1, terms.count):
+        score = term_score(terms, i)
+        best, top = i if score > top else best, max(top, score)
+    return best
+
+
+cdef inline Py_ssize_t draw_term(Terms terms, double chance) noexcept nogil:
+    """In proportion to the products of the weights, by a number from [0, 1)."""
+    cdef Py_ssize_t i, chosen = 0
+    cdef double total = 0.0, so_far = 0.0
+    for i in range(terms.count):
+        total += term_weight(terms, i)
+    for i in range(terms.count - 1):
+        so_far += term_weight(terms, i)
+        chosen += so_far <= chance * total
+    return chosen
+
+
 include "chain.pxi"
+include "chain_queries.pxi"
+include "chart.pxi"
 include "eisner.pxi"
-
-
-def best(problem, sentences, values, structures):
-    cdef Problem p = problem_of(problem)
-    cdef const int64_t* numbers = <const int64_t*>array_of(sentences).data
-    cdef double* results = <double*>array_of(values).data
-    cdef int64_t* out = <int64_t*>array_of(structures).data
-    cdef Py_ssize_t piece, i, count = len(sentences)
-    cdef Scratch scratch = borrow_scratch()
-    cdef Group group
-    cdef Lattice lattice
-    cdef Chart chart
-    if p.is_tree:
-        allocate_chart(&chart, scratch, longest(&p, numbers, count), False)
-    else:
-        allocate_lattice(&lattice, scratch, &p, longest(&p, numbers, count), False, False)
-    with nogil:
-        for piece in range(pieces(count, LANES)):
-            i = piece * LANES
-            form_group(&group, &p, numbers + i, count - i, Array(NULL, 0))
-            if p.is_tree:
-                eisner(&chart, &p, &group, results, out)
-            else:
-                viterbi(&lattice, &p, &group, results, out)
-    scratch.give_back()
-    return count_failures(numbers, count, results)
-
-
-def sums(problem, sentences, values, weights, cells, details, transitions):
-    cdef Problem p = problem_of(problem)
-    cdef const int64_t* numbers = <const int64_t*>array_of(sentences).data
-    cdef double* results = <double*>array_of(values).data
-    cdef double* expected = <double*>array_of(transitions).data
-    cdef Array by_sentence = array_of(weights), to_cells = array_of(cells), to_details = array_of(details)
-    cdef Py_ssize_t piece, i, count = len(sentences)
-    cdef unsigned int mode
-    cdef Scratch scratch = borrow_scratch()
-    cdef Group group
-    cdef Lattice lattice
-    cdef Chart chart
-    if p.is_tree:
-        allocate_chart(&chart, scratch, longest(&p, numbers, count), True)
-    else:
-        allocate_lattice(&lattice, scratch, &p, longest(&p, numbers, count), True, expected != NULL)
-    with nogil:
-        mode = flush_denormals()
-        for piece in range(pieces(count, LANES)):
-            i = piece * LANES
-            form_group(&group, &p, numbers + i, count - i, by_sentence)
-            if p.is_tree:
-                inside_outside(&chart, &p, &group, results, to_cells)
-            else:
-                forward_backward(&lattice, &p, &group, results, to_cells, to_details)
-        if expected != NULL:
-            add_expected_transitions(&lattice, &p, expected)
-        restore_denormals(mode)
-    scratch.give_back()
-    return count_failures(numbers, count, results)
+include "inside_outside.pxi"
+include "queries.pxi"

@@ -2,3 +2,4 @@
 """The fast decoders in float64, on one sentence at a time: for those too long to be given a vector's room."""
 
 include "lanes.pxi"
+include "ranking.pxi"

@@ -3,3 +3,4 @@
 """The fast decoders in float32, on as many sentences at once as a vector has lanes."""
 
 include "lanes.pxi"
+include "labels.pxi"

@@ -1,2 +1,9 @@
 from lingstruct._ext.forest import best as best
+from lingstruct._ext.forest import entropy as entropy
+from lingstruct._ext.forest import max_marginals as max_marginals
+from lingstruct._ext.forest import sample as sample
 from lingstruct._ext.forest import sums as sums
+from lingstruct._ext.forest import top_k as top_k
+from lingstruct._ext.wide32 import choose_labels as choose_labels
+from lingstruct._ext.wide32 import fold_labels as fold_labels
+from lingstruct._ext.wide32 import scale_labels as scale_labels

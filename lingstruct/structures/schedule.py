@@ -42,12 +42,14 @@ def _either(wide: Kernel, narrow: Kernel) -> Kernel:
 def cascades(wide32: ModuleType, wide64: ModuleType) -> dict[str, dict[int, list[Kernel]]]:
     """The kernels to try in turn, by query and by the bytes in a score."""
     kernels = {}
-    for query in ("best", "sums"):
+    for query in ("best", "sums", "entropy", "max_marginals", "sample"):
         single = _either(getattr(wide32, query), getattr(narrow32, query))
         double = _either(getattr(wide64, query), getattr(narrow64, query))
         kernels[query] = {4: [single, double, getattr(forest, query)], 8: [double, getattr(forest, query)]}
-    for query in ("entropy", "max_marginals", "sample", "top_k"):
-        kernels[query] = {size: [getattr(forest, query)] for size in (4, 8)}
+    # Float32 sums would put structures whose scores are close in the wrong order.
+    kernels["top_k"] = {size: [_either(wide64.top_k, narrow64.top_k), forest.top_k] for size in (4, 8)}
+    for query in ("fold_labels", "scale_labels", "choose_labels"):
+        kernels[query] = {4: [getattr(wide32, query)], 8: [getattr(wide64, query)]}
     return kernels
 
 

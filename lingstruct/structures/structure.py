@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lingstruct._ext import batch, forest
 from lingstruct.arrays import Floats, Ints
@@ -150,9 +150,11 @@ class Structure(ABC):
     def sample(self, count: int = 1, *, seed: int | np.random.Generator | None = None) -> Ints:
         """`count` independent draws, along a new first axis. Raises NoStructureError as `argmax` does."""
         structures = np.full((as_count("count", count), prod(self._shape)), -1, np.int64)
-        seeds = np.random.default_rng(seed).integers(1 << 64, size=len(self._problem.lengths), dtype=np.uint64)
-        self._run(self._kernels("sample"), (structures, seeds), needs_structure=True)
+        self._run(self._kernels("sample"), (structures, self._seeds(seed)), needs_structure=True)
         return structures.reshape(count, *self._shape)
+
+    def _seeds(self, seed: int | np.random.Generator | None) -> NDArray[np.uint64]:
+        return np.random.default_rng(seed).integers(1 << 64, size=len(self._problem.lengths), dtype=np.uint64)
 
     def _kernels(self, query: str) -> Sequence[Kernel]:
         return schedule.CASCADES[query][self._problem.scores.itemsize]

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from math import isqrt
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from lingstruct._ext import batch, spanning
-from lingstruct.arrays import Floats, Ints, ranges
+from lingstruct._ext import batch, label_ranking, spanning
+from lingstruct.arrays import Floats, Ints
+from lingstruct.structures import schedule
 from lingstruct.structures.problem import ZERO, Problem, as_lengths, as_mask, as_scores
 from lingstruct.structures.schedule import Kernel
 from lingstruct.structures.structure import Gradients, PerSentence, Structure
@@ -76,29 +78,29 @@ class Tree(Structure):
         self._projective = projective
 
     def argmax(self) -> Ints:
-        details = self._problem.details
-        if details is None:
+        if self._problem.details is None:
             return super().argmax()
-        return self._with_best_labels(self._unlabelled(details.max(-1)).argmax(), details)
+        return self._labelled(self._folded(summing=False).argmax()[None])[0]  # type: ignore[no-any-return]
 
     def log_partition(self) -> PerSentence:
-        details = self._problem.details
-        return super().log_partition() if details is None else self._summed(details)[0].log_partition()
+        if self._problem.details is None:
+            return super().log_partition()
+        return self._folded(summing=True).log_partition()
 
     def marginals(self) -> Floats:
-        p = self._problem
-        if p.details is None:
+        if self._problem.details is None:
             return super().marginals()
-        return self._summed(p.details)[0].marginals().astype(p.scores.dtype)
+        return self._folded(summing=True).marginals().astype(self._problem.scores.dtype, copy=False)
 
     def gradient(self, weights: ArrayLike | None = None) -> tuple[PerSentence, Gradients]:
         p = self._problem
         if p.details is None:
             return super().gradient(weights)
-        tree, labels = self._summed(p.details)
-        log_partition, gradients = tree.gradient(weights)
-        labels *= gradients["scores"][..., None].astype(labels.dtype)
-        return log_partition, {"scores": gradients["scores"].astype(p.scores.dtype), "label_scores": labels}
+        by_label = self._room(p.details.shape, p.details.dtype)
+        log_partition, gradients = self._folded(summing=True, weights=by_label).gradient(weights)
+        by_arc = gradients["scores"]
+        self._run_on_labels("scale_labels", by_arc, by_label)
+        return log_partition, {"scores": by_arc.astype(p.scores.dtype, copy=False), "label_scores": by_label}
 
     def curvature(
         self, direction: Mapping[str, ArrayLike], weights: ArrayLike | None = None
@@ -108,31 +110,43 @@ class Tree(Structure):
 
     def min_risk(self) -> Ints:
         p = self._problem
-        forbidden = p.scores == -np.inf
         if p.details is None:
-            gains = self.marginals()
-        else:
-            gains = self.gradient()[1]["label_scores"].max(-1)
-            forbidden |= p.details.max(-1) == -np.inf
-        heads = self._over(np.where(forbidden, -np.inf, gains)).argmax()
-        return heads if p.details is None else self._with_best_labels(heads, p.details)
+            return self._over(np.where(p.scores == -np.inf, p.scores, self.marginals())).argmax()
+        bans = np.where(self._folded(summing=False)._problem.scores == -np.inf, -np.inf, 0.0)
+        gains = self._with(p._replace(scores=bans, details=self.gradient()[1]["label_scores"]))
+        return self._labelled(gains._folded(summing=False).argmax()[None])[0]  # type: ignore[no-any-return]
 
     def entropy(self) -> PerSentence:
-        self._need_projective("entropy")
-        return super().entropy()
+        p = self._problem
+        if p.details is None:
+            return super().entropy()
+        # By the chain rule: the entropy of the heads, plus the expected entropy of the labels given them.
+        by_arc = self._room(p.scores.shape)
+        heads = self._folded(summing=True, entropies=by_arc)
+        by_arc *= heads.marginals()
+        return heads.entropy() + self._per_sentence(np.add.reduceat(by_arc.ravel(), p.first_cells))
 
     def max_marginals(self) -> Floats:
         self._need_projective("max_marginals")
-        return super().max_marginals()
+        if self._problem.details is None:
+            return super().max_marginals()
+        return self._folded(summing=False).max_marginals()
 
     def top_k(self, k: int) -> tuple[Ints, Floats]:
-        self._need_projective("top_k")
-        structures, scores = super().top_k(k)
-        return self._split(structures), scores
+        if self._problem.details is None:
+            return super().top_k(k)
+        heads, tree_scores = self._folded(summing=False).top_k(k)
+        trees = self._labelled(heads)
+        structures, scores = np.full_like(trees, -1), np.full_like(tree_scores, -np.inf)
+        given = trees.reshape(k, 2, -1), tree_scores.reshape(k, -1)
+        self._run([label_ranking.top_k], (*given, structures.reshape(k, 2, -1), scores.reshape(k, -1)))
+        return structures, scores
 
     def sample(self, count: int = 1, *, seed: int | np.random.Generator | None = None) -> Ints:
-        self._need_projective("sample")
-        return self._split(super().sample(count, seed=seed))
+        if self._problem.details is None:
+            return super().sample(count, seed=seed)
+        rng = np.random.default_rng(seed)
+        return self._labelled(self._folded(summing=True).sample(count, seed=rng), rng)
 
     def _need_projective(self, query: str) -> None:
         if not self._projective:
@@ -145,37 +159,27 @@ class Tree(Structure):
         """The same sentences and mask, with these arc scores and no labels."""
         return self._with(self._problem._replace(scores=scores, details=None, labels=1))
 
-    def _unlabelled(self, from_labels: Floats) -> "Tree":
-        with np.errstate(invalid="ignore", over="ignore"):
-            return self._over(np.add(self._problem.scores, from_labels, dtype=np.float64))
+    def _room(self, shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Floats:
+        """For an output of the labels' kernels, which write all but padding."""
+        return np.empty(shape, dtype) if len(self._shape) == 1 else np.zeros(shape, dtype)
 
-    def _summed(self, details: Floats) -> tuple["Tree", Floats]:
-        """The trees with each arc's labels summed out, and the probability of each label given its arc."""
-        top = details.max(-1, keepdims=True)
-        with np.errstate(invalid="ignore", over="ignore"):
-            labels = np.exp(details - top)
-        # Such an arc is forbidden, never read, or refused by the kernel, which sees `top`.
-        labels[~np.isfinite(top[..., 0])] = 1
-        totals = labels.sum(-1, keepdims=True)
-        labels /= totals
-        return self._unlabelled((top + np.log(totals, dtype=np.float64))[..., 0]), labels
+    def _run_on_labels(self, query: str, *outputs: Any) -> None:
+        assert self._problem.details is not None
+        self._run(schedule.CASCADES[query][self._problem.details.itemsize], outputs)
 
-    def _with_best_labels(self, heads: Ints, details: Floats) -> Ints:
-        p = self._problem
-        sentences = np.repeat(np.arange(len(p.lengths)), p.lengths)
-        places = ranges(p.first_words, p.lengths)
-        rows = heads.ravel()[places] * (p.width or p.lengths[sentences] + 1)
-        arcs = p.first_cells[sentences] + rows + places - p.first_words[sentences] + 1
-        labels = np.full_like(heads, -1)
-        labels.reshape(-1)[places] = details.reshape(-1, details.shape[-1])[arcs].argmax(-1)
-        return np.stack([heads, labels])
+    def _folded(self, *, summing: bool, weights: Floats | None = None, entropies: Floats | None = None) -> "Tree":
+        """The trees without labels, in which an arc has the score of its best label, or of all its labels together."""
+        scores = self._room(self._problem.scores.shape)
+        self._run_on_labels("fold_labels", summing, scores, weights, entropies)
+        return self._over(scores)
 
-    def _split(self, structures: Ints) -> Ints:
-        """Heads and labels on axis 1, from the kernels' head * labels + label."""
-        if self._problem.details is None:
-            return structures
-        heads, labels = np.divmod(structures, self._problem.labels)
-        return np.stack([heads, np.where(structures < 0, -1, labels)], axis=1)
+    def _labelled(self, heads: Ints, rng: np.random.Generator | None = None) -> Ints:
+        """For several structures, heads and labels on axis 1: each arc's best label, or a random one."""
+        trees = np.full((len(heads), 2, *self._shape), -1, np.int64)
+        trees[:, 0] = heads
+        seeds = None if rng is None else self._seeds(rng)
+        self._run_on_labels("choose_labels", trees.reshape(len(heads), 2, -1), seeds)
+        return trees
 
     def _scores(self, structure: Ints) -> Floats:
         scores = super()._scores(structure)

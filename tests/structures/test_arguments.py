@@ -2,6 +2,7 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from operator import methodcaller
 
 import numpy as np
 import pytest
@@ -85,8 +86,10 @@ def test_float32_and_float64_mix(family):
 @pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_nan_and_infinity_are_refused_by_every_query(family, bad, instruction_set):
-    queries = ["argmax", "log_partition", "marginals", "gradient", "min_risk"]
-    queries += ["entropy", "max_marginals", "sample"] * family.has_forest
+    names = ["argmax", "log_partition", "marginals", "gradient", "min_risk", "entropy", "sample"]
+    queries = [*map(methodcaller, names), methodcaller("top_k", 2)]
+    if family.has_forest:
+        queries.append(methodcaller("max_marginals"))
     for dtype in (np.float32, np.float64):
         arrays = arguments(family, "padded", dtype, lengths=(3, 2, 3))
         for name in arrays.keys() - {"lengths"}:
@@ -96,7 +99,7 @@ def test_nan_and_infinity_are_refused_by_every_query(family, bad, instruction_se
             for query in queries:
                 message = name if shared else "sentence 1 hold NaN"
                 with decoding_with(instruction_set), pytest.raises(ValueError, match=message):
-                    getattr(build(family, arrays | {name: spoilt}), query)()
+                    query(build(family, arrays | {name: spoilt}))
 
 
 @every_family
@@ -176,18 +179,40 @@ def test_heads_that_are_no_tree_have_no_probability(heads, options):
     assert Tree(ARCS, **options).log_prob(heads) == -np.inf
 
 
-def test_the_diagonal_and_the_arcs_into_the_root_are_never_read():
-    scores = np.where(np.eye(4) + (np.arange(4) == 0), np.nan, ARCS)
-    for projective in (True, False):
-        assert_array_equal(
-            Tree(scores, projective=projective).marginals(), Tree(ARCS, None, None, projective).marginals()
-        )
+@pytest.mark.parametrize("family", [family for family in FAMILIES if family.is_tree], ids=str)
+def test_the_diagonal_and_the_arcs_into_the_root_are_never_read(family):
+    clean = family.sentence(3, np.random.default_rng(0).standard_normal)
+    spoilt = {name: array.copy() for name, array in clean.items()}
+    for array in spoilt.values():
+        array[np.eye(4, dtype=bool) | (np.arange(4) == 0)] = np.nan
+
+    def answers(sentence):
+        tree = family.build([sentence], {}, "single")
+        return tree.gradient(), tree.entropy(), tree.min_risk(), tree.top_k(3), tree.sample(3, seed=0)
+
+    np.testing.assert_equal(answers(spoilt), answers(clean))
 
 
 def test_a_batch_may_be_empty():
-    for decoder in (Chain(np.zeros((0, 3)), TRANSITIONS, []), Tree(np.zeros((0, 4, 4)))):
+    labelled = Tree(np.zeros((0, 4, 4)), label_scores=np.zeros((0, 4, 4, 2)))
+    for decoder in (Chain(np.zeros((0, 3)), TRANSITIONS, []), Tree(np.zeros((0, 4, 4))), labelled):
         assert decoder.argmax().size == decoder.log_partition().size == decoder.marginals().size == 0
         assert decoder.score(decoder.argmax()).size == decoder.top_k(2)[1].size == 0
+        assert decoder.entropy().size == decoder.sample(2).size == decoder.max_marginals().size == 0
+
+
+@every_family
+def test_unchecked_nan_spoils_only_its_own_sentence(family):
+    arrays = arguments(family, "padded", lengths=(3, 2, 3))
+    clean = build(family, arrays)
+    arrays = arrays | {family.main: arrays[family.main].copy(), "check_scores": False}
+    arrays[family.main][1, 1, 2] = np.nan
+    decoder = build(family, arrays)
+    assert_allclose(decoder.entropy(), clean.entropy() * [1, np.nan, 1], rtol=1e-5)
+    for query in methodcaller("argmax"), methodcaller("sample", 2, seed=0), lambda it: it.top_k(3)[0]:
+        expected = query(clean)
+        expected[..., 1, :] = -1
+        assert_array_equal(query(decoder), expected)
 
 
 def test_the_error_for_no_structure_crosses_processes():

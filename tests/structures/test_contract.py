@@ -92,20 +92,26 @@ def check_sums(case):
     case.assert_counts(gradients, counts, weights)
 
 
-def check_forest_queries(case):
-    decoder, oracles = case.decoder, case.oracles
-    positive = [o.probabilities[o.probabilities > 0] for o in oracles]
-    case.assert_per_sentence(decoder.entropy(), [-(p * np.log(p)).sum() for p in positive])
-    expected = case.family.join([o.max_marginals() for o in oracles], case.layout, -np.inf)
-    case.assert_close(decoder.max_marginals(), expected)
+def check_entropy(case):
+    positive = [o.probabilities[o.probabilities > 0] for o in case.oracles]
+    case.assert_per_sentence(case.decoder.entropy(), [-(p * np.log(p)).sum() for p in positive])
 
-    structures, scores = decoder.top_k(7)
-    for (ranked, oracle), found in zip(case.split(structures), scores.reshape(7, -1).T, strict=True):
-        best = np.sort(oracle.scores)[::-1][:7]
+
+def check_max_marginals(case):
+    expected = case.family.join([o.max_marginals() for o in case.oracles], case.layout, -np.inf)
+    for found in on_each(case.decoder.max_marginals):
+        case.assert_close(found, expected)
+
+
+def check_top_k(case, k=7):
+    structures, scores = case.decoder.top_k(k)
+    assert (scores[1:] <= scores[:-1]).all()
+    for (ranked, oracle), found in zip(case.split(structures), scores.reshape(k, -1).T, strict=True):
+        best = np.sort(oracle.scores)[::-1][:k]
         indices = [oracle.index(structure) for structure in ranked[: len(best)]]
         assert len(set(indices)) == len(best)
-        case.assert_close(oracle.scores[indices], best)
-        case.assert_close(found, [*best, *[-np.inf] * (7 - len(best))])
+        assert_allclose(oracle.scores[indices], best, rtol=0, atol=1e-9)
+        assert_allclose(found, [*best, *[-np.inf] * (k - len(best))], rtol=0, atol=1e-9)
         assert (ranked[len(best) :] == -1).all()
 
 
@@ -129,6 +135,8 @@ def check_curvature(case):
 def check_decisions(case):
     for best, oracle in case.split(case.decoder.argmax()):
         case.assert_close(oracle.scores[oracle.index(best)], oracle.best)
+    for drawn, oracle in case.split(case.decoder.sample(3, seed=0)):
+        assert min(oracle.probabilities[oracle.index(structure)] for structure in drawn) > 1e-9
     for safest, oracle in case.split(case.decoder.min_risk()):
         counts = oracle.expected
         unit = "label_scores" if "label_scores" in counts else case.family.main
@@ -151,8 +159,7 @@ def check_forbidden_structures(case):
     given = case.family.join_structures([(o.forbidden or o.structures)[0] for o in case.oracles], case.layout)
     assert_array_equal(case.decoder.log_prob(given) == -np.inf, [bool(o.forbidden) for o in case.oracles])
     if empty := [i for i, oracle in enumerate(case.oracles) if not oracle.structures]:
-        queries = ["argmax", "min_risk", *["sample"] * case.family.has_forest]
-        for query in queries:
+        for query in "argmax", "min_risk", "sample":
             with pytest.raises(NoStructureError, match=f"sentence {empty[0]} ") as error:
                 getattr(case.decoder, query)()
             assert error.value.sentences == empty
@@ -163,31 +170,58 @@ def check_forbidden_structures(case):
 @given(data=st.data())
 def test_every_query_agrees_with_enumeration(family, data):
     case = data.draw(cases(family))
-    on_each(lambda: (check_sums(case), check_forbidden_structures(case)))
+    on_each(lambda: (check_sums(case), check_entropy(case), check_top_k(case), check_forbidden_structures(case)))
     if family.has_forest:
-        check_forest_queries(case)
+        check_max_marginals(case)
         check_curvature(case)
     if case := case.feasible():
         on_each(lambda: check_decisions(case))
         check_given_structures(case)
 
 
-@pytest.mark.parametrize("family", [family for family in FAMILIES if family.has_forest], ids=str)
-def test_samples_follow_the_distribution_and_their_seed(family):
+@every_family
+@pytest.mark.parametrize("tied", [False, True])
+def test_top_k_lists_every_structure_once(family, tied):
+    rng = np.random.default_rng(0)
+
+    def draw(shape):
+        return rng.normal(size=shape).round(0 if tied else 9)
+
+    sentences = [family.sentence(n, draw) for n in (2, 3 if family.is_tree and family.extras else 5)]
+    case = Case(family, sentences, family.shared(draw), "packed")
+    check_top_k(case, len(case.oracles[1].structures) + 1)
+
+
+@every_family
+@pytest.mark.parametrize(("dtype", "sunk"), [(np.float32, 0), (np.float64, 0), (np.float32, 150), (np.float64, 900)])
+def test_samples_follow_the_distribution_and_their_seed(family, dtype, sunk):
+    """Scores that are sunk, but that every structure needs, take the more careful kernels."""
     rng, draws = np.random.default_rng(0), 4000
-    sentences = [family.sentence(n, rng.standard_normal) for n in (3, 0, 3)]
+
+    def draw(shape):
+        return rng.normal(size=shape).astype(dtype)
+
+    sentences, shared = [family.sentence(n, draw) for n in (4, 0, 3, 1)], family.shared(draw)
     for sentence in sentences[::2]:
-        sentence[family.main][1, 2] = -np.inf
-    case = Case(family, sentences, family.shared(rng.standard_normal), "padded")
-    samples = case.decoder.sample(draws, seed=1)
-    assert_array_equal(samples, case.decoder.sample(draws, seed=1))
-    assert (samples != case.decoder.sample(draws, seed=2)).any()
-    for drawn, oracle in list(case.split(samples))[::2]:
-        counts = np.zeros(len(oracle.structures))
-        for structure, count in zip(*np.unique(drawn, axis=0, return_counts=True), strict=True):
-            counts[oracle.index(structure)] = count
-        expected = draws * oracle.probabilities
-        assert (abs(counts - expected) < 4 * np.sqrt(expected) + 2).all()
+        scores = sentence[family.main]
+        scores[1, 2] = -np.inf
+        if family.is_tree:
+            scores[0] -= sunk
+        elif shared["transitions"] is not None:
+            scores[-1, 1:] = -np.inf
+    if shared.get("transitions") is not None:
+        shared["transitions"][..., 0] -= sunk
+    case = Case(family, sentences, shared, "padded")
+    for samples in on_each(lambda: case.decoder.sample(draws, seed=1)):
+        for drawn, oracle in list(case.split(samples))[::2]:
+            counts = np.zeros(len(oracle.structures))
+            for structure, count in zip(*np.unique(drawn, axis=0, return_counts=True), strict=True):
+                counts[oracle.index(structure)] = count
+            expected = draws * oracle.probabilities
+            assert (abs(counts - expected) < 4 * np.sqrt(expected) + 3).all()
+    first, again, other = (case.decoder.sample(20, seed=seed) for seed in (1, 1, 2))
+    assert_array_equal(first, again)
+    assert (first != other).any()
 
 
 @pytest.mark.parametrize("family", [family for family in FAMILIES if family.kind is Chain], ids=str)

@@ -7,9 +7,10 @@ import pytest
 from enumeration import FAMILIES
 from instruction_sets import on_each
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import kl_div
 
 from lingstruct import Chain, Tree
-from lingstruct._ext import forest, wide32
+from lingstruct._ext import forest, wide32, wide64
 
 every_family = pytest.mark.parametrize("family", FAMILIES, ids=str)
 wild_scores = pytest.mark.parametrize(("spread", "offset"), [(1, 0), (5, 0), (100, 0), (1, 1e6), (100, -1e6)])
@@ -169,13 +170,56 @@ def test_the_fast_kernels_agree_with_log_space_under_masks(family, spread, monke
     for sentence in sentences:
         sentence["allowed"] = rng.random(sentence[family.main].shape) < rng.choice([0.3, 0.9, 1])
     decoder = family.build(sentences, shared, "padded")
-    answers = on_each(decoder.gradient)
+
+    def answers():
+        log_partition, gradients = decoder.gradient()
+        return [log_partition, decoder.entropy(), decoder.max_marginals(), decoder.top_k(5)[1]], gradients
+
+    found = on_each(answers)
     monkeypatch.setattr(family.kind, "_kernels", lambda self, query: [getattr(forest, query)])
-    expected, expected_gradients = decoder.gradient()
-    for log_partition, gradients in answers:
-        assert_allclose(log_partition, expected, rtol=1e-6, atol=1e-4)
+    expected_values, expected_gradients = answers()
+    for values, gradients in found:
+        for value, expected, error in zip(values, expected_values, [1e-4, 3e-4, 1e-4, 1e-9], strict=True):
+            assert_allclose(value, expected, rtol=1e-6, atol=error)
         for name, gradient in gradients.items():
             assert_allclose(gradient, expected_gradients[name], rtol=1e-5, atol=5e-5)
+
+
+@every_family
+def test_long_samples_have_the_marginals_and_the_entropy(family):
+    rng, draws = np.random.default_rng(10), 400
+
+    def draw(shape):
+        return rng.normal(0, 2, shape).astype(np.float32)
+
+    lengths = [*rng.integers(1, 20, 17), 33]
+    decoder = family.build([family.sentence(n, draw) for n in lengths], family.shared(draw))
+    samples, marginals = decoder.sample(draws, seed=0), decoder.marginals()
+    counts = sum(decoder.counts(sample)[family.main] for sample in samples)
+    # By Chernoff's bound, a count is this far off less than once in e^17 times.
+    assert kl_div(counts, draws * marginals).max() < 17
+    surprises = decoder.log_partition() - np.array([decoder.score(sample) for sample in samples])
+    assert (abs(surprises.mean(0) - decoder.entropy()) < 5 * surprises.std(0) / np.sqrt(draws) + 1e-5).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("labels", [1, 3, 8, 16, 17, 37])
+def test_the_labels_of_arcs_are_a_softmax(labels, dtype):
+    rng, lengths = np.random.default_rng(labels), [7, 1, 4]
+    scores, label_scores = rng.normal(size=(3, 8, 8)), rng.normal(100, 3, (3, 8, 8, labels)).astype(dtype)
+    exact = label_scores.astype(float)
+    totals = np.logaddexp.reduce(exact, -1)
+    summed, best = Tree(scores + totals, lengths), Tree(scores + exact.max(-1), lengths)
+    log_shares = exact - totals[..., None]
+    marginals = summed.marginals()[..., None] * np.exp(log_shares)
+    tree, tolerance = Tree(scores, lengths, label_scores=label_scores), 1e-5 if dtype == np.float32 else 1e-11
+    for (log_partition, gradients), entropy, argmax in on_each(
+        lambda: (tree.gradient(), tree.entropy(), tree.argmax())
+    ):
+        assert_allclose(log_partition, summed.log_partition(), rtol=0, atol=tolerance)
+        assert_allclose(gradients["label_scores"], marginals, rtol=0, atol=tolerance)
+        assert_allclose(entropy, summed.entropy() - (marginals * log_shares).sum((1, 2, 3)), rtol=0, atol=tolerance)
+        assert_allclose(tree.score(argmax), best.score(best.argmax()), rtol=1e-14)
 
 
 @pytest.mark.parametrize("labels", [1, 2, 7, 10, 11, 12, 13, 16, 17, 21, 29, 30, 50])
@@ -197,7 +241,12 @@ def test_ordinary_scores_stay_on_the_fastest_path():
     for decoder in [Chain(emissions, transitions, lengths, partial), tree, Tree(arcs, lengths, gold)]:
         batch = decoder._problem, np.arange(len(lengths)), np.empty(len(lengths))
         assert wide32.sums(*batch, None, None, None, None) == 0
-        assert wide32.best(*batch, np.empty(lengths.sum(), np.int64)) == 0
+        structures = np.empty((2, lengths.sum()), np.int64)
+        assert wide32.best(*batch, structures[0]) == 0
+        assert wide32.entropy(*batch) == 0
+        assert wide32.max_marginals(*batch, np.empty(decoder._problem.scores.shape)) == 0
+        assert wide32.sample(*batch, structures, lengths.astype(np.uint64)) == 0
+        assert wide64.top_k(*batch, structures, np.empty((2, len(lengths)))) == 0
 
 
 @every_family
@@ -224,21 +273,23 @@ def test_the_best_structure_does_not_depend_on_its_company_or_the_instruction_se
 
 
 @every_family
-def test_ties_break_alike_in_every_kernel(family):
+def test_ties_break_alike_in_every_kernel(family, monkeypatch):
     rng = np.random.default_rng(8)
 
     def draw(shape):
         return rng.integers(0, 2, shape).astype(np.float32)
 
     decoder = family.build([family.sentence(n, draw) for n in range(12)], family.shared(draw))
-    if not family.has_forest:
+    for best in on_each(decoder.argmax):
+        assert_array_equal(best, decoder.top_k(1)[0][0])
+    if family.has_forest:
+        monkeypatch.setattr(family.kind, "_kernels", lambda self, query: [getattr(forest, query)])
+        assert_array_equal(best, decoder.argmax())
+    else:
         decoder = family.build([family.sentence(4, np.zeros)], {})
         assert np.atleast_2d(decoder.argmax())[0].tolist() == (
             [2, 0, 1, 1] if family.options["single_root"] else [0] * 4
         )
-    else:
-        for best in on_each(decoder.argmax):
-            assert_array_equal(best, decoder.top_k(1)[0][0])
 
 
 def test_tied_sequences_break_towards_low_labels_from_the_end():

@@ -49,11 +49,10 @@ def test_a_mask_that_can_be_avoided_forbids(family, dtype, mask):
             assert_allclose(gradient, oracle.expected[name], atol=1e-5)
         assert_allclose(decoder.log_prob(decoder.argmax()), oracle.best - oracle.log_partition, atol=1e-5)
         assert oracle.scores[oracle.index(decoder.min_risk())] > -100
-        if family.has_forest:
-            assert_allclose(decoder.entropy(), -oracle.probabilities @ np.log(oracle.probabilities), atol=1e-5)
-            best = np.sort(oracle.scores)[::-1][:4]
-            assert_allclose(decoder.top_k(4)[1][: len(best)], best, atol=1e-5)
-            assert all(oracle.scores[oracle.index(drawn)] > -100 for drawn in decoder.sample(5, seed=0))
+        assert_allclose(decoder.entropy(), -oracle.probabilities @ np.log(oracle.probabilities), atol=1e-5)
+        best = np.sort(oracle.scores)[::-1][:4]
+        assert_allclose(decoder.top_k(4)[1][: len(best)], best, atol=1e-5)
+        assert all(oracle.scores[oracle.index(drawn)] > -100 for drawn in decoder.sample(5, seed=0))
         if family.has_forest:
             found = decoder.max_marginals()
             assert_allclose(np.where(found < -100, -np.inf, found), oracle.max_marginals(), atol=1e-5)
