@@ -23,7 +23,7 @@ def as_array(tensor: Tensor | None) -> Any:
 
 
 class Decoding:
-    """A batch as a `Chain` or `Tree`. A chain's mask may have gaps, so its words are packed.
+    """A batch as a `Chain` or `Tree`. If a chain's mask has gaps, its words are packed.
 
     A sentence's value is its log partition function or, given a target, the log probability of that. Scores
     that overflowed give values and gradients that are not finite, which is what mixed precision looks for.
@@ -34,9 +34,11 @@ class Decoding:
         self.names = _TREE_SCORES if batch.is_tree else _CHAIN_SCORES
         self.mask = None if batch.mask is None else as_array(batch.mask).astype(bool, copy=False)
         self.lengths = as_array(batch.lengths) if self.mask is None else self.mask.sum(1)
-        self.is_packed = self.mask is not None and not batch.is_tree
-        if self.mask is not None:
-            _check_mask(self.mask, batch.is_tree)
+        self.is_packed = self.mask is not None and bool((self.mask[:, 1:] > self.mask[:, :-1]).any())
+        if self.is_packed and batch.is_tree:
+            raise ValueError("mask must be true for a sentence's words and false after them, with no gaps")
+        if self.mask is not None and not batch.is_tree and not self.mask[:, :1].all():
+            raise ValueError("mask must be true at the first timestep of every sequence")
         self.scores = self._named(batch.differentiable())
         self.allowed = self._packed(as_array(batch.allowed))
         self.structure = self._build(self.scores, self.allowed)
@@ -135,8 +137,10 @@ class Decoding:
 
     def _choices(self, name: str, known: Ints, count: int) -> Bools:
         """[..., word, choice]: the known choice, or all. A tree gains a place for its root."""
+        known = known.astype(np.int64)
+        if self.mask is not None and not self.is_packed:
+            known = np.where(self.mask, known, -1)
         if self.batch.is_tree:
-            known = known.astype(np.int64) if self.mask is None else np.where(self.mask, known.astype(np.int64), -1)
             known = np.pad(known, ((0, 0), (1, 0)), constant_values=-1)
         if known.max(initial=0) >= count:
             raise ValueError(f"the {name} {known.max()} is out of range: the last is {count - 1}")
@@ -179,10 +183,3 @@ class Decoding:
 
     def _all_nan(self) -> list[Floats | None]:
         return [None if it is None else np.full(it.shape, np.nan) for it in self.batch.differentiable()]
-
-
-def _check_mask(mask: Bools, is_tree: bool) -> None:
-    if is_tree and (mask[:, 1:] > mask[:, :-1]).any():
-        raise ValueError("mask must be true for a sentence's words and false after them, with no gaps")
-    if not is_tree and not mask[:, :1].all():
-        raise ValueError("mask must be true at the first timestep of every sequence")

@@ -61,9 +61,11 @@ def test_the_crf_is_pytorch_crfs(batch_first, mask_type):
     assert_close(penalty(ours), penalty(theirs))
 
 
-def test_masked_steps_are_skipped_wherever_they_are():
+@pytest.mark.parametrize("steps", [[1, 0, 1, 1, 0], [1, 1, 1, 0, 0]])
+@pytest.mark.parametrize("first_tag", [0, -1])
+def test_masked_steps_are_skipped_wherever_they_are(steps, first_tag):
     crf, (emissions, tags, _) = CRF(4, True), sequences([5])
-    mask = torch.tensor([[1, 0, 1, 1, 0]])
+    mask, tags[0, 0] = torch.tensor([steps]), first_tag
     kept = mask[0].bool()
     spoilt = torch.where(kept[:, None], emissions, torch.nan), torch.where(kept, tags, 99)
     assert_close(crf(*spoilt, mask), crf(emissions[:, kept], tags[:, kept]))
@@ -201,6 +203,12 @@ def test_tracing_freezes_no_result(make, inputs):
     file.seek(0)
     other = inputs([2, 7])
     assert_close(torch.jit.load(file)(*other), layer(*other))
+
+
+@every_layer
+def test_exporting_freezes_no_result(make, inputs):
+    layer, other = make(), inputs()
+    assert_close(torch.export.export(layer, inputs()).module()(*other), layer(*other))
 
 
 @pytest.mark.parametrize(
