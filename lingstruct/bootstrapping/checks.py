@@ -16,6 +16,7 @@ from lingstruct.runtime.atomic import PathLike
 from lingstruct.transfer.adaptation import LONGEST_SENTENCE
 
 _LEAST_COVERAGE = 0.2  # of the words with letters; an unrelated language's dictionary reaches about half of that
+_LEAST_INFLECTED = 0.03  # tables of inflections lack the function words, and often most others
 _STRETCH = 100  # pairs
 _LEAST_CORRELATION = 0.4  # of log lengths; translations have 0.7 or more, and shifted lines up to about 0.3
 _LEAST_SPREAD = 0.15  # in text that is sorted by length, no correlation can show
@@ -112,7 +113,8 @@ def _meant(relation: str) -> str:
 
 def check_coverage(dictionary: TagDictionary, text: Corpus) -> None:
     words = text.normalized.test(str.isalpha)
-    if words.any() and (share := dictionary.lookup(text).known()[words].mean()) < _LEAST_COVERAGE:
+    least = _LEAST_INFLECTED if dictionary.inflections else _LEAST_COVERAGE
+    if words.any() and (share := dictionary.lookup(text).known()[words].mean()) < least:
         message = f"the dictionary lists only {share:.0%} of the text's words"
         remedy = "is it of another language, or are its columns or the bitext's sides swapped?"
         warnings.warn(f"{message}; {remedy}", InputWarning, stacklevel=3)
