@@ -117,8 +117,7 @@ class _Students:
         if self.given.encoder is not None:
             parser = self._head(GraphParser, "heads", text)
         else:
-            # An inflection table will replace this model of features by one that the parser has not met.
-            morphology = None if getattr(self.given.dictionary, "inflections", None) else self.pipeline.morphology
+            morphology = self.pipeline.morphology
             parser = GraphParser(min_risk=True, morphology=morphology is not None, **self._linear(text, 3, 0.06, 0.1))
             if morphology is not None:
                 text, annotated = morphology.annotate(text), morphology.annotate(annotated)

@@ -1,6 +1,6 @@
 """The models of features and lemmas that `bootstrap` trains from inflection tables and annotated sentences."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 
@@ -23,13 +23,20 @@ from lingstruct.transfer.projection import SURE_LINK, Projection
 
 _MOST_WORDS = 300_000  # of the text, and of a table
 _UNKNOWN: frozenset[str] = frozenset()
+_LEAST_LISTED = 0.05  # of the text's words of a class, for the table to describe that class
+# The features that a word tends to share with its translation. Case, gender and the like are a language's own.
+_TRANSLATED = {"Definite", "Mood", "NumType", "Number", "Person", "Polarity", "Poss", "PronType", "Tense", "VerbForm"}
 
 # For a lower-cased form and a UPOS tag, its lemmas or its bundles.
 Entries = dict[tuple[str, str], set[str]]
+Translation = tuple[str, frozenset[str]]  # a source word's UPOS and bundles
 
 
 def learn_morphology(given: Inputs, projection: Projection, pipeline: Pipeline) -> dict[str, Model]:
-    """The stages `morphology` and `lemmatizer`, if anything teaches them. Only a table overrules a teacher's."""
+    """The stages `morphology` and `lemmatizer`, if anything teaches them.
+
+    A teacher's features stay, since tables leave out whole classes of words. Its lemmas yield to a table's.
+    """
     inflections = given.dictionary.inflections if given.dictionary else ()
     annotated = given.annotated
     if not inflections and not any(map(annotated.has, ("lemmas", "xpos", "feats"))):
@@ -40,11 +47,11 @@ def learn_morphology(given: Inputs, projection: Projection, pipeline: Pipeline) 
     text = tagger.annotate(Corpus.from_forms(projection.target.forms, projection.target.offsets)).replace(vectors=None)
     lemmas, bundles = _entries(inflections, text)
     stages: dict[str, Model] = {}
-    if bundles or annotated.has("feats") or annotated.has("xpos"):
+    if "morphology" not in pipeline and (bundles or annotated.has("feats") or annotated.has("xpos")):
         stages["morphology"] = _morphologizer(bundles, text, projection, annotated, given.n_threads)
-    if lemmas or annotated.has("lemmas"):
+    if lemmas or ("lemmatizer" not in pipeline and annotated.has("lemmas")):
         stages["lemmatizer"] = _lemmatizer(lemmas, text, annotated)
-    return {name: stage for name, stage in stages.items() if inflections or name not in pipeline}
+    return stages
 
 
 def _entries(inflections: Sequence[Inflection], text: Corpus) -> tuple[Entries, Entries]:
@@ -81,8 +88,11 @@ def _morphologizer(
     """A word may have any bundle that the table lists for it. Its context, and its translation, tell which."""
     parts = []
     if bundles:
-        text = text.replace(feats=_like_their_sources(_looked_up(bundles, text), projection))
-        parts = [text, _as_corpus(bundles, "feats", max(text.n_words // 4, 5000))]
+        translations = _translations(projection, text)
+        feats = _like_their_translations(_looked_up(bundles, text), translations)
+        if not annotated.has("feats"):
+            feats = _with_borrowed(feats, text.upos, translations)
+        parts = [text.replace(feats=feats), _as_corpus(bundles, "feats", max(text.n_words // 4, 5000))]
     if annotated.has("feats"):  # they show which features the table leaves out
         parts = [part.replace(feats=_as_partial(part.feats)) for part in parts]
     if annotated.has("feats") or annotated.has("xpos"):
@@ -91,15 +101,17 @@ def _morphologizer(
     return Morphologizer(epochs=epochs_for(corpus, 3), batch_size=32, n_threads=n_threads).fit(corpus)
 
 
-def _like_their_sources(feats: Labels, projection: Projection) -> Labels:
+def _translations(projection: Projection, text: Corpus) -> Column[Translation]:
+    """For each word, the one that it surely translates."""
+    source = Column.paired(projection.source.upos.strings(), projection.source.feats)
+    ids, sure = np.full(text.n_words, len(source.values), np.int32), projection.posteriors > SURE_LINK
+    ids[projection.target_words[sure]] = source.ids[projection.source_words[sure]]
+    return Column(ids, [*source.values, ("_", _UNKNOWN)])
+
+
+def _like_their_translations(feats: Labels, translations: Column[Translation]) -> Labels:
     """Of each word's bundles, those that agree best with the word that it translates."""
-    if not projection.source.has("feats"):
-        return feats
-    sources = np.full(len(feats), -1)
-    sure = projection.posteriors > SURE_LINK
-    sources[projection.target_words[sure]] = projection.source.feats.ids[projection.source_words[sure]]
-    known = [*map(common_features, projection.source.feats.values), {}]
-    parsed = cache(parse_bundle)
+    parsed, shared = cache(parse_bundle), cache(common_features)
 
     def likest(bundles: frozenset[str], source: dict[str, str]) -> frozenset[str]:
         def agreement(bundle: str) -> int:
@@ -108,8 +120,24 @@ def _like_their_sources(feats: Labels, projection: Projection) -> Labels:
         best = max(map(agreement, bundles), default=0)
         return frozenset(bundle for bundle in bundles if agreement(bundle) == best)
 
-    pairs = Column.of(zip(feats.ids.tolist(), sources.tolist(), strict=True))
-    return Labels.merged(pairs.ids, (likest(feats.values[own], known[source]) for own, source in pairs.values))
+    pairs = Column.paired(feats, translations)
+    return Labels.merged(pairs.ids, (likest(own, shared(theirs)) for own, (_, theirs) in pairs.values))
+
+
+def _with_borrowed(feats: Labels, upos: Labels, translations: Column[Translation]) -> Labels:
+    """Words of a class that the table hardly lists, such as pronouns, have the features of their translations."""
+    tags = upos.strings()
+    totals, listed = Counter(tags.tolist()), Counter(tags.take(np.flatnonzero(feats.known())).tolist())
+
+    def borrowed(tag: str, translation: Translation) -> frozenset[str]:
+        their_tag, bundles = translation
+        if tag != their_tag or not bundles or listed[tag] >= _LEAST_LISTED * totals[tag]:
+            return _UNKNOWN
+        features = common_features(bundles)
+        return frozenset([format_bundle({name: features[name] for name in features.keys() & _TRANSLATED})])
+
+    words = Column.paired(feats, Column.paired(tags, translations))
+    return Labels.merged(words.ids, (own or borrowed(*word) for own, word in words.values))
 
 
 def _as_partial(feats: Labels) -> Labels:

@@ -40,10 +40,9 @@ def paradigms(schema):
     )
 
 
-def unimorph():
-    rows = (
-        f"{lemma}\t{form}\t{';'.join([pos, *tags])}\n" for lemma, pos, forms in paradigms(0) for form, tags in forms
-    )
+def unimorph(without=None):
+    classes = [paradigm for paradigm in paradigms(0) if paradigm[1] != without]
+    rows = (f"{lemma}\t{form}\t{';'.join([pos, *tags])}\n" for lemma, pos, forms in classes for form, tags in forms)
     return file("table.tsv", "".join(rows))
 
 
@@ -67,6 +66,31 @@ def test_a_table_teaches_the_lemmas_and_features_of_words_that_it_lacks(table):
     nouns_and_verbs = TEST.upos.test({"NOUN", "VERB"}.issuperset)
     right = [gold == it for gold, it in zip(strings(TEST, "feats"), strings(found, "feats"), strict=True)]
     assert sum(right * nouns_and_verbs) / sum(nouns_and_verbs) > 0.95
+
+
+@pytest.fixture(scope="module")
+def translated():
+    """The keywords of `bootstrap` for the language as its own translation."""
+    source = ls.Pipeline(tagger=ls.Morphologizer(with_upos=True), parser=ls.GraphParser()).fit(treebank(60, seed=2))
+    return {"bitext": ls.Bitext(only(TEXT), only(TEXT)), "source": source}
+
+
+def test_a_class_that_the_table_lacks_has_the_features_that_its_translations_share(translated):
+    model = ls.bootstrap(**translated, dictionary=unimorph(without="N"))
+    found = model.annotate(only(TEST, "upos"), keep=["upos"])
+    words = zip(strings(TEST, "upos"), strings(TEST, "feats"), strings(found, "feats"), strict=True)
+    right = [it == gold.partition("|")[2] for tag, gold, it in words if tag == "NOUN"]  # the number, but no case
+    assert sum(right) > 0.95 * len(right)
+
+
+def test_a_table_replaces_a_teachers_lemmas_but_not_its_features(translated):
+    taught = treebank(60, seed=2)
+    taught = taught.replace(lemmas=taught.forms.tolist(), feats=["Typo=Yes"] * taught.n_words)
+    teacher = ls.Pipeline(tagger=ls.Morphologizer(with_upos=True), lemmatizer=ls.Lemmatizer()).fit(taught)
+    model = ls.bootstrap(**translated, teacher=teacher, dictionary=unimorph())
+    found = model.annotate(only(TEST, "upos"), keep=["upos"])
+    assert accuracy(TEST, found, "lemmas") > 0.95
+    assert set(strings(found, "feats")) == {"Typo=Yes"}
 
 
 def test_annotated_sentences_teach_them_too():
