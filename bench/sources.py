@@ -1,14 +1,14 @@
-"""Source models that leave a language out, and the check that a benchmark scores only such models."""
+"""Source models that leave languages out, and the check that a benchmark scores only such models."""
 
-import hashlib
+import os
 import sys
 import tempfile
 from pathlib import Path
 
-from common import data_folder, treebank
-
 import lingstruct as ls
 from lingstruct.models.model import Model
+
+SCRATCH = tempfile.TemporaryDirectory()
 
 
 def refuse_seen(model: Model | Path | str, language: str) -> None:
@@ -18,24 +18,21 @@ def refuse_seen(model: Model | Path | str, language: str) -> None:
         sys.exit(f"Refusing to score on {language}: a treebank of that language is behind the model.")
 
 
-def cache_folder() -> Path:
-    """A folder for models, which is a new one whenever the code that trains them changes."""
-    package, digest = Path(ls.__file__).parent, hashlib.sha256(str(data_folder()).encode())
-    trainers = ["transfer/universal.py", "transfer/sharing.py", "transfer/word_order.py", "models/*parser.py"]
-    for pattern in [*trainers, "models/relations.py", "features/*.py", "learn/*.py"]:
-        for path in sorted(package.glob(pattern)):
-            digest.update(path.read_bytes())
-    folder = Path(tempfile.gettempdir()) / f"lingstruct-bench-{digest.hexdigest()[:12]}"
-    folder.mkdir(exist_ok=True)
-    return folder
+def models_folder() -> Path:
+    """MODELS names a folder in which to keep the models, and from which to take those that are there."""
+    return Path(os.environ.get("MODELS", SCRATCH.name))
 
 
-def universal_without(language: str, n_threads: int | None = None) -> Path:
-    """The file of a model like the built-in `universal`, from its treebanks but this language's."""
-    others = [other for other in ls.load("universal").sources_ if other != language]
-    path = cache_folder() / f"universal-{'-'.join(others)}.lstr"
-    if not path.exists():
-        parser = ls.UniversalParser(n_threads=n_threads).fit({other: treebank(other) for other in others})
-        parser.save(path, quantize=True)
-    refuse_seen(path, language)
-    return path
+def built_in_without(languages: list[str]) -> list[Path]:
+    """The files of models like the built-in `universal` and `evidence`, from all their treebanks but these."""
+    paths = [
+        models_folder() / f"{name}-without-{'-'.join(sorted(languages))}.lstr" for name in ("universal", "evidence")
+    ]
+    if not all(path.exists() for path in paths):
+        sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+        from build_evidence import evidence
+        from build_universal import universal
+
+        for path, build in zip(paths, [universal, evidence], strict=True):
+            build(without=languages).save(path, quantize=True)
+    return paths

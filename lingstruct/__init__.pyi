@@ -55,7 +55,11 @@ from .structures import Chain as Chain
 from .structures import NoStructureError as NoStructureError
 from .structures import Tree as Tree
 from .transfer.adaptation import adapt as adapt
+from .transfer.aligning import project as project
+from .transfer.entities import project_entities as project_entities
+from .transfer.evidence.model import EvidenceModel as EvidenceModel
 from .transfer.generative import GenerativeParser as GenerativeParser
+from .transfer.trees import project_trees as project_trees
 from .transfer.universal import UniversalParser as UniversalParser
 
 __version__: str

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 from lingstruct.alignment.sentences.documents import align_sentences
 from lingstruct.bootstrapping import checks
@@ -19,8 +19,10 @@ from lingstruct.pipeline.loading import load
 from lingstruct.resources import Contractions, TagDictionary
 from lingstruct.resources.segmenting_rules import read_rules
 from lingstruct.resources.tables import read_joined
+from lingstruct.resources.typology import Typology
 from lingstruct.resources.word_tags import read_word_tags
 from lingstruct.runtime.atomic import PathLike
+from lingstruct.transfer.evidence.model import EvidenceModel
 from lingstruct.transfer.projection import linked_words
 from lingstruct.transfer.universal import UniversalParser
 
@@ -61,6 +63,8 @@ class Inputs:
     dictionary: TagDictionary | None
     word_tags: TagDictionary | None
     universal: UniversalParser | None
+    evidence: EvidenceModel
+    typology: Typology
     teachers: dict[str, Model]
     encoder: Encoder | None
     segmenter: Segmenter
@@ -71,7 +75,7 @@ class Inputs:
     def records(self) -> list[dict[str, Any]]:
         """The files and the models that the new one will rest on."""
         corpora = [*(parallel.bitext.source for parallel in self.parallels), *self.texts]
-        models = [*(parallel.source for parallel in self.parallels), *self.teachers.values()]
+        models = [*(parallel.source for parallel in self.parallels), *self.teachers.values(), self.evidence]
         if self.universal:
             models.append(self.universal)
         return [
@@ -90,6 +94,7 @@ def read_inputs(
     annotated: Texts,
     links: Any,
     source: Any,
+    typology: Typology | str | None,
     teacher: Any,
     student: str,
     placing: tuple[Any, str | None, str | None],
@@ -108,7 +113,10 @@ def read_inputs(
     if len(listed(links)) not in (0, len(bitexts)):
         raise InputError("give `links` once for each `bitext`, or not at all")
     reading: dict[str, Any] = {"encoding": encoding, "tokenized": tokenized}
-    sources, universal = _source_models(source, len(bitexts) + len(translated), n_threads)
+    stated = Typology.parse(typology) if isinstance(typology, str) else typology or Typology()
+    sources, universal, evidence = _source_models(source, len(bitexts) + len(translated), n_threads)
+    if stated and universal is None:
+        raise InputError("`typology` guides the universal parser, which was left out; give `source` universal too")
     teachers, sources, encoder = with_encoders(teachers, sources, student, *placing, n_threads)
     parallels = [
         _read_parallel(*given, target_language=language, **reading)
@@ -142,6 +150,8 @@ def read_inputs(
         dictionary=read_joined(TagDictionary.read, dictionary, encoding=encoding, language=language),
         word_tags=read_joined(read_word_tags, word_tags, encoding=encoding),
         universal=universal,
+        evidence=evidence,
+        typology=stated,
         teachers=teachers,
         encoder=encoder,
         segmenter=segmenter,
@@ -182,19 +192,26 @@ def _align_documents(sides: Any, source: Model, **reading: Any) -> Parallel:
     return Parallel(bitext, name, source, None)
 
 
-def _source_models(given: Any, n_bitexts: int, n_threads: int | None) -> tuple[list[Model], UniversalParser | None]:
-    """The model for each bitext's source side, and the universal parser."""
+def _source_models(
+    given: Any, n_bitexts: int, n_threads: int | None
+) -> tuple[list[Model], UniversalParser | None, EvidenceModel]:
+    """The model for each bitext's source side, the universal parser, and the evidence model."""
     names = listed(given)
     if all(name == "multilingual" for name in names):
         names.append("universal")
     models = [opened(model, load, n_threads=n_threads) for model in names]
     universal = [model for model in models if isinstance(model, UniversalParser)]
-    others = [model for model in models if not isinstance(model, UniversalParser)]
-    if len(universal) > 1 or len(others) not in (0, 1, n_bitexts):
-        raise InputError("give `source` one model for all bitexts or one for each, and at most one universal parser")
+    evidence = [model for model in models if isinstance(model, EvidenceModel)] or [load("evidence")]
+    others = [model for model in models if not isinstance(model, UniversalParser | EvidenceModel)]
+    if len(universal) > 1 or len(evidence) > 1 or len(others) not in (0, 1, n_bitexts):
+        raise InputError("give `source` one model for all bitexts or one for each, and at most one of each other kind")
     if n_bitexts and not others:
         others = [load("en", n_threads=n_threads)]
-    return others * n_bitexts if len(others) == 1 else others, next(iter(universal), None)
+    return (
+        others * n_bitexts if len(others) == 1 else others,
+        next(iter(universal), None),
+        cast(EvidenceModel, evidence[0]),
+    )
 
 
 def _read_parallel(given: GivenBitext, links: Links | PathLike | None, source: Model, **reading: Any) -> Parallel:

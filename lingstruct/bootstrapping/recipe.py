@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lingstruct.alignment.sentences.documents import Documents
-from lingstruct.bootstrapping.aligning import project
+from lingstruct.bootstrapping.aligning import project_all
 from lingstruct.bootstrapping.checks import check_coverage
 from lingstruct.bootstrapping.distillation import distil
 from lingstruct.bootstrapping.entities import learn_entities
 from lingstruct.bootstrapping.inputs import GivenBitext, Texts, read_inputs
 from lingstruct.bootstrapping.morphology import learn_morphology
-from lingstruct.bootstrapping.parsing import learn_parser
+from lingstruct.bootstrapping.parsing import learn_parser, word_order
 from lingstruct.bootstrapping.report import notes_on
 from lingstruct.bootstrapping.segmenting import cut_into_words
 from lingstruct.bootstrapping.tagging import learn_tagger
@@ -20,6 +20,7 @@ from lingstruct.encoder.encoder import remember_vectors
 from lingstruct.models.model import Model
 from lingstruct.pipeline.pipeline import Pipeline
 from lingstruct.resources import Contractions, TagDictionary
+from lingstruct.resources.typology import Typology
 from lingstruct.runtime import progress
 from lingstruct.runtime.atomic import PathLike
 
@@ -40,6 +41,7 @@ def bootstrap(
     encoder: PathLike | None = None,
     device: str | None = None,
     precision: str | None = None,
+    typology: Typology | str | None = None,
     contractions: Contractions | PathLike | None = None,
     rules: Mapping[str, Any] | PathLike | None = None,
     language: str | None = None,
@@ -60,12 +62,14 @@ def bootstrap(
         annotated: sentences with some or all of their tags, heads, relations and entities.
         links: for each bitext, the links of another aligner.
         source: a model for the source side of all bitexts or one for each, by default `en`; and a universal
-            parser. Naming any but `multilingual` leaves the built-in `universal` out, unless it is named too.
+            parser. Naming any but `multilingual` leaves the built-in `universal` out, unless it is named too. An
+            `EvidenceModel` here replaces the built-in one.
         teacher: models that read the new language itself: `multilingual`, or one of a related language. With a
             bitext or a dictionary, each is weighed by how well it agrees with what those teach.
         student: "linear" for fast models that need no encoder, or "encoder" for more accurate ones that keep it.
             The latter's teacher is by default `multilingual`.
         encoder, device, precision: as `Encoder` takes them, for the teachers, the sources and the student.
+        typology: the word order, as in "SOV, postpositions". What it leaves out is estimated.
         contractions: tokens to divide into words. They overrule those that are learnt.
         rules: for cutting the language's text, as `Segmenter` takes them. They overrule those that are learnt.
         language: the new language's code, as a hint for cutting raw text.
@@ -81,6 +85,7 @@ def bootstrap(
             annotated=annotated,
             links=links,
             source=source,
+            typology=typology,
             teacher=teacher,
             student=student,
             placing=(encoder, device, precision),
@@ -92,20 +97,20 @@ def bootstrap(
             n_threads=n_threads,
         )
     given = cut_into_words(given)
-    projection = project(given)
+    projection = project_all(given)
     if given.dictionary:
         check_coverage(given.dictionary, projection.target)
     texts = [projection.target, *given.texts] if given.parallels else given.texts
-    vocabulary = Vocabulary.of(texts, n_threads)
+    vocabulary, order = Vocabulary.of(texts, n_threads), word_order(given, projection)
 
-    pipeline = Pipeline(segmenter=given.segmenter, language=language, notes=notes_on(given, projection))
+    pipeline = Pipeline(segmenter=given.segmenter, language=language, notes=notes_on(given, projection, order))
     if given.parallels or given.dictionary or not given.teachers:
         pipeline.tagger = learn_tagger(given, projection, vocabulary)
-        pipeline.parser = learn_parser(given, projection, pipeline.tagger)
+        pipeline.parser = learn_parser(given, projection, pipeline.tagger, order)
         pipeline.entities = learn_entities(given, projection, vocabulary)
     if given.teachers:
         distil(pipeline, given, Corpus.concatenate(texts), vocabulary)
     if pipeline.tagger is not None:
         pipeline.set_params(**learn_morphology(given, projection, pipeline))
     pipeline.record([*(it for stage in pipeline.values() for it in stage.trained_on_), *given.records()])
-    return pipeline
+    return pipeline.quantized()

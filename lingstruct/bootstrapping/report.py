@@ -9,15 +9,18 @@ from lingstruct.bootstrapping.inputs import Inputs
 from lingstruct.bootstrapping.vocabulary import common_words
 from lingstruct.corpus import Column, Labels
 from lingstruct.resources.dictionary import tag_counts
+from lingstruct.resources.typology import Typology
 from lingstruct.transfer.projection import SURE_LINK, Projection
 
 _REVIEWED_WORDS = 5000
 _TRANSLATIONS = 3
 
 
-def notes_on(given: Inputs, projection: Projection) -> dict[str, Any]:
+def notes_on(given: Inputs, projection: Projection, order: Typology) -> dict[str, Any]:
     """The "report"; and for each common lower-cased word, its "projected_tags" and its commonest "translations"."""
     report: dict[str, Any] = {"words": projection.target.n_words, "segmenter": given.segmenter.describe()}
+    if order:
+        report["word_order"] = str(order)
     if given.dictionary:
         report["dictionary_coverage"] = round(given.dictionary.coverage(projection.target), 4)
     if not given.parallels:

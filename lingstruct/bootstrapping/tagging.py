@@ -3,60 +3,65 @@
 import numpy as np
 
 from lingstruct.bootstrapping.inputs import Inputs
-from lingstruct.bootstrapping.students import ANNOTATED_WEIGHT, epochs_for
-from lingstruct.bootstrapping.tag_evidence import guessed_likelihoods, known_tags, projected_likelihoods, tag_evidence
+from lingstruct.bootstrapping.students import fit_labels
 from lingstruct.bootstrapping.vocabulary import Vocabulary
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.tagsets import UPOS
-from lingstruct.learn.targets import Evidence
+from lingstruct.learn.targets import Evidence, Target
 from lingstruct.models.parsing.parser import MAX_WORDS
 from lingstruct.models.tagging.tagger import Tagger
+from lingstruct.resources.dictionary import TagDictionary, tag_counts
 from lingstruct.transfer.projection import Projection
 
 # Few templates read whole words: the evidence is wrong in the same way each time that a word occurs.
 _TEMPLATES = (
-    *("bias", "lower", "shape", "category", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4", "suffix5"),
-    *("lower[-1]", "lower[1]", "suffix2[-1]", "suffix2[1]", "shape[-1] shape", "shape shape[1]", "shape suffix2"),
+    *("bias", "lower", "shape", "category", "letters", "shape suffix2", "prefix2 suffix1"),
+    *(f"{side}{size}" for side in ("prefix", "suffix") for size in range(1, 6)),
+    *("prefix3_1", "prefix4_2", "prefix4_3", "suffix3_1", "suffix3_2", "suffix3_3"),
+    *("lower[-1]", "lower[1]", "prefix2[-1]", "prefix2[1]", "suffix2[-1]", "suffix2[1]"),
+    *("shape[-1] shape", "shape shape[1]"),
     *("suffix1[-1] suffix1", "suffix1 suffix1[1]", "suffix2[-1] suffix2", "suffix2 suffix2[1]"),
 )
 _DICTIONARY_TEMPLATES = ("listed", "listed[-1]", "listed[1]", "listed shape", "listed suffix2")
 _CLUSTER_TEMPLATES = ("cluster", "cluster[-1]", "cluster[1]")
 
-_MOST_WORDS = 2_000_000
+_MOST_WORDS = 1_000_000
+_UNSEEN_TAG = 0.02  # imagined occurrences of each tag with a word that is annotated somewhere
 
 
 def learn_tagger(given: Inputs, projection: Projection, vocabulary: Vocabulary) -> Tagger:
-    """From links, the dictionary, spelling and the annotated sentences."""
     projection = projection.select(projection.best(_MOST_WORDS, MAX_WORDS))
-    text, dictionary, annotated = projection.target, given.dictionary, given.annotated
-    if given.parallels:
-        likelihoods, linked = projected_likelihoods(projection)
-    else:
-        likelihoods, linked = guessed_likelihoods(text), np.ones(text.n_words)
-    logs, weights = tag_evidence(text, likelihoods, linked, dictionary, annotated or None), np.ones(len(text))
-    if given.word_tags:
-        logs = np.where(given.word_tags.allowed(text, UPOS), logs, -np.inf)
+    dictionary, annotated = given.dictionary, given.annotated
+    if not dictionary and not given.parallels and annotated.has("upos"):
+        dictionary = TagDictionary.projected(annotated)
+    evidence: Target = given.evidence.tags(projection, dictionary)
     if annotated.has("upos"):
-        logs = np.concatenate([logs, known_tags(annotated.upos)])
-        weights = np.append(weights, np.full(len(annotated), ANNOTATED_WEIGHT))
-        text = Corpus.concatenate([text, annotated])
-    listed = {form: "|".join(sorted(tags)) for form, tags in sorted(dictionary.entries.items())} if dictionary else {}
-    templates = list(_TEMPLATES)
-    if dictionary:
+        evidence += _as_annotated_elsewhere(projection.target, annotated)
+    if given.word_tags:
+        evidence += Evidence.of_mask(given.word_tags.allowed(projection.target, UPOS), UPOS)
+    tagger = fit_labels(_new_tagger(given, vocabulary), projection.target, evidence, annotated)
+    # Only now, since words that have no choice would teach nothing of the words that are like them.
+    return tagger.set_params(dictionary=given.word_tags)
+
+
+def _new_tagger(given: Inputs, vocabulary: Vocabulary) -> Tagger:
+    templates, lexicons = list(_TEMPLATES), {}
+    if given.dictionary:
         templates += _DICTIONARY_TEMPLATES
+        lexicons["listed"] = {form: "|".join(sorted(tags)) for form, tags in sorted(given.dictionary.entries.items())}
     if vocabulary.clusters:
         templates += _CLUSTER_TEMPLATES
-    tagger = Tagger(
+    return Tagger(
         templates=templates,
-        lexicons={"listed": listed} if listed else None,
+        lexicons=lexicons or None,
         clusters=vocabulary.clusters,
-        epochs=epochs_for(text, 3),
         learning_rate=0.08,
         dropout=0.4,
         n_threads=given.n_threads,
     )
-    tagger.fit(text, Evidence(logs, sorted(UPOS)), sample_weight=weights.tolist())
-    if annotated.has("upos"):
-        tagger.set_params(warm_start=True, epochs=10).fit(annotated).set_params(warm_start=False)
-    # Only now, since words that have no choice would teach nothing of the words that are like them.
-    return tagger.set_params(dictionary=given.word_tags)
+
+
+def _as_annotated_elsewhere(text: Corpus, annotated: Corpus) -> Evidence:
+    counts, words = tag_counts(annotated.lowered, annotated.upos), text.lowered
+    table = np.array([[counts.get(word, {}).get(tag, 0) for tag in UPOS] for word in words.values]) + _UNSEEN_TAG
+    return Evidence(np.log(table / table.max(axis=1, keepdims=True), dtype=np.float32)[words.ids], UPOS)

@@ -14,7 +14,7 @@ from lingstruct.clustering.bigrams import Bigrams
 from lingstruct.clustering.classes import cluster
 from lingstruct.corpus import Corpus
 from lingstruct.resources import Clusters
-from lingstruct.transfer.entities import usual_cases
+from lingstruct.transfer.names import usual_cases
 from lingstruct.transfer.projection import first_copies
 
 LEAST_SENTENCES = 5  # a word in fewer different sentences is rare

@@ -38,14 +38,14 @@ _SHOWN = 12
     "--word-tags", multiple=True, metavar="FILE", help="The filled-in sheet of `review words`, or word<TAB>TAG lines."
 )
 @click.option("--text", multiple=True, metavar="FILE", help="More text in the new language.")
-@click.option("--annotated", multiple=True, metavar="FILE", help="CoNLL-U with some or all tags and heads.")
+@click.option("--annotated", multiple=True, metavar="FILE", help="CoNLL-U with some or all tags, heads and entities.")
 @click.option("--links", multiple=True, metavar="FILE", help="Another aligner's links, once for each bitext.")
 @click.option(
     "--source",
     multiple=True,
     metavar="MODEL",
-    help="A model for the source side of all bitexts or of each, or a universal parser. Naming any but "
-    "multilingual leaves the built-in universal out.  [default: en, universal]",
+    help="A model for the source side of all bitexts or of each, a universal parser or an evidence model. Naming "
+    "any but multilingual leaves the built-in universal out.  [default: en, universal]",
 )
 @click.option(
     "--teacher",
@@ -60,6 +60,7 @@ _SHOWN = 12
     help="A linear student is fast and needs no encoder. One that keeps the encoder is more accurate.",
 )
 @encoders.for_use
+@click.option("--typology", metavar="VALUES", help="The word order, as in 'SOV, postpositions'.  [default: estimated]")
 @click.option("--contractions", metavar="FILE", help="Tokens to divide into words, as in del<TAB>de el.")
 @click.option("--rules", metavar="FILE", help="Overrules what is learnt of tokens, as in not proclitics<TAB>d'.")
 @options.model_output
@@ -90,6 +91,8 @@ def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], outpu
         )
     for name, learnt in report["segmenter"].items():
         click.echo(printable(f"Learnt {name.replace('_', ' ')}: {_in_short(learnt)}"), err=True)
+    if "word_order" in report:
+        click.echo(printable(f"Word order: {report['word_order']}"), err=True)
     if "dictionary_coverage" in report:
         click.echo(f"Dictionary coverage: {report['dictionary_coverage']:.1%} of the tokens", err=True)
     for name, tasks in report.get("teachers", {}).items():

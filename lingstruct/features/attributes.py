@@ -17,7 +17,13 @@ Lexicon = Mapping[str, str | int]
 
 _AFFIX = re.compile(r"(prefix|suffix)([1-9][0-9]?)")
 _DIGIT = re.compile(r"\d")
+_MOST_LETTERS, _LONGEST_NAME_PREFIX = 12, 8
 _SHAPE_RUNS = {"shape": 1, "long_shape": 4}
+
+
+def _inner(letters: slice, forms: list[str]) -> list[str]:
+    return [form[letters].lower() for form in forms]
+
 
 _OF_FORMS: dict[str, Callable[[list[str]], list[Any]]] = {
     "form": lambda forms: forms,
@@ -26,6 +32,10 @@ _OF_FORMS: dict[str, Callable[[list[str]], list[Any]]] = {
     "category": lambda forms: ["L" if form.isalpha() else _categories(form) for form in forms],
     "capital": lambda forms: ["yes" if form[:1].isupper() else "no" for form in forms],
     "hyphen": lambda forms: ["yes" if "-" in form else "no" for form in forms],
+    "letters": lambda forms: [str(min(len(form), _MOST_LETTERS)) for form in forms],
+    "unprefixed": lambda forms: [_unprefixed(form).lower() for form in forms],
+    **{f"prefix{n}_{k}": partial(_inner, slice(k, k + n)) for n in range(1, 6) for k in range(1, 6)},
+    **{f"suffix{n}_{k}": partial(_inner, slice(-k - n, -k)) for n in range(1, 6) for k in range(1, 6)},
     "digit": lambda forms: ["yes" if _DIGIT.search(form) else "no" for form in forms],
 }
 
@@ -111,7 +121,18 @@ class Attributes:
             if name in LAYERS:
                 return layer.strings()
             return Column(layer.ids, ["|".join(sorted(labels)) if labels else None for labels in layer.values])
-        known = sorted({*_OF_FORMS, "lower", "upos", "prefixN", "suffixN", *self.lexicons, *self._columns})
+        known = sorted(
+            {
+                *filter(str.isalpha, _OF_FORMS),
+                "long_shape",
+                "lower",
+                "upos",
+                "prefixN",
+                "suffixN",
+                *self.lexicons,
+                *self._columns,
+            }
+        )
         raise ValueError(f"a template reads {name!r}, which is not one of {', '.join(known)}, a layer or a lexicon")
 
 
@@ -135,6 +156,14 @@ def form_reader(name: str, lexicons: Mapping[str, Lexicon]) -> tuple[int, int, i
 def _looked_up(lexicon: Lexicon, forms: list[str], lowers: list[str]) -> list[str | int]:
     find = lexicon.get
     return [find(form, find(lower, "_")) for form, lower in zip(forms, lowers, strict=True)]
+
+
+def _unprefixed(form: str) -> str:
+    """A name without the letters that some languages put before its capital: eThekwini, UThemba, nGaillimh."""
+    for start in range(1, 1 if form.islower() else min(len(form), _LONGEST_NAME_PREFIX + 1)):
+        if form[start].isupper() and (form[start - 1].islower() or (start == 1 and form[2:3].islower())):
+            return form[start:]
+    return form
 
 
 def _categories(form: str) -> str:

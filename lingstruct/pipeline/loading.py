@@ -20,6 +20,7 @@ _MODULES = {
     "encoder": "encoder.encoder",
     "ensemble parser": "models.parsing.ensemble",
     "entity recognizer": "models.tagging.entities",
+    "evidence model": "transfer.evidence.model",
     "feature classifier": "models.tagging.features",
     "generative parser": "transfer.generative",
     "graph parser": "models.parsing.graph_parser",

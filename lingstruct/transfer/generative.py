@@ -42,6 +42,7 @@ class GenerativeParser(Model):
 
     Args:
         em_passes: `for_text` adds the text's expected arcs to the counts this many times.
+        n_threads: by default, the cores available.
     """
 
     kind = "generative parser"

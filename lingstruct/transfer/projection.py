@@ -11,6 +11,7 @@ import numpy as np
 from lingstruct.arrays import Floats, Ints, ranges
 from lingstruct.corpus import Bitext, Column, Corpus, Labels, Links
 from lingstruct.corpus.arcs import arc_offsets, arc_places
+from lingstruct.corpus.tagsets import RELATIONS
 from lingstruct.errors import InputError
 
 SURE_LINK = 0.5  # a link with a higher posterior is likelier right than wrong
@@ -74,6 +75,11 @@ class Projection:
         return type(self)(*corpora, numbers[pairs], sources[links], targets[links], self.posteriors[links])
 
     @cached_property
+    def n_sources(self) -> Ints:
+        """(target sentences,)"""
+        return np.bincount(self.translation, minlength=len(self.target))
+
+    @cached_property
     def quality(self) -> Floats:
         """(target sentences,) the share of the words of both sides that are linked, in the best of its pairs."""
         linked = np.bincount(self.source.sentence_of_word[self.source_words], self.posteriors, len(self.source))
@@ -108,7 +114,7 @@ class Projection:
         arcs = csr_array((np.ones(len(dependents), np.float32), (heads_of(source)[dependents], dependents)), shape)
         mirrored = (links.T @ arcs @ links).tocoo()
         heads, words = mirrored.coords
-        votes = np.repeat(np.bincount(self.translation, minlength=len(target)), target.lengths)
+        votes = np.repeat(self.n_sources.clip(1), target.lengths)
         chances = np.zeros(arc_offsets(target)[-1], np.float32)
         positions = heads - np.repeat(target.offsets[:-1], target.lengths)[heads] + 1
         chances[arc_places(target, words, positions)] = mirrored.data / votes[words]
@@ -129,12 +135,12 @@ class Projection:
         chosen[targets[~self.source.deprels.known()[sources]]] = -1
         return Labels.from_indices(chosen, relations.values)
 
-    def matrix(self) -> Any:
-        """The posteriors as a sparse (source words, target words) matrix."""
+    def matrix(self, weights: Floats | float = 1) -> Any:
+        """The posteriors, times these weights, as a sparse (source words, target words) matrix."""
         from scipy.sparse import csr_array
 
         shape = self.source.n_words, self.target.n_words
-        return csr_array((self.posteriors, (self.source_words, self.target_words)), shape)
+        return csr_array((self.posteriors * weights, (self.source_words, self.target_words)), shape, np.float32)
 
 
 def linked_words(bitext: Bitext, links: Links) -> tuple[Ints, Ints]:
@@ -151,6 +157,14 @@ def linked_words(bitext: Bitext, links: Links) -> tuple[Ints, Ints]:
 def heads_of(corpus: Corpus) -> Ints:
     """Each word's head, counted through the whole corpus; -1 for the root or an unknown head."""
     return np.where(corpus.heads > 0, np.repeat(corpus.offsets[:-1], corpus.lengths) + corpus.heads - 1, -1)
+
+
+def universal_relations(corpus: Corpus) -> Ints:
+    """Each word's relation without its subtype, as an index into RELATIONS; -1 for any other."""
+    relations = corpus.deprels.strings().map(lambda name: name.partition(":")[0])
+    return np.array([RELATIONS.index(name) if name in RELATIONS else -1 for name in relations.values], int)[
+        relations.ids
+    ]
 
 
 def first_copies(corpus: Corpus) -> Ints:

@@ -18,16 +18,18 @@ from lingstruct.models.parsing.relations import RelationLabeller
 from lingstruct.resources.typology import Typology
 from lingstruct.runtime import progress
 from lingstruct.runtime.storage import Stored
+from lingstruct.runtime.tables import shapes_of
 from lingstruct.runtime.threads import map_shards
+from lingstruct.transfer.arc_order import order_in_trees
 from lingstruct.transfer.sharing import FEATURE_SETS, GROUPS, LABELLER_TEMPLATES, with_typology
+from lingstruct.transfer.similarity import agreements, nearness, tag_pairs
 from lingstruct.transfer.word_order import estimate_typology, with_upos
 
 MIXTURE = "mixture"
 
-_SOURCE_BITS, _JOINT_BITS = 18, 20
+_SOURCE_BITS, _JOINT_BITS = 17, 20
 _LABELLER_WORDS = 10_000  # of each language; the same for all, so that none imposes its conventions
 _RENAMED = {"sharing parser": GraphParser.kind, "sharing labeller": RelationLabeller.kind}  # since format 1
-_VERB_PLACES = {"OSV": "SOV", "OVS": "SVO", "VOS": "VSO"}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -38,15 +40,19 @@ class UniversalParser(Model):
 
     Args:
         features: "mixture" trains a parser on each treebank, and averages them with more weight on those
-            whose word order is like the text's. "delex", "bare", "share", "similar" and "family" train one
+            whose tags are ordered like the text's. "delex", "bare", "share", "similar" and "family" train one
             parser on all treebanks, with the feature sets of Täckström, McDonald and Nivre (2013). The last two
             fall back on "share" for a language whose group has no treebank.
         max_words: a larger treebank is sampled down to this many words.
+        epochs: passes over each treebank.
+        seed: one seed gives one model, whatever the number of threads.
+        n_threads: by default, the cores available.
         notes: JSON values to keep with the model, such as its licence.
 
     Attributes:
         sources_: the Typology of each language trained on.
         typology_: the one that `for_text` settled on, or None.
+        shares_: the weight that it then gave each source.
     """
 
     kind = "universal parser"
@@ -70,7 +76,10 @@ class UniversalParser(Model):
         if self.features not in (MIXTURE, *FEATURE_SETS):
             raise ValueError(f"features must be one of {MIXTURE}, {', '.join(FEATURE_SETS)}; got {self.features!r}")
         samples, sources = sample_sources(treebanks, typologies, self.max_words, self.seed)
+        tables: Mapping[str, Floats]
         if self.features == MIXTURE:
+            given = typologies or {}
+            sources = {it: sources[it] | order_in_trees(samples[it]) | given.get(it, Typology()) for it in sources}
             parser, tables = self._fit_each(samples)
         else:
             parser, tables = self._fit_jointly(self.features, samples, sources), {}
@@ -78,7 +87,9 @@ class UniversalParser(Model):
         labeller = self._fit_labeller(samples, sources)
         self._parser, self._tables, self._labeller, self._fallback = parser, tables, labeller, fallback
         self.sources_ = sources
+        self._tag_pairs: Floats | None = np.stack([tag_pairs(sample) for sample in samples.values()])
         self.typology_: Typology | None = None
+        self.shares_: Floats = np.full(len(sources), 1 / len(sources), np.float32)
         self.record(source_records(treebanks))
         return self
 
@@ -90,7 +101,9 @@ class UniversalParser(Model):
         self.check_fitted()
         settled = copy(self)
         if typology is not None or self.typology_ is None:
-            settled.typology_ = estimate_typology(with_upos(corpus), typology or Typology())
+            tagged, stated = with_upos(corpus), typology or Typology()
+            settled.typology_ = estimate_typology(tagged, stated)
+            settled.shares_ = self._shares(settled.typology_, stated, tag_pairs(tagged))
             words = f"{corpus.n_words:,} word{'s' * (corpus.n_words != 1)}"
             basis = f"given {typology}; the rest estimated" if typology else "estimated"
             progress.note(f"Word order ({basis} from {words}): {settled.describe()}")
@@ -104,7 +117,7 @@ class UniversalParser(Model):
         assumed = str(self.typology_) if self.typology_ else "unknown"
         if not self._tables:
             return assumed
-        shares = zip(self.sources_, self._shares(self.typology_), strict=True)
+        shares = zip(self.sources_, self.shares_, strict=True)
         nearest = sorted(shares, key=lambda pair: -pair[1])[:4]
         return f"{assumed}; nearest sources: {', '.join(f'{name} {share:.0%}' for name, share in nearest)}"
 
@@ -113,6 +126,19 @@ class UniversalParser(Model):
         parser, text = self._prepared(corpus)
         return parser.arc_scores(text)
 
+    def relation_marginals(self, parsed: Corpus) -> tuple[Floats, list[str]]:
+        """The probability of each relation in whole trees, (words, relations), and the relations."""
+        if self._labeller is None:
+            return np.zeros((parsed.n_words, 0), np.float32), []
+        text = with_typology(with_upos(parsed), self.for_text(parsed).typology_ or Typology())
+        return copy(self._labeller).set_params(n_threads=self.n_threads).label_marginals(text)
+
+    def prune(self, threshold: float) -> Self:
+        """Forgets the features of relations whose weights are all within `threshold` of zero, for a smaller file."""
+        self.check_fitted()
+        self._labeller = self._labeller and copy(self._labeller).prune(threshold)
+        return self
+
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         parser, text = self._prepared(corpus)
         parsed = parser.annotate(text, keep=keep)
@@ -120,21 +146,24 @@ class UniversalParser(Model):
 
     def _prepared(self, corpus: Corpus) -> tuple[GraphParser, Corpus]:
         """The parser for this text, and the text as it reads it."""
-        typology = self.for_text(corpus).typology_ or Typology()
+        settled = self.for_text(corpus)
+        typology = settled.typology_ or Typology()
         group = GROUPS.get(self.features, str)
         has_kin = group(typology) in map(group, self.sources_.values())
         parser = copy(self._parser if has_kin else self._fallback or self._parser).set_params(n_threads=self.n_threads)
         if self._tables:
             # The model is linear, so the mean of the weights gives the mean of the scores at the cost of one.
-            shares = self._shares(typology)
-            weights = {name: np.tensordot(shares, table, 1) for name, table in self._tables.items()}
+            weights = {name: np.tensordot(settled.shares_, table, 1) for name, table in self._tables.items()}
             parser.state_ = replace(parser.state_, weights=weights)
         parser.labeller_ = self._labeller
         return parser, with_typology(with_upos(corpus), typology)
 
-    def _shares(self, typology: Typology) -> Floats:
-        """Each point of agreement in word order makes a source count e times as much."""
-        weights = np.exp([_agreement(typology, source) for source in self.sources_.values()], dtype=np.float32)
+    def _shares(self, typology: Typology, stated: Typology, pairs: Floats | None) -> Floats:
+        """Each source's weight in the mixture. An order that was stated counts twice."""
+        logs = agreements(typology, self.sources_.values())
+        if pairs is not None and self._tag_pairs is not None:  # files of format 1 have none
+            logs = nearness(logs + agreements(stated, self.sources_.values()), pairs, self._tag_pairs)
+        weights = np.exp(logs)
         shares: Floats = weights / weights.sum()
         return shares
 
@@ -190,7 +219,9 @@ class UniversalParser(Model):
             "typology": None if self.typology_ is None else asdict(self.typology_),
             "assumed": self.describe(),
         }
-        stored.weights = dict(self._tables)
+        stored.weights = self._tables
+        if self._tag_pairs is not None:
+            stored.arrays = {"tag_pairs": self._tag_pairs, "shares": self.shares_}
         parts = {"parser": self._parser, "labeller": self._labeller, "fallback": self._fallback}
         stored.parts = {name: part.stored() for name, part in parts.items() if part is not None}
 
@@ -207,9 +238,14 @@ class UniversalParser(Model):
         ):
             raise ValueError("its parts are of the wrong kinds")
         # The kernels trust these shapes.
-        shapes = {name: (len(self.sources_), *table.shape) for name, table in self._parser.weights_.items()}
-        if self._tables and {name: table.shape for name, table in self._tables.items()} != shapes:
+        shapes = {name: (len(self.sources_), *shape) for name, shape in shapes_of(self._parser.weights_).items()}
+        if self._tables and shapes_of(self._tables) != shapes:
             raise ValueError("its weights do not fit its sources")
+        self._tag_pairs = stored.arrays.get("tag_pairs")
+        self.shares_ = stored.arrays.get("shares", self._shares(self.typology_ or Typology(), Typology(), None))
+        shape = (len(self.sources_), *tag_pairs(Corpus.from_sentences([])).shape)
+        if self.shares_.shape != shape[:1] or (self._tag_pairs is not None and self._tag_pairs.shape != shape):
+            raise ValueError("its tag counts do not fit its sources")
 
 
 def sample_sources(
@@ -236,20 +272,6 @@ def sample_sources(
 
 def source_records(treebanks: Mapping[str, Corpus]) -> list[dict[str, Any]]:
     return [{"language": name, **record} for name, corpus in treebanks.items() for record in origins(corpus)]
-
-
-def _agreement(target: Typology, source: Typology) -> int:
-    """The number of orders that are known and the same. Of subject, object and verb, the verb's place counts."""
-
-    def orders(known: Typology) -> list[str | None]:
-        return [
-            _VERB_PLACES.get(known.verb or "", known.verb),
-            known.adposition,
-            known.genitive,
-            known.adjective,
-        ]
-
-    return sum(ours is not None and ours == theirs for ours, theirs in zip(orders(target), orders(source), strict=True))
 
 
 def _pooled(samples: dict[str, Corpus], sources: dict[str, Typology]) -> Corpus:

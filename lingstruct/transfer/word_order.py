@@ -37,7 +37,7 @@ def with_upos(corpus: Corpus, name: str = "the text") -> Corpus:
 
 def estimate_typology(corpus: Corpus, given: Typology) -> Typology:
     """Fills in what is not `given`, as far as the tags show it. Tags cannot tell a subject from an object."""
-    trigrams = _Trigrams(corpus)
+    trigrams = TagNgrams(corpus)
     verb = given.verb or _verb_order(corpus)
     adposition = given.adposition or _adposition_order(trigrams, verb in ("SOV", "OSV"))
     # Nor do they show which of two nouns is the possessor, but most languages put it where the adposition's
@@ -47,13 +47,15 @@ def estimate_typology(corpus: Corpus, given: Typology) -> Typology:
     return Typology(verb=verb, adposition=adposition, genitive=genitive, adjective=adjective) | given
 
 
-class _Trigrams:
+class TagNgrams:
+    """How often each three tags follow each other."""
+
     def __init__(self, corpus: Corpus):
         self.n_sentences, self.n_words = len(corpus), corpus.n_words
         size = len(_SYMBOLS)
         tags = np.insert(corpus.upos.indices(UPOS) % size, corpus.offsets, _SYMBOLS.index(_EDGE))
         codes = (tags[:-2] * size + tags[1:-1]) * size + tags[2:]
-        self._counts = np.bincount(codes, minlength=size**3).reshape(size, size, size)
+        self.counts = np.bincount(codes, minlength=size**3).reshape(size, size, size)
 
     def count(self, *places: str) -> int:
         """Each place lists the tags that may stand there or, after `not`, those that may not."""
@@ -61,7 +63,7 @@ class _Trigrams:
         def fitting(place: str) -> list[bool]:
             return [(symbol in place.split()) != place.startswith("not") for symbol in _SYMBOLS]
 
-        return int(self._counts[np.ix_(*map(fitting, places))].sum())
+        return int(self.counts[np.ix_(*map(fitting, places))].sum())
 
 
 _ANY = "not"
@@ -91,7 +93,7 @@ def _verb_order(corpus: Corpus) -> str | None:
     return "VSO" if n_with_verb >= _MIN_SENTENCES_FOR_VERB_FIRST and 2 * n_verb_first > n_with_verb else "SVO"
 
 
-def _adposition_order(trigrams: _Trigrams, verb_final: bool) -> str | None:
+def _adposition_order(trigrams: TagNgrams, verb_final: bool) -> str | None:
     """An adposition has its noun on one side, so it meets verbs and boundaries on the other."""
     if verb_final:
         # These languages seldom have prepositions, and those that do start sentences with them.
@@ -102,7 +104,7 @@ def _adposition_order(trigrams: _Trigrams, verb_final: bool) -> str | None:
     return None if opening == closing else "Prepositions" if opening > closing else "Postpositions"
 
 
-def _adjective_order(trigrams: _Trigrams) -> str | None:
+def _adjective_order(trigrams: TagNgrams) -> str | None:
     """An adjective between two nouns shows nothing, and one that ends a clause may be its predicate."""
     before = trigrams.count("not NOUN", "ADJ", "NOUN")
     after = trigrams.count("NOUN", "ADJ", f"not NOUN {_EDGE} PUNCT AUX")

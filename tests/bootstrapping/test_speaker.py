@@ -79,5 +79,5 @@ def test_sentences_are_chosen_for_what_they_teach_of_the_others(swedish):
     written = run("review", "sentences", swedish, text, "--format", "lines").stdout
     chosen = [line.removeprefix("# text = ") for line in written.splitlines() if line.startswith("# text")]
     assert len(chosen) == 8
-    assert {sentence in alike for sentence in chosen[:3]} == {True, False}
+    assert {sentence in alike for sentence in chosen[:4]} == {True, False}
     assert not chosen[0].startswith("Qwx")

@@ -1,9 +1,8 @@
 import numpy as np
-from toy import treebank, with_names
+from toy import treebank
 
 import lingstruct as ls
 from lingstruct.transfer.clusters import cluster_jointly
-from lingstruct.transfer.entities import project_entities
 from lingstruct.transfer.projection import Projection
 
 
@@ -34,12 +33,6 @@ def test_two_sources_of_one_sentence_vote():
     projection = Projection.of(parts)
     assert len(projection.target) == 1
     assert projection.arcs().reshape(3, 3).tolist() == [[0, 0.5, 0.5], [0, 0, 0.5], [0, 0.5, 0]]
-
-
-def test_entities_follow_the_links():
-    sentences, tags = with_names(20)
-    found = project_entities(Projection.of([mirrored(ls.Corpus.from_sentences(sentences, entities=tags))]))
-    assert [tag[2:] for tag in found.entities.strings().tolist()] == [tag[2:] for row in tags for tag in row[::-1]]
 
 
 def test_a_model_reads_another_language_through_joint_clusters():
