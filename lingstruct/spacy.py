@@ -26,6 +26,8 @@ Chunks = Iterator[tuple[int, int, int]]
 _FILE = "model.lstr"
 _PARSED = "lingstruct.parsed"  # in a Doc's user_data: its relations are those of Universal Dependencies
 _BEGINS_ENTITY = 3  # in Token.ent_iob; with no type, it blocks the token from being one
+_NO_LANGUAGE = {"xx", "mul"}
+_ZERO_WIDTH_SPACE = "\u200b"
 _NOMINALS = {"NOUN", "PROPN", "PRON"}
 _WITHIN_A_CHUNK = {"amod", "clf", "compound", "det", "fixed", "flat", "goeswith", "nummod", "nmod:poss"}
 
@@ -34,13 +36,17 @@ class Component:
     """Fills in what the model predicts, on spaCy's own tokens. Entities that a Doc has already stay.
 
     A pipeline that is saved or pickled holds the model's file.
+
+    Args:
+        retokenize: make a new Doc of the same text, with the tokens of the model's segmenter and nothing else.
     """
 
-    def __init__(self, model: str):
+    def __init__(self, model: str, retokenize: bool = False):
         self.path: str | Path | None = model
+        self.retokenize = retokenize
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"path": None, "_file": self._file}
+        return {"path": None, "_file": self._file, "retokenize": self.retokenize}
 
     @cached_property
     def _file(self) -> bytes:
@@ -49,7 +55,8 @@ class Component:
         return Path(model_path(self.path or "")).read_bytes()
 
     @cached_property
-    def model(self) -> "Model":
+    def annotator(self) -> "Model":
+        """Not called `model`: spaCy would ask for that before a saved pipeline has given this its file."""
         from lingstruct.pipeline import load
 
         file = self._file  # read now, so that it can be saved even if the file is gone by then
@@ -60,11 +67,10 @@ class Component:
             return load(Path(folder, _FILE))
 
     def __call__(self, doc: Doc) -> Doc:
-        self._annotate([doc])
-        return doc
+        return next(self.pipe([doc]))
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        for docs in minibatch(stream, batch_size):
+        for docs in minibatch(map(self._cut_again, stream) if self.retokenize else stream, batch_size):
             self._annotate(docs)
             yield from docs
 
@@ -72,7 +78,7 @@ class Component:
         return self._file
 
     def from_bytes(self, data: bytes, *, exclude: Any = ()) -> Self:
-        vars(self).clear()
+        vars(self).pop("annotator", None)
         vars(self).update(path=None, _file=data)
         return self
 
@@ -87,6 +93,23 @@ class Component:
         self.from_bytes(Path(path, _FILE).read_bytes())
         return self
 
+    def _cut_again(self, doc: Doc) -> Doc:
+        """A Doc must spell its text, so a multiword token is divided only if its words spell it."""
+        text, corpus = doc.text, self.annotator.segment(doc.text)
+        assert corpus.source
+        places, forms = corpus.source.joined(corpus.lengths), corpus.forms.tolist()
+        firsts = set(corpus.offsets.tolist())
+        words, opens, end = list[str](), list[bool](), 0
+        for _, group in groupby(range(corpus.n_words), places.starts.__getitem__):
+            numbers = list(group)
+            token, parts = places[numbers[0]], [forms[number] for number in numbers]
+            start = text.index(token, end)
+            for part in [text[end:start], *(parts if "".join(parts) == token else [token])]:
+                opens.append(numbers[0] in firsts and end == start and bool(part))
+                words.append(part)
+                end += len(part)
+        return _doc_of(doc, [*words, text[end:]], [*opens, False])
+
     def _annotate(self, docs: list[Doc]) -> None:
         from lingstruct.corpus import Corpus
 
@@ -94,14 +117,14 @@ class Component:
         sentences = [sentence for found in by_doc for sentence in found]
         tokens = [token for sentence in sentences for token in sentence]
         corpus = Corpus.from_sentences([token.text for token in sentence] for sentence in sentences)
-        given = {layer: list(map(_GIVEN[layer], tokens)) for layer in self.model.reads if layer in _GIVEN}
+        given = {layer: list(map(_GIVEN[layer], tokens)) for layer in self.annotator.reads if layer in _GIVEN}
         # New entities are found around those that are there.
         taken = [token.ent_iob == _BEGINS_ENTITY or bool(token.ent_type) for token in tokens]
         if any(taken):
             given["entities"] = ["O" if it else None for it in taken]
-        corpus = self.model.annotate(corpus.replace(**given), keep=["entities"] if any(taken) else [])
+        corpus = self.annotator.annotate(corpus.replace(**given), keep=["entities"] if any(taken) else [])
 
-        writes = self.model.writes
+        writes = self.annotator.writes
         _set_labels(tokens, corpus, writes)
         if "heads" in writes:
             arcs = zip(corpus.heads.tolist(), corpus.deprels.strings().tolist(), strict=True)
@@ -117,8 +140,9 @@ class Component:
         if doc.has_annotation("SENT_START"):
             starts = [sentence.start_char for sentence in doc.sents]
         else:
-            starts = sentence_starts(doc.text, doc.lang_, getattr(self.model, "segmenter", None))
-        words = (token for token in doc if not token.is_space)
+            language = None if doc.lang_ in _NO_LANGUAGE else doc.lang_
+            starts = sentence_starts(doc.text, language, getattr(self.annotator, "segmenter", None))
+        words = (token for token in doc if token.text.replace(_ZERO_WIDTH_SPACE, "").strip())
         return [list(sentence) for _, sentence in groupby(words, lambda token: bisect(starts, token.idx))]
 
 
@@ -130,10 +154,23 @@ _GIVEN: dict[str, Callable[[Token], str | None]] = {
 }
 
 
-@Language.factory("lingstruct", default_config={"model": "en"})  # type: ignore[untyped-decorator]
-def make_component(nlp: Language, name: str, model: str) -> Component:
+@Language.factory("lingstruct", default_config={"model": "en", "retokenize": False})  # type: ignore[untyped-decorator]
+def make_component(nlp: Language, name: str, model: str, retokenize: bool) -> Component:
     nlp.vocab.get_noun_chunks = _NounChunks(nlp.vocab.get_noun_chunks)
-    return Component(model)
+    return Component(model, retokenize)
+
+
+def _doc_of(old: Doc, pieces: list[str], opens: list[bool]) -> Doc:
+    """From pieces that spell the text, and whether each opens a sentence. One space is no token to spaCy."""
+    words, spaces, starts = list[str](), list[bool](), list[bool]()
+    for piece, is_start in zip(pieces, opens, strict=True):
+        if words and piece.startswith(" "):
+            spaces[-1], piece = True, piece[1:]
+        if piece:
+            words.append(piece)
+            spaces.append(False)
+            starts.append(is_start)
+    return Doc(old.vocab, words, spaces, sent_starts=starts)
 
 
 def _set_labels(tokens: list[Token], corpus: "Corpus", layers: tuple[str, ...]) -> None:

@@ -29,6 +29,23 @@ def test_a_saved_pipeline_holds_its_model_and_takes_empty_text():
     assert [[it.pos_ for it in doc] for doc in spacy.load("saved").pipe(["", "She sleeps"])] == [[], ["PRON", "VERB"]]
 
 
+def test_the_segmenter_of_the_model_cuts_a_language_that_spacy_lacks():
+    table = ls.Contractions({"del": "de el", "*que": "* que"})
+    segmenter = ls.Segmenter(language="mt", rules={"abbreviations": ["zop."]}, contractions=table)
+    tagger = ls.Tagger(epochs=1).fit([["kelb"]], [["NOUN"]])
+    ls.Pipeline(segmenter=segmenter, tagger=tagger, language="mt").save("mt.lstr")
+    text, nlp = " Il-kelb Zop. Borg del  virumque.\n\nIva\u200ble ", spacy.blank("xx")
+    component = nlp.add_pipe("lingstruct", config={"model": "mt.lstr"})
+    assert len(component._sentences(nlp(text))) == 2
+
+    nlp.replace_pipe("lingstruct", "lingstruct", config={"model": "mt.lstr", "retokenize": True})
+    nlp.to_disk("saved")
+    doc = spacy.load("saved")(text)
+    assert doc.text == text and nlp("").text == ""
+    found = [[token.text for token in sentence if token.pos_] for sentence in doc.sents]
+    assert list(filter(None, found)) == [["Il-", "kelb", "Zop.", "Borg", "del", "virum", "que", "."], ["Iva", "le"]]
+
+
 def test_earlier_entities_stay():
     nlp = spacy.blank("en")
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "PRODUCT", "pattern": "iPhone"}])
@@ -47,7 +64,7 @@ def test_noun_chunks_include_objects_and_obliques():
 def test_pipe_annotates_a_batch_at_once_and_as_single_calls_do(monkeypatch):
     nlp, texts = pipeline(), ["I love London.", "", "  ", "Anna sleeps. Bob does not."]
     alone = [nlp(text).to_json() for text in texts]
-    model, sizes = nlp.get_pipe("lingstruct").model, []
+    model, sizes = nlp.get_pipe("lingstruct").annotator, []
     annotate = model.annotate
     monkeypatch.setattr(
         model, "annotate", lambda corpus, keep: sizes.append(len(corpus)) or annotate(corpus, keep=keep)
