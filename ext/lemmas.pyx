@@ -10,7 +10,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from keys cimport EMPTY, affix_key, finish, mix
+from keys cimport EMPTY, ROW_BITS, affix_key, finish, mix, place_of
 
 cdef enum:
     STEM = 0
@@ -20,6 +20,7 @@ cdef enum:
     N_WORD_FEATURES = 17
     N_ALL_FEATURES = 31
     WEIGHT_BITS = 18
+    BUCKET_BITS = 16
     LONGEST = 64  # longer words are addresses and the like, and are their own lemmas
 
     # The kinds of keys in the table.
@@ -184,6 +185,7 @@ cdef class Lexicon:
 
     cdef const uint64_t[::1] keys
     cdef const int32_t[::1] values
+    cdef const int32_t[::1] buckets  # where the keys with the same high bits begin; they are hashes, so those are few
     cdef list edits
     cdef dict endings
     cdef Py_ssize_t longest_ending
@@ -192,11 +194,14 @@ cdef class Lexicon:
         if len(keys) != len(values):
             raise ValueError("its words do not fit its edit scripts")
         self.keys, self.values, self.edits, self.endings = keys, values, edits, endings
+        counts = np.bincount((keys >> (64 - BUCKET_BITS)).astype(np.int32), minlength=1 << BUCKET_BITS)
+        self.buckets = np.append(0, counts.cumsum()).astype(np.int32)
         self.longest_ending = max([len(ending) for of_tag in endings.values() for ending in of_tag], default=0)
 
     cdef int32_t find(self, uint64_t wanted) noexcept nogil:
-        cdef Py_ssize_t first = 0, size = self.keys.shape[0]
-        if not size:
+        cdef Py_ssize_t bucket = wanted >> (64 - BUCKET_BITS)
+        cdef Py_ssize_t first = self.buckets[bucket], size = self.buckets[bucket + 1] - first
+        if size <= 0:
             return MISSING
         while size > 1:
             first += size // 2 if self.keys[first + size // 2] <= wanted else 0
@@ -327,7 +332,10 @@ cdef class Lexicon:
         cdef list upos = labels[0], xpos = labels[1], feats = labels[2]
         found = np.empty(ids.shape[1], np.int32)
         cdef int32_t[::1] numbers = found
-        cdef dict by_context = {}, by_lemma = {}
+        cdef dict by_lemma = {}
+        # Open addressing, from a word in its context to the number of its lemma.
+        cdef uint64_t context, place, last_place = (1 << (<object>(len(found) + len(found) // 4)).bit_length()) - 1
+        cdef uint64_t[::1] by_context = np.zeros(last_place + 1, np.uint64)
         cdef Py_ssize_t sentence, i, form
         cdef bint opens
         cdef Word word
@@ -335,11 +343,11 @@ cdef class Lexicon:
             for i in range(offsets[sentence], offsets[sentence + 1]):
                 form, opens = ids[0, i], i == offsets[sentence]
                 context = key(2 * form + opens, ids[1, i], ids[2, i], ids[3, i])
-                number = by_context.get(context)
-                if number is None:
+                place = place_of(context, &by_context[0], last_place)
+                if not by_context[place]:
                     word = Word(forms[form], lowers[form], upos[ids[1, i]], xpos[ids[2, i]], feats[ids[3, i]], opens)
                     is_plain = word.form == normalized[form] and len(word.form) == len(word.lower)
                     lemma = self.lemma_of(word, is_plain, &weights[0], spell)
-                    by_context[context] = number = by_lemma.setdefault(lemma, len(by_lemma))
-                numbers[i] = number
+                    by_context[place] = context & ~ROW_BITS | <uint64_t>by_lemma.setdefault(lemma, len(by_lemma)) + 1
+                numbers[i] = <int32_t>(by_context[place] & ROW_BITS) - 1
         return found, [frozenset((lemma,)) for lemma in by_lemma]

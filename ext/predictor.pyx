@@ -18,12 +18,16 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from codes cimport load_codes
 from keys cimport AFTER_SENTENCE, BEFORE_SENTENCE, ROW_BITS, affix_key, finish, mix, place_of, shape_key, value_at
 from simd cimport LANES, if_greater, load, maximum, prefetch, splat, store, vector
 
+include "template_weights.pxi"
+include "viterbi.pxi"
+
 cdef enum:
     TYPES_AT_ONCE = 8
-    FEW_LABELS = 24  # with no more, trying every transition is quicker than choosing which to try
+    RECENT = 4096
     ENTRY_BYTES = 128  # that a word takes in a dict, besides its characters
 
 
@@ -35,143 +39,6 @@ cdef struct Text:
     const int32_t* anchors
     const uint8_t* allowed
     Py_ssize_t n_words
-
-
-# A sentence, or a few word types, on its way from keys to rows to scores. Three are under way at a time, so that
-# what one step fetches from memory has arrived before the next step needs it.
-cdef struct Step:
-    Py_ssize_t first, length
-    const uint64_t** columns
-    uint64_t* values  # of the kept attributes
-    uint64_t* keys
-    int32_t* rows
-
-
-@cython.final
-@cython.freelist(8)
-cdef class Memory:
-    cdef char* start
-
-    def __dealloc__(self):
-        PyMem_Free(self.start)
-
-
-cdef Memory allocate(Py_ssize_t size):
-    cdef Memory memory = Memory.__new__(Memory)
-    memory.start = <char*>PyMem_Malloc(size + 1)
-    if not memory.start:
-        raise MemoryError()
-    return memory
-
-
-cdef Memory allocate_steps(Step* steps, Py_ssize_t n_columns, Py_ssize_t n_values, Py_ssize_t n_keys):
-    cdef Py_ssize_t k, size = n_columns + n_values + n_keys + n_keys // 2 + 1
-    cdef Memory memory = allocate(3 * 8 * size)
-    for k in range(3):
-        steps[k].columns = <const uint64_t**>(<uint64_t*>memory.start + k * size)
-        steps[k].values = <uint64_t*>memory.start + k * size + n_columns
-        steps[k].keys = steps[k].values + n_values
-        steps[k].rows = <int32_t*>(steps[k].keys + n_keys)
-    return memory
-
-
-@cython.final
-cdef class Templates:
-    """Some templates, as `hashing.template_keys` takes them, with the index and the weights of their features.
-
-    The weights are `floats`, or else the `codes` and the `step` of 8 bits.
-    """
-
-    cdef const int32_t[:, ::1] atoms
-    cdef const int32_t[::1] atom_offsets
-    cdef const uint64_t[::1] seeds, index
-    cdef const float[:, ::1] floats
-    cdef const int8_t[:, ::1] codes
-    cdef float step
-    cdef bint quantized
-    cdef const char* weights
-    cdef Py_ssize_t count, width, row_bytes, n_bytes
-
-    def __init__(self, atoms, atom_offsets, seeds, index, weights, step):
-        self.atoms, self.atom_offsets, self.seeds, self.index = atoms, atom_offsets, seeds, index
-        self.count, self.width, self.n_bytes = len(seeds), weights.shape[1], weights.nbytes
-        self.row_bytes, self.quantized = weights.itemsize * self.width, step is not None
-        if self.quantized:
-            self.codes, self.step = weights, step
-            self.weights = <const char*>&self.codes[0, 0] if weights.size else NULL
-        else:
-            self.floats = weights
-            self.weights = <const char*>&self.floats[0, 0] if weights.size else NULL
-
-    cdef void hash(self, Step* step, const int32_t* anchors, Py_ssize_t anchor_stride) noexcept nogil:
-        """Sets keys[template * length + word] for one sentence, and fetches their places in the index."""
-        cdef Py_ssize_t template, atom, word, offset, length = step.length
-        cdef uint64_t value, last_place = self.index.shape[0] - 1
-        cdef const uint64_t* index = &self.index[0]
-        cdef const uint64_t* values
-        cdef const int32_t* anchor
-        cdef uint64_t* key
-        for template in range(self.count):
-            key = step.keys + template * length
-            for word in range(length):
-                key[word] = self.seeds[template]
-            for atom in range(self.atom_offsets[template], self.atom_offsets[template + 1]):
-                values, offset = step.columns[self.atoms[atom, 0]], self.atoms[atom, 2]
-                anchor = anchors + self.atoms[atom, 1] * anchor_stride if self.atoms[atom, 1] >= 0 else NULL
-                for word in range(length):
-                    value = value_at(values, length, anchor[word] if anchor else word + 1, offset)
-                    key[word] = mix(key[word], value) if value and key[word] else 0
-            for word in range(length):
-                key[word] = finish(key[word]) if key[word] else 0
-                prefetch(index + (key[word] & last_place))
-
-    cdef void find(self, Step* step) noexcept nogil:
-        """Sets the row of each key, or -1, and fetches those rows."""
-        cdef Py_ssize_t i, row, row_bytes = self.row_bytes
-        cdef uint64_t key, last_place = self.index.shape[0] - 1
-        cdef const uint64_t* index = &self.index[0]
-        cdef const char* weights = self.weights
-        for i in range(self.count * step.length):
-            key = step.keys[i]
-            step.rows[i] = row = <int32_t>(index[place_of(key, index, last_place)] & ROW_BITS) - 1 if key else -1
-            prefetch(weights + max(row, 0) * row_bytes)
-            prefetch(weights + max(row, 0) * row_bytes + row_bytes - 1)
-
-    cdef inline Py_ssize_t gather(
-        self, const int32_t* rows, Py_ssize_t stride, Py_ssize_t count, int64_t* starts
-    ) noexcept nogil:
-        """Where the weights of those rows start that are not -1, in bytes. Returns how many there are."""
-        cdef Py_ssize_t k, n = 0
-        for k in range(count):
-            starts[n] = rows[k * stride] * self.row_bytes
-            n += rows[k * stride] >= 0
-        return n
-
-    cdef inline vector total(
-        self, const int64_t* starts, Py_ssize_t n, Py_ssize_t column, Py_ssize_t count
-    ) noexcept nogil:
-        """The sum of these rows in up to `count` columns. Further lanes hold anything but NaN and +inf."""
-        cdef Py_ssize_t k, lane
-        cdef vector total = splat(0)
-        cdef int32_t[LANES] sums
-        cdef float[LANES] scaled
-        cdef const int8_t* codes
-        if not self.quantized:
-            for k in range(n):
-                total = total + load(<const float*>(self.weights + starts[k]) + column, NULL, count)
-            return total
-        memset(sums, 0, sizeof(sums))
-        for k in range(n):
-            codes = <const int8_t*>self.weights + starts[k] + column
-            if starts[k] + column + LANES <= self.n_bytes:
-                for lane in range(LANES):
-                    sums[lane] += codes[lane] * max(<int32_t>codes[lane], -<int32_t>codes[lane])
-            else:
-                for lane in range(min(count, LANES)):
-                    sums[lane] += codes[lane] * max(<int32_t>codes[lane], -<int32_t>codes[lane])
-        for lane in range(LANES):
-            scaled[lane] = sums[lane] * self.step
-        return load(scaled, NULL, LANES)
 
 
 @cython.final
@@ -191,23 +58,19 @@ cdef class WordTypes:
 @cython.final
 cdef class Predictor:
     """
-    readers: for each attribute of the form, as `form_reader` gives them. The `rest` and the `edges` read the first
+    readers: for each attribute of the form, as `form_reader` gives them. The `rest` and the edges read the first
         `n_kept`, and after those the columns that come with a text.
     spell: from words as written to their normalized forms and their lower case.
     local: the templates that read one word, in groups that end at `group_ends` and have the offsets `window`.
-    transitions, start, end: None in order 0.
-    slack: [a, b] is at least the most by which a transition from the label b beats the same one from a.
+    chain: None in order 0.
     most_bytes: the limit on what is kept of word types. When it is reached, all are forgotten.
     """
 
     cdef list readers
     cdef object spell
-    cdef Templates local, rest, edges
+    cdef Templates local, rest
+    cdef Transitions chain
     cdef const int64_t[::1] group_ends, window
-    cdef const float[:, ::1] transitions, slack
-    cdef const float[::1] start, end
-    cdef const int32_t[::1] all_labels
-    cdef bint chained
     cdef Py_ssize_t n_kept, n_columns, width, padded, type_width, type_bytes, most_bytes
     cdef WordTypes types
     cdef readonly Py_ssize_t capacity
@@ -222,21 +85,12 @@ cdef class Predictor:
         group_ends,
         window,
         Templates rest not None,
-        Templates edges,
-        transitions,
-        start,
-        end,
-        slack,
+        Transitions chain,
         Py_ssize_t most_bytes,
     ):
         self.readers, self.n_kept, self.n_columns, self.spell = readers, n_kept, n_columns, spell
-        self.local, self.group_ends, self.window, self.rest, self.edges = local, group_ends, window, rest, edges
-        self.start, self.end, self.slack = start, end, slack
-        self.chained, self.width = transitions is not None, local.width
-        self.padded, self.type_width = (self.width + LANES - 1) // LANES * LANES, len(window) * self.width
-        if self.chained:
-            self.transitions = np.pad(transitions, [(0, 0), (0, self.padded - self.width)])
-            self.all_labels = np.arange(self.width, dtype=np.int32)
+        self.local, self.group_ends, self.window, self.rest, self.chain = local, group_ends, window, rest, chain
+        self.width, self.padded, self.type_width = local.width, in_whole_vectors(local.width), len(window) * local.width
         self.type_bytes = 4 * self.type_width + 8 * n_kept + ENTRY_BYTES
         self.capacity = max(most_bytes // self.type_bytes, 256)
         self.most_bytes = self.capacity * self.type_bytes
@@ -351,9 +205,19 @@ cdef class Predictor:
         """A word that the table lacks gets ~k, where k is its value in the dict that is returned."""
         cdef dict unmet = {}
         cdef PyObject* found
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, place
+        cdef int32_t[RECENT] latest  # for each id modulo RECENT, the last word that had it; this spares most look-ups
+        cdef bint remembers = ids and n >= RECENT // 8
+        if remembers:
+            memset(latest, 0, sizeof(latest))
         for i in range(n):
-            word = words[ids[first + i] if ids else i]
+            place = ids[first + i] if ids else i
+            if remembers:
+                if i and ids[first + latest[place % RECENT]] == place:
+                    numbers[i] = numbers[latest[place % RECENT]]
+                    continue
+                latest[place % RECENT] = i
+            word = words[place]
             found = PyDict_GetItemWithError(types.numbers, word)
             numbers[i] = <object>found if found else ~<int32_t>unmet.setdefault(word, len(unmet))
         return unmet
@@ -429,8 +293,8 @@ cdef class Predictor:
         cdef const int32_t* numbers = <int32_t*>type_memory.start
         for s in range(text.n_sentences):
             longest = max(longest, text.offsets[s + 1] - text.offsets[s])
-        cdef bint has_edges = self.edges is not None
-        cdef Py_ssize_t count = max(self.rest.count, self.edges.count if has_edges else 0)
+        cdef bint has_edges = self.chain is not None and self.chain.edges is not None
+        cdef Py_ssize_t count = max(self.rest.count, self.chain.edges.count if has_edges else 0)
         cdef Step[3] steps
         cdef Step* step
         cdef Memory _step_memory = allocate_steps(
@@ -461,14 +325,16 @@ cdef class Predictor:
                 if scores:
                     for i in range(step.length):
                         memcpy(scores + (first + i) * self.width, chart + i * self.padded, 4 * self.width)
-                elif not self.chained:
+                elif self.chain is None:
                     for i in range(step.length):
                         best[first + i] = highest(chart + i * self.padded, self.width)
                 else:
                     if has_edges:
-                        self.edges.hash(step, text.anchors + step.first, text.n_words)
-                        self.edges.find(step)
-                    self.viterbi(chart, step.length, step.rows if has_edges else NULL, starts, rivals, best + first)
+                        self.chain.edges.hash(step, text.anchors + step.first, text.n_words)
+                        self.chain.edges.find(step)
+                    self.chain.viterbi(
+                        chart, step.length, step.rows if has_edges else NULL, starts, rivals, best + first
+                    )
         return 0
 
     cdef inline void read(self, WordTypes types, const int32_t* numbers, const Text* text, Step* step) noexcept nogil:
@@ -513,93 +379,6 @@ cdef class Predictor:
             if allowed:
                 for k in range(width):
                     chart[word * self.padded + k] += 0 if allowed[word * width + k] else -INFINITY
-
-    cdef inline void viterbi(
-        self,
-        float* chart,
-        Py_ssize_t length,
-        const int32_t* edge_rows,
-        int64_t* starts,
-        int32_t* rivals,
-        int64_t* best,
-    ) noexcept nogil:
-        """Turns each word's scores into those of the best beginnings, and then into the next word's back pointers.
-
-        Ties go to the lowest label, as in `Chain.argmax`.
-        """
-        cdef Py_ssize_t word, label, column, leader, k, n_rivals, n_rows = 0, width = self.width
-        cdef float* before
-        cdef float* here = chart
-        cdef float* lags = <float*>rivals + self.padded
-        cdef const int32_t* from_labels
-        cdef const float* slack
-        cdef const float* transitions = &self.transitions[0, 0]
-        cdef float lead
-        cdef vector arrivals, pointers, step
-        for label in range(width):
-            chart[label] += self.start[label]
-        for word in range(1, length):
-            before, here = here, here + self.padded
-            if width > FEW_LABELS or word % 32 == 1:  # the leader's score is taken off, so that no digits are lost
-                leader = highest(before, width)
-                if leader < 0:
-                    break
-                # Most labels are too far behind to catch up with the leader by any transition.
-                lead, slack, n_rivals = before[leader], &self.slack[leader, 0], 0
-                for label in range(width):
-                    rivals[n_rivals], lags[n_rivals] = label, before[label] - lead
-                    n_rivals += before[label] - lead + slack[label] >= 0
-                from_labels = rivals
-            else:
-                n_rivals, from_labels = width, &self.all_labels[0]
-                for column in range(self.padded // LANES):
-                    store(lags + column * LANES, load(before + column * LANES, NULL, LANES), LANES)
-            if edge_rows:
-                n_rows = self.edges.gather(edge_rows + word, length, self.edges.count, starts)
-            column = 0
-            while column < width:
-                arrivals, pointers = splat(-INFINITY), splat(0)
-                for k in range(n_rivals):
-                    step = load(transitions + from_labels[k] * self.padded + column, NULL, LANES)
-                    if n_rows:
-                        step = step + self.edges.total(starts, n_rows, from_labels[k] * width + column, width - column)
-                    step = step + splat(lags[k])
-                    pointers = if_greater(step, arrivals, splat(from_labels[k]), pointers)
-                    arrivals = maximum(arrivals, step)
-                store(here + column, load(here + column, NULL, LANES) + arrivals, LANES)
-                store(before + column, pointers, LANES)
-                column += LANES
-        else:
-            for label in range(width):
-                here[label] += self.end[label]
-            leader = highest(here, width)
-        best[length - 1] = leader
-        for word in range(length - 1, 0, -1):
-            best[word - 1] = <int64_t>chart[(word - 1) * self.padded + best[word]] if leader >= 0 else -1
-
-
-cdef inline Py_ssize_t vector_start(Py_ssize_t column, Py_ssize_t width) noexcept nogil:
-    """A row's last vector overlaps the one before, since even a masked load past the row would miss the cache."""
-    return max(min(column, width - LANES), 0)
-
-
-cdef inline Py_ssize_t highest(const float* scores, Py_ssize_t count) noexcept nogil:
-    """The first of the highest scores, or -1 if all are -inf."""
-    cdef Py_ssize_t k = 0
-    cdef int32_t place, found = count
-    cdef vector tops = splat(-INFINITY)
-    cdef float[LANES] lanes
-    while k < count:
-        tops = maximum(tops, load(scores + k, NULL, count - k))
-        k += LANES
-    store(lanes, tops, LANES)
-    cdef float top = lanes[0]
-    for k in range(1, LANES):
-        top = max(top, lanes[k])
-    # Without a branch, which no processor could predict.
-    for place in range(<int32_t>count):
-        found = min(found, place if scores[place] == top else <int32_t>count)
-    return found if top > -INFINITY and found < count else -1
 
 
 cdef Text text_of(

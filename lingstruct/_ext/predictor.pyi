@@ -10,6 +10,11 @@ class Templates:
         self, atoms: Ints, atom_offsets: Ints, seeds: Ints, index: Ints, weights: NDArray[Any], step: float | None
     ) -> None: ...
 
+class Transitions:
+    def __init__(
+        self, transitions: Floats, start: Floats, end: Floats, slack: Floats, edges: Templates | None
+    ) -> None: ...
+
 class Predictor:
     capacity: int
     def __init__(
@@ -22,11 +27,7 @@ class Predictor:
         group_ends: Ints,
         window: Ints,
         rest: Templates,
-        edges: Templates | None,
-        transitions: Floats | None,
-        start: Floats | None,
-        end: Floats | None,
-        slack: Floats | None,
+        chain: Transitions | None,
         most_bytes: int,
     ) -> None: ...
     def __len__(self) -> int: ...

@@ -68,7 +68,11 @@ class Predictor:
         read = [*kept, *self._columns]
         if edges is not None and isinstance(edges.weights, Quantized):  # few rows, each read many times
             edges = edges._replace(weights=edges.weights.expanded())
-        transitions, start, end = steps or (None, None, None)
+        transitions = None
+        if steps is not None:
+            between, start, end = steps
+            compiled_edges = edges and _compiled(edges, read, anchors)
+            transitions = predictor.Transitions(between, start, end, _slack(between, edges), compiled_edges)
         self._kernel = predictor.Predictor(
             [form_reader(name, lexicons) for name in by_type],
             len(kept),
@@ -78,11 +82,7 @@ class Predictor:
             np.cumsum([len(group) for group in local.values()], dtype=np.int64),
             np.array(list(local), np.int64),
             _compiled(emissions._replace(templates=rest), read, anchors),
-            edges and _compiled(edges, read, anchors),
             transitions,
-            start,
-            end,
-            None if transitions is None else _slack(transitions, edges),
             KEPT_BYTES,
         )
         self._shard_size = min(_SHARD_SIZE, self._kernel.capacity)
