@@ -27,6 +27,7 @@ _HEADER = "lingstruct"
 _DAMAGED = "is damaged or is no lingstruct model; copy or train it again"
 
 Arrays = dict[str, NDArray[Any]]
+Lexicon = Mapping[str, str]
 
 
 @dataclass
@@ -67,7 +68,8 @@ def quantized(model: Stored) -> Stored:
 
 def write_model(model: Stored, path: PathLike) -> None:
     arrays: Arrays = {}
-    description = {"written_by": __version__, **_flatten(model, "", arrays)}
+    lexicons: list[Lexicon] = []
+    description = {"written_by": __version__, **_flatten(model, "", arrays, lexicons), "lexicons": lexicons}
     arrays[_DESCRIPTION] = np.frombuffer(json.dumps(description, separators=(",", ":")).encode(), np.uint8)
     # One entry only: safetensors orders several at random, and the same model should give the same bytes.
     header = {_HEADER: json.dumps({"format": FORMAT_VERSION, "sha256": _checksum(arrays)})}
@@ -87,7 +89,8 @@ def read_model(path: PathLike, *, mapped: bool = False) -> Stored:
             arrays = _views(np.asarray(np.memmap(path, np.uint8, "r")) if mapped else np.fromfile(path, np.uint8), file)
         if _checksum(arrays) != header["sha256"]:
             raise InputError("is damaged (its checksum does not match); copy or train it again", path)
-        return _assemble(json.loads(arrays[_DESCRIPTION].tobytes()), "", arrays, header["format"])
+        description = json.loads(arrays[_DESCRIPTION].tobytes())
+        return _assemble(description, "", arrays, description.get("lexicons", []), header["format"])
     except InputError:
         raise
     except (safetensors.SafetensorError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -111,9 +114,14 @@ def _values(weights: Mapping[str, Floats], name: str) -> NDArray[Any]:
     return table.codes if isinstance(table, Quantized) else table
 
 
-def _flatten(model: Stored, prefix: str, arrays: Arrays) -> dict[str, Any]:
-    """Adds the model's arrays to `arrays` and returns its description. In a sparse table, a zero takes one bit."""
-    weights = {}
+def _flatten(model: Stored, prefix: str, arrays: Arrays, lexicons: list[Lexicon]) -> dict[str, Any]:
+    """Adds the model's arrays and lexicons to those given, and returns its description.
+
+    In a sparse table, a zero takes one bit. A lexicon that several parts read is stored once, and known by its number.
+    """
+    facts, weights = dict(model.facts), {}
+    if isinstance(facts.get("lexicons"), dict):
+        facts["lexicons"] = {name: _number_in(lexicons, it) for name, it in facts["lexicons"].items()}
     for name in model.weights:
         table, values = as_kept(model.weights, name), _values(model.weights, name).ravel()
         if np.count_nonzero(values) <= _DENSE * len(values):
@@ -121,12 +129,22 @@ def _flatten(model: Stored, prefix: str, arrays: Arrays) -> dict[str, Any]:
         arrays[f"{prefix}{name}.values"] = values
         weights[name] = {"shape": table.shape, "step": table.step if isinstance(table, Quantized) else None}
     arrays |= {prefix + name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
-    parts = {name: _flatten(part, f"{prefix}{name}/", arrays) for name, part in model.parts.items()}
-    return {"kind": model.kind, "facts": model.facts, "weights": weights, "arrays": [*model.arrays], "parts": parts}
+    parts = {name: _flatten(part, f"{prefix}{name}/", arrays, lexicons) for name, part in model.parts.items()}
+    return {"kind": model.kind, "facts": facts, "weights": weights, "arrays": [*model.arrays], "parts": parts}
 
 
-def _assemble(description: dict[str, Any], prefix: str, arrays: Arrays, version: int) -> Stored:
-    floats, codes = {}, {}
+def _number_in(lexicons: list[Lexicon], lexicon: Lexicon) -> int:
+    if lexicon not in lexicons:
+        lexicons.append(lexicon)
+    return lexicons.index(lexicon)
+
+
+def _assemble(
+    description: dict[str, Any], prefix: str, arrays: Arrays, lexicons: list[Lexicon], version: int
+) -> Stored:
+    facts, floats, codes = description["facts"], {}, {}
+    if lexicons and "lexicons" in facts:  # in format 1, each part holds its own
+        facts["lexicons"] = {name: lexicons[number] for name, number in facts["lexicons"].items()}
     for name, layout in description["weights"].items():
         step = layout["step"]
         values = arrays[f"{prefix}{name}.values"].astype(np.float32 if step is None else np.int8, copy=False)
@@ -140,14 +158,12 @@ def _assemble(description: dict[str, Any], prefix: str, arrays: Arrays, version:
     weights: Mapping[str, Floats] = Tables(codes)
     if floats or not codes or version == 1:  # 8-bit kernels round differently, and those files keep their answers
         weights = floats | dict(weights)
-    return Stored(
-        description["kind"],
-        description["facts"],
-        weights,
-        {name: arrays[prefix + name] for name in description["arrays"]},
-        {name: _assemble(part, f"{prefix}{name}/", arrays, version) for name, part in description["parts"].items()},
-        version,
-    )
+    own = {name: arrays[prefix + name] for name in description["arrays"]}
+    parts = {
+        name: _assemble(part, f"{prefix}{name}/", arrays, lexicons, version)
+        for name, part in description["parts"].items()
+    }
+    return Stored(description["kind"], facts, weights, own, parts, version)
 
 
 def _checksum(arrays: Arrays) -> str:

@@ -34,6 +34,18 @@ def test_the_same_model_gives_the_same_bytes(path, tmp_path):
     assert (tmp_path / "again.lstr").read_bytes() == path.read_bytes()
 
 
+def test_a_lexicon_that_stages_share_is_stored_once(tmp_path):
+    shared, own = {"dog": "an animal"}, {"dog": "a pet"}
+    pipeline = ls.Pipeline(
+        tagger=ls.Tagger(lexicons={"kind": shared}, epochs=1),
+        parser=ls.ArcEagerParser(lexicons={"use": own, "class": shared}, epochs=1),
+    )
+    pipeline.fit(TRAIN).save(tmp_path / "both.lstr")
+    assert (tmp_path / "both.lstr").read_bytes().count(b"an animal") == 1
+    loaded = ls.load(tmp_path / "both.lstr")
+    assert (loaded.tagger.lexicons_, loaded.parser.lexicons_) == ({"kind": shared}, {"use": own, "class": shared})
+
+
 def test_quantized_weights_are_within_half_a_step(tagger, path, tmp_path):
     tagger.save(tmp_path / "small.lstr", quantize=True)
     exact, small = ls.load(path), ls.load(tmp_path / "small.lstr")
