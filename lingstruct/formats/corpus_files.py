@@ -12,7 +12,7 @@ from lingstruct.corpus.reviews import STARS, Reviews, Scale
 from lingstruct.corpus.source import Origin
 from lingstruct.formats import reviews
 from lingstruct.formats.format import Format, Piece, Reading, Written
-from lingstruct.formats.input_file import InputFile
+from lingstruct.formats.input_file import SMALL_BLOCK, InputFile
 from lingstruct.formats.registry import FORMATS, format_of, output_format
 from lingstruct.runtime import progress
 from lingstruct.runtime.atomic import PathLike
@@ -120,7 +120,7 @@ def read_whole(file: InputFile, format: Format, reading: Reading) -> Any:
 
 def read_first(file: InputFile, format: Format, reading: Reading, first: int) -> tuple[Any, bool]:
     """At least so many sentences or reviews but not many more, and whether they are all that the file has."""
-    file.in_small_blocks()
+    file.in_blocks_of(SMALL_BLOCK)
     pieces, parts, size = format.pieces(file, reading), [], 0
     for piece in pieces:
         parts.append(piece())

@@ -16,9 +16,10 @@ from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import as_utf8, name_of, read_bytes, suffix_of
 from lingstruct.runtime.signatures import FOLDER, BinaryKind, binary_kind
 
+SMALL_BLOCK = 1 << 14  # bytes
+
 _HEAD_BYTES = 1 << 17
 _HEAD_LINES = 2000
-_SMALL_BLOCK = 1 << 14
 
 
 class InputFile:
@@ -64,8 +65,10 @@ class InputFile:
         """Makes `utf8` give all the text at once."""
         self._utf8, self.block_size = _joined(self._utf8), sys.maxsize
 
-    def in_small_blocks(self) -> None:
-        self._utf8, self.block_size = _divided(self._utf8), _SMALL_BLOCK
+    def in_blocks_of(self, size: int) -> None:
+        """Makes `utf8` give smaller blocks, of about so many bytes."""
+        if size < self.block_size:
+            self._utf8, self.block_size = _divided(self._utf8, size), size
 
     def digesting(self) -> "hashlib._Hash":
         """A SHA-256 that takes in the text as it is read, or the bytes if the file is not read as text."""
@@ -114,10 +117,10 @@ def _joined(blocks: Iterator[bytes]) -> Iterator[bytes]:
     yield b"".join(blocks)
 
 
-def _divided(blocks: Iterator[bytes]) -> Iterator[bytes]:
+def _divided(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
     for block in blocks:
         start = 0
         while start < len(block):
-            end = block.find(b"\n", start + _SMALL_BLOCK) + 1 or len(block)
+            end = block.find(b"\n", start + size) + 1 or len(block)
             yield block[start:end]
             start = end

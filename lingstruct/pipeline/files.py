@@ -6,11 +6,12 @@ from itertools import chain
 from typing import Any
 
 from lingstruct.corpus import Corpus
+from lingstruct.corpus.raw import RAW_FORMATS
 from lingstruct.corpus.reviews import Reviews
 from lingstruct.errors import InputError
 from lingstruct.formats.corpus_files import read_first, read_whole, render, write_rendered
 from lingstruct.formats.format import Format, Reading, Written
-from lingstruct.formats.input_file import InputFile
+from lingstruct.formats.input_file import SMALL_BLOCK, InputFile
 from lingstruct.formats.json_values import is_json
 from lingstruct.formats.registry import format_of
 from lingstruct.models.model import Model
@@ -21,6 +22,7 @@ from lingstruct.runtime.workers import map_tasks
 
 _REVIEW_OPTIONS = {"text_column", "rating_column", "scale", "ratings"}
 _CORPUS_OPTIONS = {"tag_column", "tokenized"}
+_BYTES_OF_RAW_TEXT = 1 << 19  # with its annotation, a piece takes some fifty times as many
 
 
 def annotate_file(
@@ -42,7 +44,9 @@ def annotate_file(
         message = "would be replaced by its annotation, which is in another format"
         raise InputError(f"{message}; write the result to another file", file.name)
     if "vectors" in model.writes:  # they take hundreds of times the memory of the text, and far longer
-        file.in_small_blocks()
+        file.in_blocks_of(SMALL_BLOCK)
+    elif format.name in RAW_FORMATS:
+        file.in_blocks_of(_BYTES_OF_RAW_TEXT)
     pieces = format.pieces(file, options)
     if hasattr(model, "for_text"):  # one word order for the whole file
         first = next(pieces)
