@@ -4,4 +4,6 @@ from lingstruct.resources.clusters import Clusters
 from lingstruct.resources.contractions import Contractions
 from lingstruct.resources.dictionary import TagDictionary
 
-__all__ = ["Clusters", "Contractions", "TagDictionary"]
+BY_GAZETTEER = "by_gazetteer"  # the layer that says which words' entity tags a gazetteer has decided
+
+__all__ = ["BY_GAZETTEER", "Clusters", "Contractions", "TagDictionary"]

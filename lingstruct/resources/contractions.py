@@ -15,8 +15,6 @@ from lingstruct.corpus import Column, Corpus
 from lingstruct.corpus.raw import RAW_FORMATS
 from lingstruct.corpus.source import Source
 from lingstruct.errors import InputError
-from lingstruct.formats.conllu import multiword_tokens
-from lingstruct.formats.rows import read_rows, split_header
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, writing
 from lingstruct.text.normalize import normalize
@@ -53,6 +51,8 @@ class Contractions:
     @classmethod
     def read(cls, path: PathLike, encoding: str | None = None) -> Self:
         """Reads lines of a token and then its words, with tabs or spaces between them: `del<TAB>de el`."""
+        from lingstruct.formats.rows import read_rows, split_header  # a loaded model needs no file formats
+
         entries: dict[str, list[str]] = {}
         _, rows = split_header(read_rows(path, encoding), lambda cells: _HEADER.match(" ".join(cells)))
         for number, cells in rows:
@@ -75,6 +75,8 @@ class Contractions:
     @classmethod
     def learn(cls, corpus: Corpus) -> Self:
         """From the multiword tokens of CoNLL-U. Each token gets its most frequent division, if any."""
+        from lingstruct.formats.conllu import multiword_tokens
+
         forms, alone = corpus.forms.tolist(), np.ones(corpus.n_words, bool)
         divisions: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         for first, end, token in multiword_tokens(corpus):

@@ -1,31 +1,30 @@
 """Word lists that give each form's possible parts of speech."""
 
+import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import regex
 
 from lingstruct.arrays import Bools
 from lingstruct.corpus import Column, Corpus, Labels
 from lingstruct.corpus.tagsets import COARSE, COARSE_TO_UPOS, UPOS, is_coarse, to_coarse
 from lingstruct.errors import InputError, InputWarning
 from lingstruct.learn.targets import Evidence
-from lingstruct.resources.inflections import Inflection
-from lingstruct.resources.word_lists import Listing, read_listing, split_tags
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, writing
 from lingstruct.text.normalize import Normalization, normalize
 
+if TYPE_CHECKING:  # every tagger imports this module, so what reads files is imported only when it is used
+    from lingstruct.resources.inflections import Inflection
+    from lingstruct.resources.word_lists import Listing
+
 _NO_TAGS = frozenset[str]()
-_SYMBOLS = [
-    (regex.compile(r"[\p{P}--[%‰#&@§*/]]+", regex.V1).fullmatch, ["PUNCT"]),
-    (regex.compile(r"\d+(?:[.,:]\d+)*").fullmatch, ["NUM"]),
-]
-_UNWRITABLE = regex.compile(r"^\s|\s$|[\t\r\n]|^$").search
+_SYMBOLS = {"PUNCT": r"[\p{P}--[%‰#&@§*/]]+", "NUM": r"\d+(?:[.,:]\d+)*"}
+_UNWRITABLE = re.compile(r"^\s|\s$|[\t\r\n]|^$").search
 
 
 class TagDictionary:
@@ -41,10 +40,12 @@ class TagDictionary:
     """
 
     entries: dict[str, frozenset[str]]
-    inflections: Sequence[Inflection] = ()
+    inflections: "Sequence[Inflection]" = ()
     normalization: Normalization | None = None
 
     def __init__(self, entries: Mapping[str, str | Collection[str]], normalization: Normalization | None = None):
+        from lingstruct.resources.word_lists import split_tags
+
         listing: Listing = defaultdict(list)
         for form, tags in entries.items():
             listing[split_tags(tags if isinstance(tags, str) else "|".join(tags))].append(form)
@@ -58,6 +59,8 @@ class TagDictionary:
         Args:
             language: the language to take from a Wiktionary dump that has several.
         """
+        from lingstruct.resources.word_lists import read_listing
+
         dictionary = cls({})
         listing, dictionary.inflections = read_listing(path, encoding, language)
         dictionary.entries = _entries(listing, name_of(path))
@@ -80,7 +83,10 @@ class TagDictionary:
     @classmethod
     def symbols(cls, corpus: Corpus) -> Self:
         """The punctuation and the numbers in digits of a corpus, which most dictionaries leave out."""
-        return cls({form: tags for form in corpus.normalized.values for fits, tags in _SYMBOLS if fits(form)})
+        import regex
+
+        tests = {tag: regex.compile(pattern, regex.V1).fullmatch for tag, pattern in _SYMBOLS.items()}
+        return cls({form: [tag] for form in corpus.normalized.values for tag, fits in tests.items() if fits(form)})
 
     def save(self, path: PathLike) -> None:
         """Writes a line `form<TAB>TAG|TAG` for each form, in sorted order."""
@@ -148,7 +154,7 @@ def _quoted(form: str) -> str:
     return '"' + form.replace('"', '""') + '"' if '"' in form else form
 
 
-def _entries(listing: Listing, name: str, normalization: Normalization = normalize) -> dict[str, frozenset[str]]:
+def _entries(listing: "Listing", name: str, normalization: Normalization = normalize) -> dict[str, frozenset[str]]:
     """The UPOS tags of each form."""
     counts = Counter[str]()
     for tags, forms in listing.items():

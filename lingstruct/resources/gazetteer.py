@@ -14,11 +14,10 @@ from lingstruct.corpus import Corpus, Labels
 from lingstruct.errors import InputError, InputWarning
 from lingstruct.formats.input_file import InputFile
 from lingstruct.formats.rows import Row
+from lingstruct.resources import BY_GAZETTEER
 from lingstruct.resources.tables import WORD_COLUMNS, table_rows
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.text.normalize import normalize
-
-BY_GAZETTEER = "by_gazetteer"
 
 _NAME_COLUMNS = ("name", "names", "entityname", "entity", "text", "phrase", "mention", "pattern", *WORD_COLUMNS)
 _TYPE_COLUMNS = ("type", "types", "entitytype", "label", "tag", "category", "class", "kind", "ner", "entity")

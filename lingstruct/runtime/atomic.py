@@ -2,7 +2,6 @@
 
 import io
 import os
-import secrets
 import shutil
 import sys
 import tempfile
@@ -25,7 +24,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
                 shutil.copyfileobj(written, stream)
         return
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{secrets.token_hex(4)}{''.join(Path(path).suffixes[-2:])}")
+    draft = target.with_name(f".{os.urandom(4).hex()}{''.join(Path(path).suffixes[-2:])}")
     try:
         draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)  # the file that it replaces may be private
         yield draft

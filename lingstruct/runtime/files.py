@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
-
-from xopen import xopen
+from typing import Any, BinaryIO, Literal
 
 from lingstruct._ext.slices import count_lines
 from lingstruct.errors import InputError, printable
@@ -87,13 +86,19 @@ def as_utf8(blocks: Iterator[bytes], path: PathLike, encoding: str | None = None
         yield _cleaned(rest.removesuffix(b"\n") + b"\n", marked)
 
 
+def _xopen(file: Any, mode: Literal["rb", "wb"], format: str | None = None) -> BinaryIO:
+    from xopen import xopen  # slow to import, and calling a model reads no text file
+
+    return xopen(file, mode, threads=0, format=format)
+
+
 def read_bytes(path: PathLike) -> Iterator[bytes]:
     """The decompressed bytes in blocks, and then an empty block."""
     check_not_output(path)
     with ExitStack() as stack:
         raw = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
         try:
-            file = xopen(raw, "rb", threads=0)
+            file = _xopen(raw, "rb")
             while data := file.read(BLOCK_BYTES):
                 yield data
         except MemoryError:
@@ -123,14 +128,14 @@ def writing(path: PathLike) -> Iterator[Callable[[bytes], object]]:
     if path == "-" and not hasattr(sys.stdout, "buffer"):  # a notebook
         yield lambda data: sys.stdout.write(data.decode())
     elif not is_stream(path):
-        with replacing(path) as draft, xopen(draft, "wb", threads=0) as file:
+        with replacing(path) as draft, _xopen(draft, "wb") as file:
             yield file.write
     else:
         with open_stream(path) as stream:
             if stream.isatty():
                 yield lambda data: stream.write(printable(data.decode(), keep="\t\n").encode())
             elif (suffix := Path(path).suffix.lower()) in COMPRESSION_SUFFIXES:
-                with xopen(stream, "wb", threads=0, format=suffix[1:]) as file:
+                with _xopen(stream, "wb", suffix[1:]) as file:
                     yield file.write
             else:
                 yield stream.write

@@ -147,7 +147,7 @@ class Structure(ABC):
         self._run(self._kernels("top_k"), (structures, scores))
         return structures.reshape(k, *self._shape), scores[:, 0] if self._single else scores
 
-    def sample(self, count: int = 1, *, seed: int | np.random.Generator | None = None) -> Ints:
+    def sample(self, count: int = 1, *, seed: "int | np.random.Generator | None" = None) -> Ints:
         """`count` independent draws, along a new first axis. Raises NoStructureError as `argmax` does."""
         structures = np.full((as_count("count", count), prod(self._shape)), -1, np.int64)
         self._run(self._kernels("sample"), (structures, self._seeds(seed)), needs_structure=True)

@@ -142,7 +142,7 @@ class Tree(Structure):
         self._run([label_ranking.top_k], (*given, structures.reshape(k, 2, -1), scores.reshape(k, -1)))
         return structures, scores
 
-    def sample(self, count: int = 1, *, seed: int | np.random.Generator | None = None) -> Ints:
+    def sample(self, count: int = 1, *, seed: "int | np.random.Generator | None" = None) -> Ints:
         if self._problem.details is None:
             return super().sample(count, seed=seed)
         rng = np.random.default_rng(seed)
@@ -173,7 +173,7 @@ class Tree(Structure):
         self._run_on_labels("fold_labels", summing, scores, weights, entropies)
         return self._over(scores)
 
-    def _labelled(self, heads: Ints, rng: np.random.Generator | None = None) -> Ints:
+    def _labelled(self, heads: Ints, rng: "np.random.Generator | None" = None) -> Ints:
         """For several structures, heads and labels on axis 1: each arc's best label, or a random one."""
         trees = np.full((len(heads), 2, *self._shape), -1, np.int64)
         trees[:, 0] = heads

@@ -1,12 +1,22 @@
 """What each character is to the scan, by its Unicode properties."""
 
+import json
 from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import regex
 
 from lingstruct._ext import scan
 from lingstruct.text.normalize import normalize
+
+if TYPE_CHECKING:
+    import regex
+
+# Compiling the patterns takes as long as loading a model, so scripts/build_rules.py stores what they say of the
+# blocks with the common Latin letters and with general punctuation.
+STORED_KINDS = Path(__file__).with_name("characters.json")
+STORED_BLOCKS = (0x00, 0x01, 0x20)
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Line_Break=Complex_Context}--\p{M}]"
 
@@ -53,15 +63,38 @@ _KINDS = {
 def define_characters(text: bytes) -> None:
     """Tells the scan of those characters of a text that it has not met."""
     for block in scan.undefined_blocks(text):
-        characters = "".join(map(chr, range(block * scan.BLOCK, (block + 1) * scan.BLOCK)))
-        kinds = np.zeros(scan.BLOCK, np.uint32)
-        for kind, pattern in _patterns().items():
-            for match in pattern.finditer(characters):
-                kinds[match.start() : match.end()] |= kind
-        folded = [ord(normalize(character).casefold()[0]) for character in characters]
-        scan.define_block(block, kinds, np.array(folded, np.uint32))
+        kinds = _stored_kinds().get(str(block)) or kinds_in(block)
+        folded = [ord(normalize(character).casefold()[0]) for character in _characters_in(block)]
+        scan.define_block(block, np.array(kinds, np.uint32), np.array(folded, np.uint32))
+
+
+def kinds_in(block: int) -> list[int]:
+    """The flags of each character of a block, by its properties."""
+    characters, kinds = _characters_in(block), np.zeros(scan.BLOCK, np.uint32)
+    for kind, pattern in _KINDS.items():
+        for match in _compiled(f"{pattern}+").finditer(characters):
+            kinds[match.start() : match.end()] |= kind
+    found: list[int] = kinds.tolist()
+    return found
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether it is all in scripts without spaces."""
+    return bool(_compiled(rf"(?:{UNSPACED}\p{{M}}*+)+").fullmatch(word))
+
+
+def _characters_in(block: int) -> str:
+    return "".join(map(chr, range(block * scan.BLOCK, (block + 1) * scan.BLOCK)))
 
 
 @cache
-def _patterns() -> "dict[int, regex.Pattern[str]]":
-    return {kind: regex.compile(f"{pattern}+", regex.V1) for kind, pattern in _KINDS.items()}
+def _stored_kinds() -> dict[str, list[int]]:
+    kinds: dict[str, list[int]] = json.loads(STORED_KINDS.read_bytes())
+    return kinds
+
+
+@cache
+def _compiled(pattern: str) -> "regex.Pattern[str]":
+    import regex
+
+    return regex.compile(pattern, regex.V1)

@@ -1,5 +1,6 @@
 """The default segmenter. The right values are those of the treebanks and of Unicode's segmentation rules."""
 
+import json
 import sys
 import unicodedata
 import warnings
@@ -13,6 +14,7 @@ from texts import SPACE, TEXTS
 
 import lingstruct as ls
 from lingstruct._ext import scan
+from lingstruct.text.characters import STORED_BLOCKS, STORED_KINDS, kinds_in
 from lingstruct.text.cuts import scanned, sentence_starts, split_sentences
 from lingstruct.text.rules import Rules
 
@@ -20,6 +22,11 @@ RUNS = ["!", "🇸🇪", " 'a", "a-", "a'", "l'", "a.", "a+", "\u0301", "\u200e"
 LANGUAGES = st.sampled_from([None, "en", "fr", "de"])
 
 pytestmark = pytest.mark.filterwarnings("ignore:text without spaces")
+
+
+def test_the_stored_kinds_of_characters_are_those_of_their_properties():
+    """scripts/build_rules.py stores them again."""
+    assert json.loads(STORED_KINDS.read_bytes()) == {str(block): kinds_in(block) for block in STORED_BLOCKS}
 
 
 def tokens(text, language=None):

@@ -3,24 +3,24 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from lingstruct._ext import scan
-from lingstruct.arrays import Ints
+from lingstruct.arrays import Floats, Ints
 from lingstruct.corpus.slices import Slices
 from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier, as_keys
-from lingstruct.models.segmenting.gold import Gold
 from lingstruct.runtime.storage import Stored, check_strings
 from lingstruct.runtime.threads import map_shards
-from lingstruct.text.characters import UNSPACED, define_characters
+from lingstruct.text.characters import define_characters, is_unspaced
 from lingstruct.text.cuts import Cuts
 from lingstruct.text.normalize import normalize
 
-_IS_UNSPACED = regex.compile(rf"(?:{UNSPACED}\p{{M}}*+)+", regex.V1).fullmatch
+if TYPE_CHECKING:
+    from lingstruct.models.segmenting.gold import Gold
+
 _N_LABELS = 3
 _LEAST_ERROR_RATE = 1 / 150  # where the rules err more seldom, no classifier finds the errors
 _FEWEST_ERRORS = 3
@@ -42,7 +42,7 @@ class Boundaries:
     classifier: PlaceClassifier
 
     @classmethod
-    def trained(cls, cuts: Cuts, gold: Gold, seed: int, n_threads: int | None) -> Self | None:
+    def trained(cls, cuts: Cuts, gold: "Gold", seed: int, n_threads: int | None) -> Self | None:
         """From the rules' cuts of the gold text. None if they need no correcting."""
         places = _places(cuts, np.ones(scan.N_SIGNATURES, np.uint8))
         wrong = places["label"] != gold.cuts.labels(places["byte"])
@@ -53,7 +53,7 @@ class Boundaries:
         places = _places(cuts, doubtful.view(np.uint8))
         tokens = Slices(cuts.text, gold.cuts.starts, gold.cuts.ends).column()
         words = {
-            it: count for it, count in zip(tokens.values, tokens.counts().tolist(), strict=True) if _IS_UNSPACED(it)
+            it: count for it, count in zip(tokens.values, tokens.counts().tolist(), strict=True) if is_unspaced(it)
         }
         words = words if sum(words.values()) > _LEAST_ERROR_RATE * len(tokens) else {}
         # A word that occurs once would be unknown but for that occurrence, as some will be in new text.
@@ -72,7 +72,7 @@ class Boundaries:
             return cuts
         known = _known_words(cuts, self._lexicon)
 
-        def scores(first: int) -> NDArray[np.floating]:
+        def scores(first: int) -> Floats:
             part = places[first : first + _PLACES_AT_ONCE]
             return self.classifier.scores(_keys(cuts, part, lines, known), part["label"])
 
@@ -111,7 +111,7 @@ class Boundaries:
         return cls(stored.arrays["signatures"], stored.facts["words"], PlaceClassifier.restored(stored, _N_LABELS))
 
 
-def divided_words(cuts: Cuts, gold: Gold) -> list[str]:
+def divided_words(cuts: Cuts, gold: "Gold") -> list[str]:
     """The plain words that the treebank mostly has as two tokens, as `Rules.divided` lists them."""
     words = Slices(cuts.text, cuts.starts, cuts.ends).column().map(lambda word: normalize.lower(normalize(word)))
     firsts, ends = np.searchsorted(gold.cuts.starts, [cuts.starts, cuts.ends])

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import chain, compress, pairwise
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from lingstruct.corpus.tagsets import UPOS
 from lingstruct.features.index import FeatureIndex
 from lingstruct.models.segmenting.affixes import Words, prefixes_apart, table_of
 from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier
-from lingstruct.models.segmenting.gold import Gold
 from lingstruct.resources.contractions import Contractions, words_by
 from lingstruct.runtime.storage import Stored
 from lingstruct.text.characters import define_characters
 from lingstruct.text.normalize import normalize
+
+if TYPE_CHECKING:
+    from lingstruct.models.segmenting.gold import Gold
 
 WHOLE, DIVIDED = 0, 1
 UNSEEN, NEVER, SELDOM, MOSTLY, ALWAYS = range(5)  # how often the treebank divides a token
@@ -46,7 +48,7 @@ class _Tokens(NamedTuple):
     tagged: list[tuple[tuple[str, int], ...]]
 
 
-def trained_divisions(gold: Gold, seed: int, n_threads: int | None) -> "list[Divisions]":
+def trained_divisions(gold: "Gold", seed: int, n_threads: int | None) -> "list[Divisions]":
     """The steps that divide tokens: one for prefixes, if the language has many, and one for all else."""
     if not any(gold.words):
         return []

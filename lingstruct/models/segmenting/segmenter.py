@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 
@@ -16,18 +16,16 @@ from lingstruct.corpus.slices import Slices
 from lingstruct.errors import InputWarning
 from lingstruct.languages import language_code
 from lingstruct.models.model import Model, origins
-from lingstruct.models.segmenting.abbreviations import find_abbreviations
 from lingstruct.models.segmenting.boundaries import Boundaries, divided_words
-from lingstruct.models.segmenting.clitics import find_clitics
 from lingstruct.models.segmenting.divisions import Divisions, trained_divisions
-from lingstruct.models.segmenting.fusions import find_conjunction, find_contractions
-from lingstruct.models.segmenting.gold import NO_SPACING, Gold, shows_spacing
-from lingstruct.models.segmenting.sample import Sample
 from lingstruct.resources import Contractions
 from lingstruct.runtime.storage import Stored
 from lingstruct.text.cuts import Cuts, scanned, with_runs_divided
 from lingstruct.text.normalize import without_surrogates
 from lingstruct.text.rules import Rules
+
+if TYPE_CHECKING:  # the modules that learn are imported when they do, so that models load quickly
+    from lingstruct.models.segmenting.gold import Gold
 
 Item = TypeVar("Item")
 
@@ -72,6 +70,10 @@ class Segmenter(Model):
 
     def learn(self, texts: Corpus | Sequence[Corpus]) -> Self:
         """Learns clitics, abbreviations and ordinals from raw text, best read with a sentence on each line."""
+        from lingstruct.models.segmenting.abbreviations import find_abbreviations
+        from lingstruct.models.segmenting.clitics import find_clitics
+        from lingstruct.models.segmenting.sample import Sample
+
         texts = [texts] if isinstance(texts, Corpus) else texts
         if isinstance(texts, str) or not all(isinstance(text, Corpus) for text in texts):
             raise TypeError("learn takes raw text as a Corpus, or a list of them: see ls.read and Corpus.from_text")
@@ -91,6 +93,8 @@ class Segmenter(Model):
         Args:
             links: of this bitext, whose target side this segmenter has cut.
         """
+        from lingstruct.models.segmenting.fusions import find_conjunction, find_contractions
+
         if not bitext.source.has("upos"):
             raise ValueError("the source side of the bitext has no UPOS tags; annotate it first")
         self.contractions_ = Contractions(find_conjunction(bitext, links) | find_contractions(bitext, links))
@@ -104,6 +108,8 @@ class Segmenter(Model):
         Args:
             dev: is not needed, and is taken only as every stage of a pipeline takes it.
         """
+        from lingstruct.models.segmenting.gold import NO_SPACING, Gold, shows_spacing
+
         if not isinstance(treebank, Corpus):
             raise TypeError("a segmenter is trained on a Corpus that ls.read has read from CoNLL-U")
         if treebank.source is None or treebank.source.format != "conllu":
@@ -202,8 +208,7 @@ class Segmenter(Model):
         """Settings can be assigned at any time, so what follows from them is kept beside them."""
         known = self._cache.get(name)
         if known is None or known[0] != inputs:
-            known = inputs, make()
-            self._cache = self._cache | {name: known}
+            self._cache[name] = known = inputs, make()  # in place, for the model that this one is a copy of
         return cast(Item, known[1])
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
@@ -241,7 +246,7 @@ class Segmenter(Model):
         self._rules()
 
 
-def _in_agreement(table: Contractions, gold: Gold) -> Contractions:
+def _in_agreement(table: Contractions, gold: "Gold") -> Contractions:
     """The table without the tokens of which the treebank knows better.
 
     A token that is listed by name has one vote of its own: French `des` is seen whole now and then.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -12,7 +12,6 @@ import numpy as np
 from lingstruct.arrays import Bools, Floats, offsets_of, ranges
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.spans import SCHEMES, Spans, convert, scheme_of
-from lingstruct.evaluate import score
 from lingstruct.features.attributes import Lexicon
 from lingstruct.features.casing import Casing
 from lingstruct.features.inputs import Inputs, Sentences
@@ -299,13 +298,18 @@ class EntityRecognizer(Model):
         return Spans.from_tags(best, inputs.corpus.offsets)
 
     def _f1(self, inputs: Inputs, gold: Labels, chain: LinearChain) -> float:
+        from lingstruct.evaluate import score  # it brings in the file formats, which annotating does not need
+
         text = Corpus.from_forms(inputs.corpus.forms, inputs.corpus.offsets)
         found = self._spans(chain, inputs, None).tags(text.offsets)
         return score(text.replace(entities=gold), text.replace(entities=found))[_LAYER].f1 / 100
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        known = corpus.entities if _LAYER in keep else None
-        if known is not None and corpus.source and corpus.source.format in ("conllu", "spans"):  # they leave O unsaid
+        if _LAYER not in keep:
+            states = self.chain_.best(Inputs(corpus), None, self.n_threads)
+            return corpus.replace(entities=_in_iob2(tuple(self.chain_.labels)).take(states))
+        known = corpus.entities
+        if corpus.source and corpus.source.format in ("conllu", "spans"):  # they leave O unsaid
             known = Labels.merged(known.ids, (frozenset() if tags == {"O"} else tags for tags in known.values))
         return corpus.replace(entities=self._spans(self.chain_, Inputs(corpus), known).tags(corpus.offsets))
 
@@ -319,6 +323,13 @@ class EntityRecognizer(Model):
             raise ValueError("its labels are not those of an entity recognizer")
         self.chain_, self.scheme_ = replace(chain, bans=bans(chain.labels)), stored.facts["scheme"]
         self.set_params(**stored.facts["settings"], lexicons=chain.lexicons or None)
+
+
+@lru_cache(16)
+def _in_iob2(states: tuple[str, ...]) -> Labels:
+    """Each state's tag. In a legal sequence, that does not depend on its neighbours."""
+    groups, tags = iob2_groups(states)
+    return Labels.from_labels(tags[group] for group in groups.argmax(axis=1))
 
 
 def _held(chain: LinearChain, inputs: Inputs, given: Labels | None) -> Bools | None:

@@ -12,7 +12,7 @@ from lingstruct.learn.observations import Constraints, Known, Likelihoods, Obser
 from lingstruct.learn.supervision import Supervision
 from lingstruct.learn.targets import logs_of_mask
 from lingstruct.models.tagging.matches import match_likelihoods
-from lingstruct.resources.gazetteer import BY_GAZETTEER
+from lingstruct.resources import BY_GAZETTEER
 
 UNMARKED = ("outside", "unknown", "other-types")
 
