@@ -75,16 +75,16 @@ cdef class Scorer:
         """
         cdef Py_ssize_t n_words = scores_of_parts.shape[0], n_analyses = self.values.shape[0]
         cdef bint training = observed is not None
-        found = np.full((n_words, width), -1, np.int32), np.full((n_words, width), -np.inf, np.float32)
+        found = np.empty((n_words, width), np.int32), np.empty((n_words, width), np.float32)
         learnt = [np.zeros(shape, np.float32) for shape in ((n_words, width), (n_words, self.n_parts), n_analyses)
                   if training]
         cdef int32_t[:, ::1] candidates = found[0]
         cdef float[:, ::1] emissions = found[1], evidence = None, part_gradients = None
-        cdef float[::1] bias_gradients = None
+        cdef float[::1] bias_gradients = None, fits = None
         if training:
             evidence, part_gradients, bias_gradients = learnt
+            fits = np.full(n_analyses, -np.inf, np.float32)
         cdef float[::1] scores = np.empty(n_analyses, np.float32)
-        cdef float[::1] fits = np.full(n_analyses if training else 0, -np.inf, np.float32)
         cdef int32_t[::1] likely = np.empty(n_analyses, np.int32)
         cdef float part_scores[PADDING + 1]
         part_scores[PADDING] = 0
@@ -94,6 +94,8 @@ cdef class Scorer:
         cdef double loss = 0
         with nogil:
             for word in range(n_words):
+                for k in range(width):
+                    candidates[word, k], emissions[word, k] = -1, -INFINITY
                 first, end = set_offsets[spaces[word]], set_offsets[spaces[word] + 1]
                 if end - first == 1:
                     candidates[word, 0], emissions[word, 0] = members[first], 0

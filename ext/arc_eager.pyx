@@ -7,6 +7,7 @@ different trees. Derivations that fall far behind leave it, so it is full only w
 import numpy as np
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
@@ -23,12 +24,29 @@ from transitions cimport (
     find_deadlines, is_costly, is_valid, position_of, take,
 )
 
+cdef enum:
+    NO_WORD = 0x5BD1E995  # any key will do
+
 LABEL_LIMIT = MAX_LABELS
 BLOCK_SIZE = BLOCK
 
 
 def table_shapes(int move_bits, int label_bits):
     return {"moves": (FIRST_PLACE + (1 << move_bits), N_MOVES), "labels": (2 * FIRST_PLACE + (1 << label_bits),)}
+
+
+def narrowed_keys(const uint64_t[:, ::1] keys, const int64_t[::1] lengths):
+    """The low halves of the keys, with `NO_WORD` throughout the row before each sentence's words."""
+    narrowed = np.empty((keys.shape[0], keys.shape[1]), np.uint32)
+    cdef uint32_t[:, ::1] out = narrowed
+    cdef Py_ssize_t row, column, sentence = 0, no_word = 0
+    with nogil:
+        for row in range(keys.shape[0]):
+            for column in range(keys.shape[1]):
+                out[row, column] = NO_WORD if row == no_word else <uint32_t>keys[row, column]
+            if row == no_word and sentence < lengths.shape[0]:
+                no_word, sentence = row + lengths[sentence] + 1, sentence + 1
+    return narrowed
 
 
 cdef class Search:
@@ -120,7 +138,7 @@ cdef class Search:
         return 0
 
     cdef void* allocate(self, Py_ssize_t size) except NULL:
-        return self.hold(np.empty(size // 8 + 1, np.uint64))
+        return self.hold(PyByteArray_FromStringAndSize(NULL, size + 1))
 
     cdef void* hold(self, array) except NULL:
         """The address of a contiguous array, which lives as long as the search."""

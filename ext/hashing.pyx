@@ -130,9 +130,11 @@ def template_keys(
     atoms: (atoms, 3) attribute, anchor (-1 for the word itself) and offset;
         template t has those from atom_offsets[t] to atom_offsets[t + 1].
     """
-    keys = np.empty((np.sum(lengths) + with_root * lengths.shape[0], seeds.shape[0]), np.uint64)
+    cdef Py_ssize_t sentence, first, length, word, template, atom, position, offset, row = 0, n_rows = 0
+    for sentence in range(lengths.shape[0]):
+        n_rows += lengths[sentence] + with_root
+    keys = np.empty((n_rows, seeds.shape[0]), np.uint64)
     cdef uint64_t[:, ::1] out = keys
-    cdef Py_ssize_t sentence, first, length, word, template, atom, position, offset, row = 0
     cdef Py_ssize_t stride = seeds.shape[0]
     cdef const uint64_t* values = NULL
     cdef const int32_t* anchor

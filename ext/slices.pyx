@@ -3,7 +3,7 @@
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.string cimport memchr, memcmp, memcpy
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 import numpy as np
 
@@ -223,9 +223,10 @@ cdef class Vocabulary:
         """Makes 2 ** bits slots, with room for half as many slices."""
         cdef Py_ssize_t known, n_known = self.size, n_slots = <Py_ssize_t>1 << bits
         self.firsts = np.resize(self.firsts, n_slots // 2) if n_known else np.empty(n_slots // 2, np.int64)
-        self.memory = np.full((n_slots, 2), -1, np.int64)
+        self.memory = np.empty((n_slots, 2), np.int64)
         self.slots, self.size, self.bits = <Slot*>&self.memory[0, 0], 0, bits
         with nogil:
+            memset(self.slots, -1, n_slots * sizeof(Slot))
             for known in range(n_known):
                 self.add(self.firsts[known])
 
@@ -235,7 +236,7 @@ def intern(bytes text not None, const int64_t[::1] starts, const int64_t[::1] en
     total_length(text, starts, ends)
     cdef Vocabulary seen = Vocabulary()
     seen.text, seen.starts, seen.ends = text, starts, ends
-    seen.reserve(9)
+    seen.reserve(6 if starts.shape[0] <= 32 else 9)
     result = np.empty(starts.shape[0], np.int32)
     cdef int32_t[::1] ids = result
     cdef Py_ssize_t i, known

@@ -4,6 +4,7 @@ LABEL_LIMIT: int
 BLOCK_SIZE: int
 
 def table_shapes(move_bits: int, label_bits: int) -> dict[str, tuple[int, ...]]: ...
+def narrowed_keys(keys: Ints, lengths: Ints) -> Ints: ...
 
 class Search:
     def __init__(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from typing import Generic, Self, TypeVar
 
@@ -68,9 +69,10 @@ class Column(Generic[Value]):
 
     def compact(self) -> Self:
         """The same column without unused values."""
-        used = self.counts() > 0
-        if used.all():
+        counts = self.counts()
+        if np.count_nonzero(counts) == len(counts):
             return self
+        used = counts > 0
         values = [self.values[value] for value in np.flatnonzero(used).tolist()]
         return type(self)((np.cumsum(used, dtype=np.int32) - 1)[self.ids], values)
 
@@ -97,8 +99,9 @@ class Labels(Column[frozenset[str]]):
     @classmethod
     def from_indices(cls, indices: Ints, names: Sequence[str]) -> Self:
         """Word `i` has the label `names[indices[i]]`, or is unknown where the index is -1."""
-        ids = np.where(indices < 0, len(names), indices).astype(np.int32)
-        return cls(ids, [*(frozenset([name]) for name in names), frozenset()])
+        ids = indices.astype(np.int32)
+        ids[ids < 0] = len(names)
+        return cls(ids, list(_singly_or_unknown(tuple(names))))
 
     @classmethod
     def from_mask(cls, allowed: Bools, names: Sequence[str]) -> Self:
@@ -134,6 +137,11 @@ class Labels(Column[frozenset[str]]):
     def strings(self) -> Column[str]:
         """The labels as CoNLL-U writes them: `NOUN`, `NOUN|VERB` or `_`."""
         return Column.merged(self.ids, ("|".join(sorted(labels)) or "_" for labels in self.values))
+
+
+@lru_cache(32)
+def _singly_or_unknown(names: tuple[str, ...]) -> tuple[frozenset[str], ...]:
+    return (*(frozenset([name]) for name in names), frozenset())
 
 
 def _possible(labels: Collection[str]) -> frozenset[str]:

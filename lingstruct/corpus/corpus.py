@@ -1,6 +1,5 @@
 """Sentences and what is known about their words."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +17,9 @@ from lingstruct.text.normalize import Normalization, normalize, without_surrogat
 
 Item = TypeVar("Item")
 
+_OF_THE_WORDS = frozenset(["forms", "offsets", "normalization", "document_starts"])  # all cached properties follow
+_ATTRIBUTES = _OF_THE_WORDS | {"layers", "origins", "source"}
+
 
 class _Shortcut(Generic[Item]):
     """`corpus.upos` for `corpus.layer("upos")`, with a type."""
@@ -26,7 +28,7 @@ class _Shortcut(Generic[Item]):
         self.name = name
 
     def __get__(self, corpus: "Corpus | None", owner: type) -> Item:
-        return cast(Item, self if corpus is None else corpus.layer(self.name))
+        return self if corpus is None else corpus.layer(self.name)  # type: ignore[return-value]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,11 +129,11 @@ class Corpus:
 
     @cached_property
     def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @cached_property
     def sentence_of_word(self) -> Ints:
-        return np.repeat(np.arange(len(self)), self.lengths)
+        return np.arange(len(self)).repeat(self.lengths)
 
     @cached_property
     def documents(self) -> Ints:
@@ -163,7 +165,7 @@ class Corpus:
         """The corpus as a model with this normalization reads it."""
         if normalization == self.normalization:
             return self
-        seen = dataclasses.replace(self, normalization=normalization)
+        seen = self._with({"normalization": normalization})
         if (normalization or normalize).replacements == (self.normalization or normalize).replacements:
             vars(seen)["normalized"] = self.normalized  # spares computing it again
         return seen
@@ -179,7 +181,10 @@ class Corpus:
 
     def has(self, name: str) -> bool:
         """Whether the layer says anything of any word."""
-        return bool(self.known(name).any())
+        column = self.layers.get(name)
+        if column is None or not len(column):
+            return False
+        return bool((isinstance(column, Labels) and column.values[column.ids[0]]) or self.known(name).any())
 
     def sentences(self) -> list[list[str]]:
         return self.split(self.forms.tolist())
@@ -194,7 +199,8 @@ class Corpus:
         A layer is a column, a list with an item for each word, a list of such lists for each sentence, or None
         to forget it. `Labels` or an array of vectors may have a name of your own; files do not hold such a layer.
         """
-        attributes = {it.name: changes.pop(it.name) for it in dataclasses.fields(self) if it.name in changes}
+        attributes = {name: changes.pop(name) for name in _ATTRIBUTES.intersection(changes)}
+        only_these_differ = "layers" not in attributes and "forms" not in attributes
         layers = dict(attributes.pop("layers", self.layers))
         n_words = len(attributes.get("forms", self.forms))
         for name, values in changes.items():
@@ -203,18 +209,25 @@ class Corpus:
             else:
                 per_word = self._per_word(name, values)
                 layers[name] = syntax_of(name, per_word).column(per_word)
-        for name, column in layers.items():
-            if len(column) != n_words:
-                raise ValueError(f"there are {n_words:,} words but {len(column):,} {name}")
+        for name in changes if only_these_differ else layers:
+            if len(layers[name]) != n_words:
+                raise ValueError(f"there are {n_words:,} words but {len(layers[name]):,} {name}")
         source = None
-        if self.source and attributes.keys().isdisjoint(["forms", "offsets"]):
-            source = dataclasses.replace(self.source, replaced=self.source.replaced | (changes.keys() & LAYERS.keys()))
-        return dataclasses.replace(self, **{"layers": layers, "source": source, **attributes})
+        if self.source and "forms" not in attributes and "offsets" not in attributes:
+            source = self.source.replacing(changes.keys() & LAYERS.keys())
+        return self._with({"layers": layers, "source": source, **attributes})
+
+    def _with(self, attributes: dict[str, Any]) -> Self:
+        """A copy with other attributes. While the words are the same, so is what has been worked out of them."""
+        twin, own = object.__new__(type(self)), vars(self)
+        kept = own if _OF_THE_WORDS.isdisjoint(attributes) else {name: own[name] for name in _ATTRIBUTES}
+        vars(twin).update(kept, **attributes)
+        return twin
 
     def _per_word(self, name: str, values: Any) -> Any:
         if isinstance(values, str):
             raise TypeError(f"{name} must have an item for each word; got a plain string")
-        if isinstance(values, Column | np.ndarray):
+        if isinstance(values, (Column, np.ndarray)):
             return values
         values = list(values)
         if isinstance(named(name).syntax, Vectors):

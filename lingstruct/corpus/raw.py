@@ -141,11 +141,9 @@ def find_sentences(
 
 def corpus_of(format: str, words: Slices, offsets: Ints, notes: np.ndarray, layout: Cutting | None = None) -> Corpus:
     """A sentence's text runs up to the next one's first word, so it holds the space after its last."""
-    bounds = np.full(len(offsets), len(words.text))
-    filled = offsets < len(words)
-    bounds[filled] = words.starts[offsets[filled]]
+    bounds = np.concatenate([words.starts, [len(words.text)]])[offsets]
     source = Source.of(format, Slices(words.text, bounds[:-1], bounds[1:]), words, offsets, notes, layout)
-    return Corpus.from_forms(words.column(), offsets).replace(source=source)
+    return Corpus(words.column(), offsets, source=source)
 
 
 def glued(corpus: Corpus, source: Source) -> Bools:

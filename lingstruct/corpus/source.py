@@ -1,6 +1,6 @@
 """What a corpus remembers of its file, so that writing changes only what was predicted."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypedDict
 
@@ -49,8 +49,10 @@ class Source:
         layout: Any = None,
     ) -> Self:
         """From sentences and words that are slices of one text."""
-        shifts = np.repeat(sentences.starts, np.diff(offsets))
-        return cls(format, sentences, np.stack([words.starts - shifts, words.ends - shifts], 1), notes, layout)
+        places = np.empty((len(words), 2), np.int64)
+        places[:, 0], places[:, 1] = words.starts, words.ends
+        places -= sentences.starts.repeat(offsets[1:] - offsets[:-1])[:, None]
+        return cls(format, sentences, places, notes, layout)
 
     @classmethod
     def concatenate(cls, sources: Sequence[Self | None]) -> Self | None:
@@ -67,6 +69,10 @@ class Source:
             replaced=frozenset[str]().union(*(source.replaced for source in known)),
         )
 
+    def replacing(self, layers: Set[str]) -> Self:
+        """With these among the `replaced`."""
+        return type(self)(self.format, self.sentences, self.words, self.notes, self.layout, self.replaced | layers)
+
     def select(self, sentences: Ints, words: Ints) -> Self:
         return replace(
             self,
@@ -77,5 +83,5 @@ class Source:
 
     def joined(self, lengths: Ints) -> Slices:
         """The words' parts, within a text that is the sentences end to end."""
-        shifts = np.repeat(offsets_of(self.sentences.ends - self.sentences.starts)[:-1], lengths)
+        shifts = offsets_of(self.sentences.ends - self.sentences.starts)[:-1].repeat(lengths)
         return Slices(self.sentences.join(), self.words[:, 0] + shifts, self.words[:, 1] + shifts)

@@ -42,8 +42,10 @@ class Batch:
     @classmethod
     def of(cls, texts: list[str], corpus: Corpus, measure: Callable[[str], Floats]) -> Self:
         """From the corpus of the `joined` texts."""
-        text_starts = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + len(SEPARATOR))
         starts, ends = _characters(corpus)
+        if len(texts) == 1:
+            return cls(texts, corpus, starts, ends, [0, len(corpus)], measure)
+        text_starts = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + len(SEPARATOR))
         first_words = starts.searchsorted(text_starts)
         shifts = np.repeat(text_starts[:-1], np.diff(first_words))
         return cls(
@@ -140,7 +142,7 @@ def _characters(corpus: Corpus) -> tuple[Ints, Ints]:
     if corpus.source is None:
         raise ValueError("a stage has changed the words, so that their places in the text are lost")
     sentences = corpus.source.sentences
-    starts, ends = corpus.source.words.T + np.repeat(sentences.starts, corpus.lengths)
+    starts, ends = corpus.source.words.T + sentences.starts.repeat(corpus.lengths)
     if sentences.text.isascii():
         return starts, ends
     continuations = np.flatnonzero(np.frombuffer(sentences.text, np.uint8) & 0xC0 == 0x80)

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, TypeGuard
+
+import numpy as np
 
 from lingstruct._ext import hashing
 from lingstruct.arrays import Ints
@@ -19,6 +21,7 @@ _AFFIX = re.compile(r"(prefix|suffix)([1-9][0-9]?)")
 _DIGIT = re.compile(r"\d")
 _MOST_LETTERS, _LONGEST_NAME_PREFIX = 12, 8
 _SHAPE_RUNS = {"shape": 1, "long_shape": 4}
+_MOST_TAGS = 4096
 
 
 def _inner(letters: slice, forms: list[str]) -> list[str]:
@@ -72,6 +75,10 @@ class Attributes:
         """As the model reads it. A predictor that knows the words as they are `written` never asks."""
         return self.written if self._normalization is None else self.written.seen_through(self._normalization)
 
+    @cached_property
+    def _lowers(self) -> list[str]:
+        return self.corpus.spelling.lower_all(self.corpus.normalized.values)
+
     def hashes(self, name: str) -> Ints:
         """(words,) the key of each word's value."""
         ids, keys = self._hashed(name)
@@ -90,6 +97,8 @@ class Attributes:
             if built_in and name in _SHAPE_RUNS:
                 column = self.corpus.normalized
                 keys = hashing.hash_shapes(list(column.values), _SHAPE_RUNS[name])
+            elif built_in and _is_tag_set(name, layer := self.written.layers.get(name)):
+                column, keys = layer, _keys_of_tags(tuple(layer.values))
             else:
                 cut = _affix(name) if built_in else (0, 0)
                 column = self._column("lower" if any(cut) else name)
@@ -107,10 +116,9 @@ class Attributes:
             return self._layer(name)
         forms = self.corpus.normalized
         if name in self.lexicons:
-            lowers = self.corpus.spelling.lower_all(forms.values)
-            return Column(forms.ids, _looked_up(self.lexicons[name], list(forms.values), lowers))
+            return Column(forms.ids, _looked_up(self.lexicons[name], list(forms.values), self._lowers))
         if name == "lower":
-            return Column(forms.ids, self.corpus.spelling.lower_all(forms.values))
+            return Column(forms.ids, self._lowers)
         if name in _OF_FORMS:
             return Column(forms.ids, _OF_FORMS[name](list(forms.values)))
         (prefix, suffix), lower = _affix(name), self._column("lower")
@@ -136,6 +144,16 @@ class Attributes:
         raise ValueError(f"a template reads {name!r}, which is not one of {', '.join(known)}, a layer or a lexicon")
 
 
+def _is_tag_set(name: str, layer: object) -> TypeGuard[Labels]:
+    return name in LAYERS and isinstance(layer, Labels) and len(layer.values) <= _MOST_TAGS
+
+
+@lru_cache(32)
+def _keys_of_tags(values: tuple[frozenset[str], ...]) -> Ints:
+    """A stage predicts the same tags for every text, and hashing them would take longer than tagging a sentence."""
+    return hashing.hash_strings(Labels(np.arange(len(values)), values).strings().tolist())
+
+
 def is_of_form(name: str) -> bool:
     """Whether this is one of the built-in attributes of a word's form."""
     return name in _OF_FORMS or name == "lower" or any(_affix(name))
@@ -155,7 +173,7 @@ def form_reader(name: str, lexicons: Mapping[str, Lexicon]) -> tuple[int, int, i
 
 def _looked_up(lexicon: Lexicon, forms: list[str], lowers: list[str]) -> list[str | int]:
     find = lexicon.get
-    return [find(form, find(lower, "_")) for form, lower in zip(forms, lowers, strict=True)]
+    return [find(lower, "_") if (it := find(form)) is None else it for form, lower in zip(forms, lowers, strict=True)]
 
 
 def _unprefixed(form: str) -> str:

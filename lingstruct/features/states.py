@@ -27,7 +27,6 @@ _POSITION = _FACTS.index(None)  # which no template reads
 _DISTANCES = ("<none>", *"12345", "6-7", "8-12", "13+")
 _ANCHOR = re.compile(r"(s0|s1|n0)((?:[lr]2?|[hem]){0,8})")
 _LABEL = Atom("label", "", 0)
-_NO_WORD = 0x5BD1E995  # any key will do
 _NOTHING, _WORD, _TREE = range(3)
 
 
@@ -177,8 +176,7 @@ class WordKeys:
 
     def select(self, sentences: Ints, lengths: Ints) -> Ints:
         """(nodes, attributes) for these sentences, each with a row for no word before its words."""
-        keys = self.maker.keys(sentences, with_root=True).astype(np.uint32)
-        keys[(lengths + 1).cumsum() - lengths - 1] = _NO_WORD
+        keys = arc_eager.narrowed_keys(self.maker.keys(sentences, with_root=True), lengths)
         # Mirrored, each sentence ends with its row for no word. These rows are alike, so any may come first.
         return keys[np.roll(mirrored_words(lengths + 1), 1)] if self.backward else keys
 

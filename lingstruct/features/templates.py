@@ -94,7 +94,7 @@ class KeyMaker:
         for row, name in enumerate(program.attributes):
             self._values[row] = attributes.hashes(name)
         anchors = list(attributes.anchors.values())
-        self._anchors = np.array(anchors, np.int32).reshape(len(anchors), n_words)
+        self._anchors = np.array(anchors, np.int32) if anchors else np.empty((0, n_words), np.int32)
 
     def keys(self, sentences: Ints, with_root: bool = False) -> Ints:
         """(words, templates) for these sentences; with `with_root`, each has a row for its root first."""

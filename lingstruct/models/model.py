@@ -44,6 +44,11 @@ class Model:
         if "kind" in vars(cls):
             _KINDS[cls.kind] = cls
 
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
     def __repr__(self) -> str:
         changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r:.60}' for name in changed)})"
@@ -93,7 +98,7 @@ class Model:
         if not isinstance(corpus, Corpus):
             raise TypeError("annotate takes a Corpus: see ls.read, Corpus.from_text and Corpus.from_sentences")
         kept = {keep} if isinstance(keep, str) else set(keep)
-        if unknown := kept.difference(LAYERS, self.writes):
+        if kept and (unknown := kept.difference(LAYERS, self.writes)):
             raise ValueError(f"cannot keep {', '.join(sorted(unknown))}; the layers are {', '.join(LAYERS)}")
         return self._annotate(corpus, kept)
 

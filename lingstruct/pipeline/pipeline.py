@@ -85,8 +85,8 @@ class Pipeline(Model, Mapping[str, Model]):
 
     def __copy__(self) -> Self:
         """The stages are copied too, so that training one pipeline leaves the other as it is."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), stages={name: copy(stage) for name, stage in self.items()})
+        twin = super().__copy__()
+        twin.stages = {name: stage.__copy__() for name, stage in self.stages.items()}
         return twin
 
     def __sklearn_clone__(self) -> Self:
@@ -151,7 +151,7 @@ class Pipeline(Model, Mapping[str, Model]):
         return self
 
     def segment(self, text: str) -> Corpus:
-        return self["segmenter"].segment(text) if "segmenter" in self.stages else super().segment(text)
+        return self.stages["segmenter"].segment(text) if "segmenter" in self.stages else super().segment(text)
 
     def stage_for(self, layer: str, corpus: Corpus) -> tuple[Model, Corpus]:
         super().stage_for(layer, corpus)

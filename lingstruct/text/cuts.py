@@ -49,7 +49,7 @@ class Cuts:
 
     def sentence_offsets(self) -> Ints:
         """The first token of each sentence, then the number of tokens."""
-        return np.append(np.flatnonzero(self.has(scan.SENTENCE)), len(self.marks))
+        return np.concatenate([(self.marks & scan.SENTENCE).nonzero()[0], [len(self.marks)]])
 
 
 class Segmenting(Protocol):
@@ -96,7 +96,7 @@ def scanned(text: bytes, rules: Rules, *, lines: bool = False, tokenized: bool =
 
 def with_runs_divided(cuts: Cuts, warn: bool = True) -> Cuts:
     """With each run of a script without spaces cut into its words, which only ICU's dictionaries can find."""
-    runs = np.flatnonzero(cuts.has(scan.RUN))
+    [runs] = (cuts.marks & scan.RUN).nonzero()
     if not len(runs):
         return cuts
     starts, sizes = cuts.starts[runs], cuts.ends[runs] - cuts.starts[runs]

@@ -130,16 +130,16 @@ class Inventory:
     def spaces(self, given: Column[Given]) -> tuple[Sets, Ints]:
         """Sets of analyses, and each word's: its `closest_fit`."""
         numbers, sets = self._plain_sets
-        if all(map(numbers.__contains__, given.values)):
-            return sets, np.array([numbers[it] for it in given.values], np.int32)[given.ids]
+        if None not in (found := list(map(numbers.get, given.values))):
+            return sets, np.array(found, np.int32).take(given.ids)
         given = given.compact()
         return Sets.of(list(map(self.closest_fit, given.values))), given.ids.astype(np.int32, copy=False)
 
-    def is_plain(self, given: Given) -> bool:
-        """Whether this is nothing, or just a tag that some analysis has."""
-        return given in self._by_tag
+    def are_plain(self, givens: Sequence[Given]) -> bool:
+        """Whether each is nothing, or just a tag that some analysis has."""
+        return all(map(self._by_tag.__contains__, givens))
 
-    @property
+    @cached_property
     def has_tags(self) -> bool:
         return list(self.columns["upos"].values) != ["_"]
 

@@ -192,7 +192,7 @@ class Morphologizer(Model):
             raise InputError("this morphologizer needs UPOS tags, but the text has none; tag it first")
         given = _held(corpus, state.layers, keep)
         chosen = state.best(corpus, given, self.n_threads)
-        if all(map(state.inventory.is_plain, given.values)):
+        if state.inventory.are_plain(given.values):
             return corpus.replace(**{layer: state.inventory.labels[layer].take(chosen) for layer in state.layers})
         pairs = Column.of(zip(given.ids.tolist(), chosen.tolist(), strict=True))
         merged = [_merged(given.values[held], state.inventory.analyses[analysis]) for held, analysis in pairs.values]
@@ -227,9 +227,9 @@ def _given(corpus: Corpus, layers: Sequence[str]) -> Column[Given]:
     return given_of(corpus.upos, xpos, corpus.feats if "feats" in layers else featureless)
 
 
-@lru_cache(maxsize=256)
-def _with_tags(tags: frozenset[str]) -> Given:
-    return Given(tags)
+@lru_cache(16)
+def _with_tags(values: tuple[frozenset[str], ...]) -> tuple[Given, ...]:
+    return tuple(map(Given, values))
 
 
 def _held(corpus: Corpus, layers: Sequence[str], keep: set[str]) -> Column[Given]:
@@ -238,7 +238,7 @@ def _held(corpus: Corpus, layers: Sequence[str], keep: set[str]) -> Column[Given
     if "upos" in layers and not kept:
         return Column(np.zeros(corpus.n_words, np.int32), [Given()])
     if kept <= {"upos"}:
-        return Column(corpus.upos.ids, list(map(_with_tags, corpus.upos.values)))
+        return Column(corpus.upos.ids, _with_tags(tuple(corpus.upos.values)))
     unknown = Labels.unknown(corpus.n_words)
     feats = Labels.merged(corpus.feats.ids, (UNKNOWN if it == {NO_FEATURES} else it for it in corpus.feats.values))
     upos = corpus.upos if "upos" in kept or "upos" not in layers else unknown

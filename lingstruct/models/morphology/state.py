@@ -65,6 +65,10 @@ class State:
         return layers_read(self.templates, self.lexicons)
 
     @cached_property
+    def _inner_attributes(self) -> list[str]:
+        return list(filter(stems.is_attribute, self.attributes_read))
+
+    @cached_property
     def predictor(self) -> Predictor:
         return Predictor(
             Table(self.templates, self.index, as_kept(self.weights, PARTS)), self.lexicons, self.normalization
@@ -76,7 +80,7 @@ class State:
         """The query's answers for runs of sentences, where each word is held to what is given."""
         if not corpus.n_words:
             return []
-        inner = [name for name in self.attributes_read if stems.is_attribute(name)]
+        inner = self._inner_attributes
         columns = stems.columns(corpus.seen_through(self.normalization), inner, self.stems) if inner else None
         reading = self.predictor.reading(Attributes(corpus, self.lexicons, columns, normalization=self.normalization))
         sets, spaces = self.inventory.spaces(given)

@@ -125,7 +125,7 @@ class ArcEagerParser(Parser):
         return Trainer.of(self, rates=_RATES)
 
     def _width(self) -> int:
-        if not isinstance(self.beam_size, Integral) or not 1 <= self.beam_size <= MAX_BEAM:
+        if not isinstance(self.beam_size, (int, Integral)) or not 1 <= self.beam_size <= MAX_BEAM:
             raise ValueError(f"beam_size must be a whole number from 1 to {MAX_BEAM}; got {self.beam_size!r}")
         return int(self.beam_size)
 
@@ -136,7 +136,7 @@ class ArcEagerParser(Parser):
     def _margin(self, default: float | None) -> float | None:
         if self.beam_margin is None:
             return default
-        if not isinstance(self.beam_margin, Real) or not self.beam_margin >= 0:
+        if not isinstance(self.beam_margin, (float, Real)) or not self.beam_margin >= 0:
             raise ValueError(f"beam_margin must be at least 0; got {self.beam_margin!r}")
         return float(self.beam_margin) if self.beam_margin < np.inf else None
 
@@ -193,7 +193,8 @@ class ArcEagerParser(Parser):
             heads = guidelines.heads(heads, fixed, sentences)
             return heads, guidelines.relations(heads, scores, sentences)
 
-        heads, labels = map(np.concatenate, zip(*derivations.map(parse, self.n_threads), strict=True))
+        shards = derivations.map(parse, self.n_threads)
+        heads, labels = shards[0] if len(shards) == 1 else map(np.concatenate, zip(*shards, strict=True))
         names = self.labels_ if guidelines is None else guidelines.names
         return corpus.replace(heads=heads, deprels=Labels.from_indices(labels, names))
 

@@ -138,7 +138,7 @@ class Derivations:
     def best_with_labels(self, sentences: Ints) -> tuple[Trees, Floats]:
         """The best trees, and the score of every label on their arcs, (words, labels)."""
         lengths = self.corpus.lengths[sentences]
-        scores = np.empty((lengths.sum(), len(self.state.labels)), np.float32)
+        scores = np.empty((sum(lengths.tolist()), len(self.state.labels)), np.float32)
         trees = self._best(sentences, 1, scores)
         return trees, scores[mirrored_words(lengths)] if self.state.backward else scores
 

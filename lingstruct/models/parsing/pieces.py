@@ -15,7 +15,7 @@ from lingstruct.models.parsing.treebank import MAX_WORDS
 
 def parse_in_pieces(parse: Callable[[Corpus], Corpus], corpus: Corpus, keep_heads: bool) -> Corpus:
     """The pieces of an overlong sentence hang from the root word of the first, unless kept heads say otherwise."""
-    if corpus.lengths.max(initial=0) <= MAX_WORDS:
+    if corpus.n_words <= MAX_WORDS or corpus.lengths.max() <= MAX_WORDS:
         return parse(corpus)
     message = f"a sentence has {corpus.lengths.max():,} words; those over {MAX_WORDS} are parsed in pieces"
     warnings.warn(message, InputWarning, stacklevel=5)
