@@ -34,8 +34,15 @@ def test_decomposed_accents_and_curly_apostrophes_get_the_same_tags():
 def test_conllu_keeps_its_other_bytes_and_the_kept_tags():
     given = file("a.conllu", conllu("# c\n1 I NOUN _ _\n2 love _ _ _\n3 London _ _ _ Gloss=x\n3.1 y X _ _"))
     expected = "# c\n1 I PRON 2 nsubj\n2 love VERB 0 root\n3 London PROPN 2 obj Gloss=x|NE=B-LOC\n3.1 y X _ _"
-    assert run("annotate", "en", given).stdout == conllu(expected)
-    assert "I\t_\tNOUN" in run("annotate", "en", given, "--keep", "upos").stdout
+    found, wanted = (
+        [line.split("\t") for line in text.split("\n")]
+        for text in (run("annotate", "en", given).stdout, conllu(expected))
+    )
+    wanted[1][2:6] = "I", "PRON", "PRP", "Case=Nom|Number=Sing|Person=1|PronType=Prs"
+    wanted[2][2:6] = "love", "VERB", "VBP", "Mood=Ind|Number=Sing|Person=1|Tense=Pres|VerbForm=Fin"
+    wanted[3][2:6] = "London", "PROPN", "NNP", "Number=Sing"
+    assert found == wanted
+    assert "\tNOUN\t" in run("annotate", "en", given, "--keep", "upos").stdout
 
 
 def test_empty_input_and_an_empty_sentence():

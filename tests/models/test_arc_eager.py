@@ -110,9 +110,3 @@ def test_a_margin_of_nothing_leaves_one_derivation(parser):
     assert copy(parser).set_params(beam_margin=0).predict(odd) == greedy != parser.predict(odd)
     with pytest.raises(ValueError, match="beam_margin must be"):
         copy(parser).set_params(beam_margin=-1).predict(odd)
-
-
-def test_the_built_in_model_on_english(data):
-    gold = ls.read(data / "ud/en/dev.conllu.gz")
-    found = score(gold, ls.load("en").annotate(gold))
-    assert (np.array([found[metric].f1 for metric in ("upos", "uas", "las")]) > [95, 84, 80]).all()

@@ -99,11 +99,11 @@ def test_a_pickled_document_holds_neither_the_model_nor_the_other_texts(english)
 
 
 def test_a_document_is_drawn_and_written(english):
-    document = english(["First.", "I <b>love</b> London."])[1]
+    document = english(["First.", "I love London and <b> tags."])[1]
     assert "London" in document._repr_html_()
     assert "<b>" not in document._repr_html_()
     ls.write(document.corpus, "out.conllu")
-    assert "# text = I <b>love</b> London.\n" in Path("out.conllu").read_text()
+    assert "# text = I love London and <b> tags.\n" in Path("out.conllu").read_text()
 
 
 def test_confidences_are_of_the_model_as_it_was():
