@@ -153,7 +153,7 @@ class Structure(ABC):
         self._run(self._kernels("sample"), (structures, self._seeds(seed)), needs_structure=True)
         return structures.reshape(count, *self._shape)
 
-    def _seeds(self, seed: int | np.random.Generator | None) -> NDArray[np.uint64]:
+    def _seeds(self, seed: "int | np.random.Generator | None") -> NDArray[np.uint64]:
         return np.random.default_rng(seed).integers(1 << 64, size=len(self._problem.lengths), dtype=np.uint64)
 
     def _kernels(self, query: str) -> Sequence[Kernel]:
