@@ -1,6 +1,6 @@
 """Sentences, tokens and words from raw text, by the official scorer; and the segmenter's speed.
 
-`cutting` compares with a release, which speed.py builds or finds.
+`ten` and `cutting` compare with a release, which speed.py builds or finds.
 """
 
 from functools import partial
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from common import bitext_files, lingstruct, mean_row, print_table, run_parts, treebank
 from segmenting_data import official, raw_text
-from speed import RELEASE, WORK, both, running_text, script
+from speed import RELEASE, WORK, baseline, both, running_text, script
 
 import lingstruct as ls
 from lingstruct.bootstrapping.inputs import Parallel
@@ -19,6 +19,10 @@ TEN = ["ar", "bg", "ca", "el", "eu", "hu", "it", "sv", "ta", "tr"]
 EIGHT = ["el", "en", "fr", "hu", "it", "mt", "ta", "tr"]
 SCORES = ["Sentences", "Tokens", "Words"]
 
+_WORDS = """
+text = open(sys.argv[1], encoding="utf-8").read()
+print(json.dumps(ls.Corpus.from_text(text, language=sys.argv[2]).sentences()))
+"""
 # The release has only its rules, which stand in for both.
 _CUTTING = """
 text, language = open(sys.argv[1], encoding="utf-8").read(), sys.argv[2]
@@ -32,6 +36,12 @@ print(json.dumps([times[0], times[-1]]))
 
 def scores(segmenter: ls.Segmenter, language: str) -> list[float]:
     return official(language, "test", segmenter.segment(raw_text(language, "test")))
+
+
+def released(language: str) -> list[float]:
+    """The scores of the release, which cut all text by one set of rules."""
+    (WORK / "raw.txt").write_text(raw_text(language, "test"), "utf-8")
+    return official(language, "test", ls.Corpus.from_sentences(script(baseline(), _WORDS, "raw.txt", language)))
 
 
 def from_ntrex(language: str, hint: str | None) -> ls.Segmenter:
@@ -49,10 +59,12 @@ def learnt() -> None:
 
 
 def ten() -> None:
-    rows = [[it, *scores(ls.Segmenter(language=it), it), *scores(from_ntrex(it, it), it)] for it in TEN]
-    print_table(
-        ["", *(f"{kind}: {it}" for kind in ("Default", "Learnt") for it in SCORES)], [*rows, mean_row("Mean", rows)]
-    )
+    rows = []
+    for it in TEN:
+        found = released(it), scores(ls.Segmenter(language=it), it), scores(from_ntrex(it, it), it)
+        rows.append([it, *(sentences for sentences, _, _ in found), *(words for _, _, words in found)])
+    header = [f"{score}: {kind}" for score in ("Sentences", "Words") for kind in (RELEASE, "default", "learnt")]
+    print_table(["", *header], [*rows, mean_row("Mean", rows)])
 
 
 def trained() -> None:

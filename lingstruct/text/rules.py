@@ -39,7 +39,7 @@ class Rules:
         bound_prefixes: keep their hyphen although `split_hyphens` is set, as `anti-`.
         divided: words that are cut where the entry has a space, as `can not`.
         abbreviations: take their period and end no sentence, as `kl.`.
-        starters: words whose capital shows that a sentence begins, even after an abbreviation.
+        starters: words whose capital shows that a sentence begins, even after an abbreviation or a heading.
         split_hyphens: whether a hyphen in a word is a token.
         edge_apostrophes: whether an apostrophe at the edge of a word is the word's if it pairs with no other.
         ordinals: whether a small number takes its period even before a capital, as in `im 4. Stock`.
