@@ -6,14 +6,16 @@ its sentences with one, but the ends of lines and paragraphs, and the words that
 
 from collections import Counter, defaultdict
 from collections.abc import Container
-from itertools import pairwise
+from functools import cache, partial
+from itertools import chain, pairwise
 from typing import Any
 
 import regex
 
 from lingstruct.models.segmenting.sample import LEAST_SENTENCES, Sample, in_how_many
 
-_CHUNK = regex.compile(r"[^\w\s]*+(?P<word>\w*)(?P<rest>\S*)")
+_CHUNK = regex.compile(r"[^\w\s]*+(\w*)(\S*)")
+_PERIODS = {".", ".,", ".;", ".:"}
 _LONGEST = 8  # characters
 _LEAST_WITH_PERIOD = 0.6
 _MOST_ENDINGS = 0.3  # of an abbreviation's periods, those that plainly end a sentence
@@ -23,16 +25,19 @@ _NUMBER = "0"  # stands for those of one or two digits
 
 def find_abbreviations(sample: Sample, proclitics: Container[str]) -> dict[str, Any]:
     """The abbreviations, the words that open sentences, and whether ordinals are written with a period."""
-    sentences = [_chunks(sentence, proclitics, sample) for sentence in sample.sentences]
-    starters = _starters(sentences, sample)
-    counts = Counter(sample.lower(word) for sentence in sentences for word, _ in sentence)
+    chunks = cache(partial(_chunks, proclitics=proclitics, sample=sample))
+    sentences = [list(chain.from_iterable(map(chunks, sentence.split()))) for sentence in sample.sentences]
+    written = Counter(word for sentence in sentences for word, _ in sentence)
+    starters, counts = _starters(sentences, written, sample), sample.in_any_case(written)
     periods = defaultdict[str, Counter[str]](Counter)
     dotted: list[list[str]] = []
     for number, sentence in enumerate(sentences):
         dotted.append([])
         following = [] if sample.ends[number] or number + 1 == len(sentences) else sentences[number + 1][:1]
-        for place, ((word, rest), (after, _)) in enumerate(pairwise([*sentence, *(following or [("", "")])])):
-            if rest[:1] != "." or rest[1:2] not in ("", ",", ";", ":") or not word or (word.isdigit() and not place):
+        context = [*sentence, *following, ("", "")]
+        for place in [place for place, (word, rest) in enumerate(sentence) if word and rest[:2] in _PERIODS]:
+            (word, rest), (after, _) = context[place : place + 2]
+            if word.isdigit() and not place:
                 continue
             key = _NUMBER if word.isdigit() and len(word) <= 2 else sample.lower(word)
             dotted[-1].append(key)
@@ -69,27 +74,18 @@ def _is_sure(periods: Counter[str]) -> bool:
     return 3 * (periods["goes on"] + periods["inside a line"]) >= periods.total()
 
 
-def _chunks(sentence: str, proclitics: Container[str], sample: Sample) -> list[tuple[str, str]]:
-    """Each word that follows a space or a proclitic, and what follows it up to the next space."""
-    found = []
-    for match in _CHUNK.finditer(sentence):
-        word, rest = match.groups()
-        if rest and sample.lower(word + rest[0]) in proclitics:
-            found += [(word + rest[0], ""), *_chunks(rest[1:], (), sample)]
-        elif match[0]:
-            found.append((word, rest))
-    return found
+def _chunks(spaced: str, proclitics: Container[str], sample: Sample) -> list[tuple[str, str]]:
+    """Of what stands between two spaces: any proclitic, and the first word with all that follows it."""
+    [(word, rest)] = _CHUNK.findall(spaced)[:1]
+    if len(rest) > 1 and sample.lower(word + rest[0]) in proclitics:
+        return [(word + rest[0], ""), *_chunks(rest[1:], (), sample)]
+    return [(word, rest)]
 
 
-def _starters(sentences: list[list[tuple[str, str]]], sample: Sample) -> set[str]:
+def _starters(sentences: list[list[tuple[str, str]]], written: Counter[str], sample: Sample) -> set[str]:
     """Words that often open a sentence, and within one are written in lower case."""
-    first = Counter(sample.lower(word) for sentence in sentences for word, _ in sentence[:1] if word[:1].isupper())
-    lower, capitalized = Counter[str](), Counter[str]()
-    for sentence in sentences:
-        for (_, before), (word, _) in pairwise(sentence):
-            if word[:1].islower():
-                lower[word] += 1
-            elif word and not before:
-                capitalized[sample.lower(word)] += 1
+    first = sample.in_any_case(Counter(word for it in sentences for word, _ in it[:1] if word[:1].isupper()))
+    within = Counter(word for it in sentences for (_, rest), (word, _) in pairwise(it) if not rest)
+    capitalized = sample.in_any_case({word: count for word, count in within.items() if word and not word[0].islower()})
     found = [word for word, count in first.most_common() if count >= LEAST_SENTENCES]
-    return set([word for word in found if lower[word] > 5 * capitalized[word]][:_MOST_STARTERS])
+    return set([word for word in found if written[word] > 5 * capitalized[word]][:_MOST_STARTERS])

@@ -36,9 +36,7 @@ def find_clitics(sample: Sample) -> dict[str, list[str]]:
     """The proclitics, the enclitics, and the words that begin or end in an apostrophe."""
     sentences = [_WORD.findall(sentence) for sentence in sample.sentences]
     written = Counter(word for sentence in sentences for word in sentence)
-    counts = Counter[str]()
-    for word, count in written.items():
-        counts[sample.lower(word)] += count
+    counts = sample.in_any_case(written)
     splits = _best_splits(written, counts, sample)
     spread = in_how_many([splits[word].clitic for word in sentence if word in splits] for sentence in sentences)
 
@@ -53,7 +51,7 @@ def find_clitics(sample: Sample) -> dict[str, list[str]]:
     rules: dict[str, list[str]] = {"proclitics": [], "enclitics": []}
     for clitic in _vouched_for(candidates, counts) | _on_function_words(candidates, counts):
         rules[candidates[clitic][0][0].kind[0]].append(clitic)
-    rules["words"] = _edge_words([list(map(sample.lower, sentence)) for sentence in sentences], counts)
+    rules["words"] = _edge_words([[sample.lower(word) for word in it if "'" in word] for it in sentences], counts)
     return {name: sorted(entries) for name, entries in rules.items() if entries}
 
 

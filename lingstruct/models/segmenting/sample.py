@@ -1,7 +1,7 @@
 """Raw text as the unsupervised learners read it."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
@@ -44,6 +44,13 @@ class Sample:
         found.pop("", None)
         spelling = normalize.suited_to({word for sentence in found for word in sentence.split()})
         return cls(list(found), list(found.values()), spelling.lower)
+
+    def in_any_case(self, written: Mapping[str, int]) -> Counter[str]:
+        """The counts of words in lower case, from those of words as they are written."""
+        counts = Counter[str]()
+        for word, count in written.items():
+            counts[self.lower(word)] += count
+        return counts
 
 
 def in_how_many(sentences: Iterable[Iterable[Item]]) -> Counter[Item]:
