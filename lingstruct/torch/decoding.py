@@ -101,10 +101,12 @@ class Decoding:
     def _build(self, scores: dict[str, Floats], allowed: Bools | None) -> Structure:
         b = self.batch
         threads = torch.get_num_threads() if b.n_threads is None else b.n_threads
-        options = {"lengths": self.lengths, "allowed": allowed, "n_threads": threads, "check_scores": False, **scores}
+        options: dict[str, Any] = dict(scores, lengths=self.lengths, allowed=allowed, n_threads=threads)
+        options["check_scores"] = False
         if b.is_tree:
             return Tree(projective=b.projective, single_root=b.single_root, **options)
-        return Chain(order=b.order, **({"transitions": None} | options))
+        options.setdefault("transitions", None)
+        return Chain(order=b.order, **options)
 
     def _gold(self) -> Ints | None:
         """The structure that the target gives, unless it leaves something open."""

@@ -49,8 +49,17 @@ def _chain(
     order: int = 1,
     n_threads: int | None = None,
 ) -> Batch:
-    tensors = [_tensor(it) for it in (emissions, edge_scores, transitions, start, end, lengths, allowed)]
-    return Batch(*tensors, order=order, n_threads=n_threads)
+    return Batch(
+        _tensor(emissions),
+        _tensor(edge_scores),
+        _tensor(transitions),
+        _tensor(start),
+        _tensor(end),
+        _tensor(lengths),
+        _tensor(allowed),
+        order=order,
+        n_threads=n_threads,
+    )
 
 
 def _tree(
