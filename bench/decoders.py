@@ -1,31 +1,33 @@
 """Speed of `ls.Chain` and `ls.Tree` beside their peers, on the sentence lengths of ud/en/test.
 
-One thread unless stated. Every peer's answers are checked against ours before its time counts.
+One thread and CPU time unless stated. Every peer's answers are checked against ours before its time counts.
 """
 
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
 import decoders_peers as peers
 import matplotlib.pyplot as plt
 import numpy as np
-from common import figure_path, print_table, run, run_parts, timed, treebank
+from common import figure_path, print_table, run, run_parts, treebank
+from decoders_timing import in_turns, shortest
 from hmmlearn import _hmmc
 from hmmlearn.base import BaseHMM
 from threadpoolctl import threadpool_limits
 
 import lingstruct as ls
-from lingstruct._ext import INSTRUCTION_SET
+from lingstruct._ext import AVAILABLE, INSTRUCTION_SET
 from lingstruct.features.inputs import Inputs
 from lingstruct.models.parsing.arcs import arc_mask
 from lingstruct.models.parsing.treebank import Treebank
 from lingstruct.structures import schedule
 
-SECONDS = 1.0
 # In a new process, since the kernels keep their memory for the next call.
 SCRATCH = """
 import sys, tracemalloc, numpy, lingstruct
@@ -91,11 +93,6 @@ def cases():
     yield "Chu-Liu-Edmonds", trees(), spanning, {"ufal": peers.ufal}, None
 
 
-def in_turns(*functions, seconds=SECONDS):
-    """Each one's shortest time. They take turns, since a shared machine's speed drifts."""
-    return np.min([[timed(function, seconds / 4)[1] for function in functions] for _ in range(8)], axis=0).tolist()
-
-
 def check(ours, theirs, name):
     """Float32 sums in another order may break a near tie the other way."""
     agree = np.mean(ours == theirs) > 0.999 if ours.dtype.kind == "i" else np.abs(ours - theirs).max() < 1e-3
@@ -107,7 +104,7 @@ def peak_rate():
     """Arithmetic operations a second in a large float32 matrix product."""
     matrix = rng.standard_normal((1024, 1024), np.float32)
     with threadpool_limits(1):
-        return 2 * 1024**3 / timed(lambda: matrix @ matrix, SECONDS)[1]
+        return 2 * 1024**3 / shortest(lambda: matrix @ matrix)
 
 
 def against_peers():
@@ -119,7 +116,7 @@ def against_peers():
             check(ours(), unpack(decoders[name]()), f"{task}: {name}")
         baseline, *libraries = decoders
         seconds, theirs = in_turns(ours, decoders[baseline])
-        times = {baseline: theirs} | {name: timed(decoders[name], SECONDS)[1] for name in libraries}
+        times = {baseline: theirs} | {name: shortest(decoders[name]) for name in libraries}
         rates[task] = {name: LENGTHS.sum() / it / 1e6 for name, it in ({"lingstruct": seconds} | times).items()}
         ratios = [
             f"{it / seconds:.{int(it < 100 * seconds)}f}x {name} ({rates[task][name]:.2g})"
@@ -130,6 +127,26 @@ def against_peers():
     print(f"{INSTRUCTION_SET}; the peak is {peak / 1e9:.0f} GFLOP/s\n")
     print_table(["Task", "Million tokens a second", "Baseline", "Libraries", "Share of peak"], rows)
     draw(rates)
+
+
+def on_instruction_set(name, decode):
+    package = "lingstruct._ext" if name == INSTRUCTION_SET else f"lingstruct._ext.{name}"
+    kernels = schedule.cascades(*(import_module(f"{package}.wide{bits}") for bits in (32, 64)))
+    return patch.object(schedule, "CASCADES", kernels)(decode)
+
+
+def instruction_sets():
+    """Numba keeps all of this processor's instructions."""
+    rows = []
+    for task, arrays, decoder, others, _ in cases():
+        if "numba" in others:
+            baseline = others["numba"](*arrays)[0]
+            ours = [on_instruction_set(name, decoder(*arrays)) for name in AVAILABLE]
+            for decode in ours:
+                check(decode(), baseline(), f"{task}: numba")
+            theirs, *times = in_turns(baseline, *ours)
+            rows.append([task, *(theirs / seconds for seconds in times)])
+    print_table(["Times as fast as numba", *AVAILABLE], rows)
 
 
 def draw(rates):
@@ -184,13 +201,15 @@ def trained_scores():
     for task, kind, name, arrays in [
         ("Viterbi", ls.Chain, "argmax", chain),
         ("Forward-backward", ls.Chain, "marginals", chain),
+        ("Entropy of chains", ls.Chain, "entropy", chain),
         ("Eisner", ls.Tree, "argmax", tree),
         ("Inside-outside", ls.Tree, "marginals", tree),
+        ("Entropy of trees", ls.Tree, "entropy", tree),
     ]:
         rows.append([task])
         for mask in masks[kind].values():
             decode = ignoring_impossible(query(kind, name, *arrays, mask))
-            rows[-1].append(f"{gold.n_words / timed(decode, SECONDS)[1] / 1e6:.1f} ({slow_share(decode):.1%})")
+            rows[-1].append(f"{gold.n_words / shortest(decode) / 1e6:.1f} ({slow_share(decode):.1%})")
     print_table(["Million tokens a second (slow path)", "No mask", "Half the gold labels", "All gold labels"], rows)
 
 
@@ -212,7 +231,7 @@ def threads():
         ("trees", ls.Tree, trees(lengths)),
     ]:
         for name in "argmax", "marginals":
-            one, two = in_turns(*(query(kind, name, *arrays, n_threads=n) for n in (1, 2)))
+            one, two = in_turns(*(query(kind, name, *arrays, n_threads=n) for n in (1, 2)), clock=time.perf_counter)
             rows.append([f"{name}, {batch}", f"{one / two:.2f}x"])
     print_table([f"{lengths.sum():,} tokens", "Two threads against one"], rows)
 
@@ -246,7 +265,10 @@ def one_sentence():
             hmmlearn_marginals,
         ),
     }
-    rows = [[name, *(1e6 * it for it in in_turns(*three, seconds=0.2))] for name, three in calls.items()]
+    rows = [
+        [name, *(1e6 * it for it in in_turns(*three, seconds=0.1, clock=time.perf_counter))]
+        for name, three in calls.items()
+    ]
     print_table(["20 words, microseconds a call", "lingstruct", "hmmlearn", "Its private compiled routines"], rows)
 
 
@@ -256,7 +278,7 @@ def growth():
     def cost(kind, arrays):
         np.savez(Path(folder.name, "batch.npz"), *arrays)
         scratch = int(run(sys.executable, "-c", SCRATCH, kind.__name__, Path(folder.name, "batch.npz")).output)
-        times = (timed(query(kind, name, *arrays), 0.2)[1] for name in ("argmax", "marginals"))
+        times = (shortest(query(kind, name, *arrays), 0.2) for name in ("argmax", "marginals"))
         return [*(1e9 * seconds / int(arrays[-1].sum()) for seconds in times), scratch / 2**20]
 
     def lengths(n):
@@ -271,4 +293,4 @@ def growth():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, against_peers, trained_scores, threads, one_sentence, growth)
+    run_parts(__doc__, against_peers, instruction_sets, trained_scores, threads, one_sentence, growth)
