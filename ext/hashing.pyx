@@ -170,6 +170,31 @@ def template_keys(
     return keys
 
 
+cdef enum:
+    BATCH = 256  # keys that are probed for side by side
+
+
+cdef void look_up(
+    const uint64_t* table, uint64_t last_place, const uint64_t* keys, Py_ssize_t count, int32_t* rows
+) noexcept nogil:
+    """Each round probes once for all keys that are left. No branch depends on a key, since none could be predicted."""
+    cdef Py_ssize_t[BATCH] left
+    cdef Py_ssize_t i, k, n_left = 0
+    cdef uint64_t entry, step = 0
+    for i in range(count):
+        prefetch(&table[keys[i] & last_place])
+        left[n_left], rows[i] = i, -1
+        n_left += keys[i] != 0
+    while n_left:
+        count, n_left = n_left, 0
+        for k in range(count):
+            i = left[k]
+            entry = table[(keys[i] + step) & last_place]
+            left[n_left], rows[i] = i, <int32_t>(entry & ROW_BITS) - 1
+            n_left += (entry != 0) & ((entry ^ keys[i]) > ROW_BITS)
+        step += 1
+
+
 def find_rows(uint64_t[::1] table, const uint64_t[::1] keys, Py_ssize_t next_row=-1):
     """The row of each key, or -1. With `next_row`, new keys get the rows from there on, and are returned too.
 
@@ -182,6 +207,13 @@ def find_rows(uint64_t[::1] table, const uint64_t[::1] keys, Py_ssize_t next_row
     cdef uint64_t[::1] new_keys = added
     cdef uint64_t key, place, last_place = table.shape[0] - 1
     cdef Py_ssize_t i, n_new = 0
+    if next_row < 0:
+        with nogil:
+            i = 0
+            while i < keys.shape[0]:
+                look_up(&table[0], last_place, &keys[i], min(keys.shape[0] - i, BATCH), &rows[i])
+                i += BATCH
+        return found, added
     with nogil:
         for i in range(keys.shape[0]):
             if i + LOOKAHEAD < keys.shape[0]:
@@ -191,7 +223,7 @@ def find_rows(uint64_t[::1] table, const uint64_t[::1] keys, Py_ssize_t next_row
                 rows[i] = -1
                 continue
             place = place_of(key, &table[0], last_place)
-            if next_row >= 0 and table[place] == 0:
+            if table[place] == 0:
                 new_keys[n_new] = key
                 n_new += 1
                 table[place] = (key & ~ROW_BITS) | <uint64_t>(next_row + n_new)
