@@ -34,7 +34,7 @@ class Boundaries:
     """The kinds of place at which the rules were wrong in training, and a classifier that runs only there.
 
     Attributes:
-        words: the treebank's tokens in scripts without spaces, where knowing a word is the best sign of its edges.
+        words: the treebank's recurring tokens in scripts without spaces, where knowing a word is the best sign of its edges.
     """
 
     signatures: Ints
@@ -52,12 +52,11 @@ class Boundaries:
             return None
         places = _places(cuts, doubtful.view(np.uint8))
         tokens = Slices(cuts.text, gold.cuts.starts, gold.cuts.ends).column()
-        words = {
-            it: count for it, count in zip(tokens.values, tokens.counts().tolist(), strict=True) if is_unspaced(it)
-        }
-        words = words if sum(words.values()) > _LEAST_ERROR_RATE * len(tokens) else {}
+        unspaced = tokens.take(np.flatnonzero(tokens.test(is_unspaced)))
         # A word that occurs once would be unknown but for that occurrence, as some will be in new text.
-        keys = _keys(cuts, places, False, _known_words(cuts, _lexicon([it for it in words if words[it] > 1])))
+        words = [it for it, count in zip(unspaced.values, unspaced.counts().tolist(), strict=True) if count > 1]
+        words = words if len(unspaced) > _LEAST_ERROR_RATE * len(tokens) else []
+        keys = _keys(cuts, places, False, _known_words(cuts, _lexicon(words)))
         # A few errors with nothing to set against them would overturn their whole kind, so they teach only their words.
         anecdotal = ((errors < _FEWEST_ERRORS) & (4 * errors > totals))[places["signature"]]
         keys[np.ix_(anecdotal, np.arange(keys.shape[1]) != scan.WORD_FEATURE)] = 0
