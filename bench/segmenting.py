@@ -97,7 +97,7 @@ def _seconds(version: Path, text: Path, language: str, model: Path) -> list[floa
 def threads() -> None:
     """`annotate` with the segmenter and tagger of `en`, by the clock. It needs two idle cores."""
     text, model, output = (WORK / name for name in ("long.txt", "tagger.lstr", "out.conllu"))
-    text.write_text("\n\n".join([running_text("en", None).read_text("utf-8")] * 4), "utf-8")
+    text.write_text("\n\n".join([running_text("en", None).read_text("utf-8")] * 3), "utf-8")
     english = ls.load("en")
     ls.Pipeline(segmenter=english.segmenter, tagger=english.tagger, language="en").save(model, quantize=True)
     turns = [[lingstruct("annotate", model, text, "-o", output, "--threads", n).seconds for n in (1, 2)] for _ in "ab"]

@@ -123,8 +123,8 @@ def _composed(corpus: Corpus, glued: Bools, paragraphs: Bools, places: Slices) -
     spelt = Slices.of(forms.values).take(forms.ids)
     opening, ends, tokens = raw.shared_places(places)
     spacing = Column(glued[ends - 1].astype(np.int32), _SPACING)
-    bounds = [Column(ids[opening], numbers), "-", Column(ids[ends - 1], numbers)]
-    range_lines = Slices.lines(interleave([*bounds, "\t", tokens, "\t_" * 7 + "\t", spacing, "\n"]))
+    first, last = Column(ids[opening], numbers), Column(ids[ends - 1], numbers)
+    range_lines = Slices.lines(interleave([first, "-", last, "\t", tokens, "\t_" * 7 + "\t", spacing, "\n"]))
     shared, glued = ranges(opening, ends - opening), glued.copy()
     glued[shared], gaps[np.setdiff1d(shared, ends - 1, assume_unique=True)] = False, 1
     surface = _with_tokens(spelt, shared, opening, tokens)
