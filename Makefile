@@ -52,7 +52,7 @@ bench: .venv/.extra-bench
 	$(BIN)/python bench/decoders.py
 
 bench-all: bench
-	set -e; for script in $$(grep -l __main__ bench/*.py | grep -v decoders); do $(BIN)/python $$script; done
+	set -e; for script in $$(grep -l __main__ bench/*.py | grep -v decoders.py); do $(BIN)/python $$script; done
 
 clean:
 	rm -rf .venv build dist

@@ -142,15 +142,6 @@ def test_a_language_without_articles_has_no_contractions():
     assert not aligned(["the {0} of the {1} in the {2} | {0}:1 od:2 {1}:4 v:5 {2}:7"]).describe()
 
 
-def test_a_conjunction_that_is_written_with_the_next_word():
-    segmenter = aligned(["{0} and {1} in {2} wolf | {0}:0 w{1}:2 fi:3 {2}:4 wolf:5"])
-    assert cut(segmenter, "zop wzap wolf") == "zop w zap wolf"
-
-
-def test_a_conjunction_that_is_a_word_is_no_prefix():
-    assert not aligned(["{0} and {1} not | {0}:0 kuma:1 {1}:2 ma:3"]).describe()
-
-
 def test_training_learns_tokens_sentences_and_unseen_multiword_tokens():
     patterns = ["Se {}|-|{} 12_500 {}|;", "Se {0}lo={0}+lo can|not {1} {2}|.", "Se {} del=de+el {} solo avu. {name}|."]
     sentences = [line for group in zip(*(lines(pattern, 40) for pattern in patterns), strict=True) for line in group]

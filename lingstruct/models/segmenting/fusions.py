@@ -17,8 +17,6 @@ _LEAST_ARTICLES = 0.3  # the share of the source's commonest determiner that has
 # The shares of a token's links that leave the source's article without one: enough on its own, and with the spelling.
 _PLAINLY_FUSED, _PERHAPS_FUSED = 0.2, 0.08
 _MOST_BEFORE_ARTICLE = 0.02  # a contraction has its article already
-_LONGEST_PREFIX = 3
-_MOST_VOTES = 3  # of one token: else a conjunction that is a word of its own would vote for its first letters
 
 
 @dataclass(frozen=True)
@@ -180,38 +178,6 @@ class _Grammar:
             for token, (preposition, article) in fitting.items()
             if token != preposition and self.aligned.before([article])[preposition] < self.aligned.counts[token]
         }
-
-
-def find_conjunction(bitext: Bitext, links: Links) -> dict[str, list[str]]:
-    """A rule for the prefix, if there is one, that translates the source's commonest coordinating conjunction.
-
-    With it come the common words that only happen to begin so.
-    """
-    aligned = _Aligned.of(bitext, links)
-    is_conjunction = bitext.source.upos.test({"CCONJ"}.__eq__)
-    if np.count_nonzero(is_conjunction) < 10 * _LEAST_COUNT:
-        return {}
-    is_and = aligned.source == np.bincount(aligned.source[is_conjunction]).argmax()
-    # The token that bears the prefix is linked to the conjunction, or to the word after it.
-    with_and = aligned.linked_to(is_and | np.append(False, is_and[:-1]))
-    counts = dict(zip(aligned.spellings, aligned.counts.tolist(), strict=True))
-    votes = Counter[str]()
-    for word, count in zip(aligned.spellings, with_and.tolist(), strict=True):
-        for size in range(1, min(_LONGEST_PREFIX, len(word) - 2) + 1):
-            if word[size:] in counts:
-                votes[word[:size]] += min(count, _MOST_VOTES)
-    prefix = max(votes, key=votes.__getitem__, default="")
-    bearers = [word for word in counts if word.startswith(prefix) and len(word) >= len(prefix) + 2]
-    total = sum(map(counts.__getitem__, bearers))
-    has_host = sum(counts[word] for word in bearers if word[len(prefix) :] in counts)
-    by_chance = max((count for other, count in votes.items() if other[0] != prefix[0]), default=0)
-    if votes[prefix] < max(0.1 * is_and.sum(), 2 * by_chance) or 2 * has_host < total:
-        return {}
-    spread = dict(zip(aligned.spellings, _spread(bitext.target).tolist(), strict=True))
-    whole = [
-        it for it in bearers if spread[it] >= LEAST_SENTENCES and counts[it] > 5 * counts.get(it[len(prefix) :], 0)
-    ]
-    return {f"{prefix}*": [prefix, "*"]} | {word: [word] for word in sorted(whole)}
 
 
 def _shared_start(first: str, second: str) -> int:

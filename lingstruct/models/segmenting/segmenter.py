@@ -93,11 +93,11 @@ class Segmenter(Model):
         Args:
             links: of this bitext, whose target side this segmenter has cut.
         """
-        from lingstruct.models.segmenting.fusions import find_conjunction, find_contractions
+        from lingstruct.models.segmenting.fusions import find_contractions
 
         if not bitext.source.has("upos"):
             raise ValueError("the source side of the bitext has no UPOS tags; annotate it first")
-        self.contractions_ = Contractions(find_conjunction(bitext, links) | find_contractions(bitext, links))
+        self.contractions_ = Contractions(find_contractions(bitext, links))
         return self
 
     def fit(self, treebank: Corpus, *, dev: Corpus | None = None) -> Self:
