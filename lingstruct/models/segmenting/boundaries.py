@@ -34,7 +34,7 @@ class Boundaries:
     """The kinds of place at which the rules were wrong in training, and a classifier that runs only there.
 
     Attributes:
-        words: the treebank's recurring tokens in scripts without spaces, where knowing a word is the best sign of its edges.
+        words: the treebank's recurring tokens in scripts without spaces, where a known word best shows its edges.
     """
 
     signatures: Ints
