@@ -35,18 +35,18 @@ def table_shapes(int move_bits, int label_bits):
     return {"moves": (FIRST_PLACE + (1 << move_bits), N_MOVES), "labels": (2 * FIRST_PLACE + (1 << label_bits),)}
 
 
-def narrowed_keys(const uint64_t[:, ::1] keys, const int64_t[::1] lengths):
-    """The low halves of the keys, with `NO_WORD` throughout the row before each sentence's words."""
-    narrowed = np.empty((keys.shape[0], keys.shape[1]), np.uint32)
-    cdef uint32_t[:, ::1] out = narrowed
-    cdef Py_ssize_t row, column, sentence = 0, no_word = 0
+def keys_by_node(const uint32_t[:, ::1] keys, const int64_t[::1] lengths):
+    """(nodes, attributes) from the transpose, with `NO_WORD` throughout the row before each sentence's words."""
+    by_node = np.empty((keys.shape[1], keys.shape[0]), np.uint32)
+    cdef uint32_t[:, ::1] out = by_node
+    cdef Py_ssize_t node, attribute, sentence = 0, no_word = 0
     with nogil:
-        for row in range(keys.shape[0]):
-            for column in range(keys.shape[1]):
-                out[row, column] = NO_WORD if row == no_word else <uint32_t>keys[row, column]
-            if row == no_word and sentence < lengths.shape[0]:
-                no_word, sentence = row + lengths[sentence] + 1, sentence + 1
-    return narrowed
+        for node in range(keys.shape[1]):
+            for attribute in range(keys.shape[0]):
+                out[node, attribute] = NO_WORD if node == no_word else keys[attribute, node]
+            if node == no_word and sentence < lengths.shape[0]:
+                no_word, sentence = node + lengths[sentence] + 1, sentence + 1
+    return by_node
 
 
 cdef class Search:

@@ -7,10 +7,11 @@ import numpy as np
 
 cimport cython
 from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from keys cimport (
-    EMPTY, MAX_SHAPE, ROW_BITS, affix_key, finish, mix, mix_text, place_of, shape_key, value_at, write_shape
+    EMPTY, MAX_SHAPE, ROW_BITS, affix_key, finish, finished, joined, mix, mix_text, place_of, read_atom, read_forms,
+    value_at, write_shape,
 )
 from simd cimport prefetch
 
@@ -40,13 +41,14 @@ def shapes(list words not None, Py_ssize_t longest_run):
     ]
 
 
-def hash_shapes(list words not None, Py_ssize_t longest_run):
-    """`hash_strings(shapes(words, longest_run))`, without making the strings."""
-    keys = np.empty(len(words), np.uint64)
-    cdef uint64_t[::1] out = keys
-    cdef Py_ssize_t i
-    for i in range(len(words)):
-        out[i] = shape_key(words[i], longest_run)
+def form_keys(tuple readers not None, list forms not None, list lowers not None, lexicons):
+    """(readers, forms) the keys of attributes of normalized forms. Where a reader is None, the row is not set."""
+    keys = np.empty((len(readers), len(forms)), np.uint64)
+    cdef uint64_t[:, ::1] out = keys
+    cdef Py_ssize_t row
+    for row in range(len(readers) if forms else 0):
+        if readers[row] is not None:
+            read_forms(readers[row], forms, lowers, lexicons, &out[row, 0])
     return keys
 
 
@@ -118,55 +120,59 @@ def template_keys(
     const int64_t[::1] starts,
     const int64_t[::1] lengths,
     const int32_t[:, ::1] atoms,
+    const int32_t[::1] atom_numbers,
     const int32_t[::1] atom_offsets,
     const uint64_t[::1] seeds,
-    bint with_root,
+    bint of_nodes,
 ):
-    """(positions, templates): each template's key at each word, and before them at the root if asked.
+    """(words, templates): each template's key at each word.
 
     attributes: (attributes, words) hashed values.
     anchors: (anchors, words) a related word's position in the sentence, 0 for the root and -1 for none.
     starts, lengths: the sentences to visit.
-    atoms: (atoms, 3) attribute, anchor (-1 for the word itself) and offset;
-        template t has those from atom_offsets[t] to atom_offsets[t + 1].
+    atoms: (atoms, 3) attribute, anchor (-1 for the word itself) and offset of each distinct atom.
+    atom_numbers: template t has the atoms that are listed here from atom_offsets[t] to atom_offsets[t + 1].
+    of_nodes: whether to give (templates, nodes) instead, where each sentence's root comes before its words. Those
+        keys are the low halves only.
     """
-    cdef Py_ssize_t sentence, first, length, word, template, atom, position, offset, row = 0, n_rows = 0
+    cdef Py_ssize_t sentence, first, length, size, word, template, atom, row = 0, n_rows = 0, room = 1
+    cdef Py_ssize_t n_templates = seeds.shape[0]
     for sentence in range(lengths.shape[0]):
-        n_rows += lengths[sentence] + with_root
-    keys = np.empty((n_rows, seeds.shape[0]), np.uint64)
-    cdef uint64_t[:, ::1] out = keys
-    cdef Py_ssize_t stride = seeds.shape[0]
-    cdef const uint64_t* values = NULL
-    cdef const int32_t* anchor
-    cdef uint64_t* key
-    cdef uint64_t state, value
-    if not keys.size:
+        n_rows += lengths[sentence] + of_nodes
+        room = max(room, lengths[sentence] + 1)
+    keys = np.empty((n_templates, n_rows), np.uint32) if of_nodes else np.empty((n_rows, n_templates), np.uint64)
+    if not n_rows or not n_templates:
         return keys
+    cdef uint32_t[:, ::1] halves = keys if of_nodes else None
+    cdef uint64_t[:, ::1] wholes = None if of_nodes else keys
+    cdef bytearray memory = bytearray(8 * room * (atoms.shape[0] + 1))
+    cdef uint64_t* key = <uint64_t*><char*>memory
+    cdef uint64_t* read = key + room
+    cdef const uint64_t* values
+    cdef const int32_t* anchor
     with nogil:
         for sentence in range(starts.shape[0]):
-            first, length = starts[sentence], lengths[sentence]
-            # With the words innermost, an atom is read once for a sentence and no hash waits for another.
-            for template in range(stride):
-                key = &out[0, template] + row * stride
-                for word in range(length + with_root):
-                    key[word * stride] = seeds[template]
+            first, length, size = starts[sentence], lengths[sentence], lengths[sentence] + of_nodes
+            for atom in range(atoms.shape[0]):
+                values = &attributes[atoms[atom, 0], first] if length else key
+                anchor = &anchors[atoms[atom, 1], first] if length and atoms[atom, 1] >= 0 else NULL
+                read[atom * room] = value_at(values, length, 0, atoms[atom, 2])
+                read_atom(values, length, anchor, atoms[atom, 2], read + atom * room + of_nodes)
+            # With the words innermost, no hash waits for another.
+            for template in range(n_templates):
+                for word in range(size):
+                    key[word] = seeds[template]
                 for atom in range(atom_offsets[template], atom_offsets[template + 1]):
-                    if length:
-                        values = &attributes[atoms[atom, 0], first]
-                    anchor = NULL
-                    if length and atoms[atom, 1] >= 0:
-                        anchor = &anchors[atoms[atom, 1], first]
-                    offset = atoms[atom, 2]
-                    for word in range(length + with_root):
-                        position = word + 1 - with_root
-                        if anchor and position:
-                            position = anchor[position - 1]
-                        value = value_at(values, length, position, offset)
-                        state = key[word * stride]
-                        key[word * stride] = mix(state, value) if value and state else 0
-                for word in range(length + with_root):
-                    key[word * stride] = finish(key[word * stride]) if key[word * stride] else 0
-            row += length + with_root
+                    values = read + atom_numbers[atom] * room
+                    for word in range(size):
+                        key[word] = joined(key[word], values[word])
+                if of_nodes:
+                    for word in range(size):
+                        halves[template, row + word] = <uint32_t>finished(key[word])
+                else:
+                    for word in range(size):
+                        wholes[row + word, template] = finished(key[word])
+            row += size
     return keys
 
 

@@ -1,7 +1,7 @@
 """The hash functions behind feature keys, which are part of the model format."""
 
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint64_t
 
 cdef enum:
     # What a template sees where there is no word.
@@ -77,22 +77,71 @@ cdef inline uint64_t shape_key(object word, Py_ssize_t longest_run) except 0:
     return finish(state)
 
 
+cdef inline int read_forms(tuple reader, list forms, list lowers, object lexicons, uint64_t* keys) except -1:
+    """The key of one attribute of each form. `form_reader` in features/attributes.py describes the reader."""
+    cdef Py_ssize_t i, prefix, suffix, longest_run
+    prefix, suffix, longest_run, function, lexicon = reader
+    cdef list found = lowers if function is None else function(forms)
+    find = None if lexicon is None else lexicons[lexicon].get
+    if not len(forms) == len(lowers) == len(found):
+        raise ValueError("an attribute needs a value for each word")
+    for i in range(len(forms)):
+        if longest_run:
+            keys[i] = shape_key(forms[i], longest_run)
+            continue
+        value = found[i] if find is None else find(forms[i])
+        if value is None:
+            value = find(lowers[i], "_")
+        keys[i] = affix_key(value if type(value) is str else str(value), prefix, suffix)
+    return 0
+
+
+cdef inline uint64_t joined(uint64_t key, uint64_t value) noexcept nogil:
+    """A key with one more atom. It is 0, and does not fire, if any of its values is."""
+    return mix(key, value) & -<uint64_t>((value != 0) & (key != 0))
+
+
+cdef inline uint64_t finished(uint64_t key) noexcept nogil:
+    return finish(key) & -<uint64_t>(key != 0)
+
+
 cdef inline uint64_t value_at(
     const uint64_t* values, Py_ssize_t length, Py_ssize_t position, Py_ssize_t offset
 ) noexcept nogil:
-    """A sentence's value at an offset from a position, which counts from 1."""
-    if position >= 0 and 1 <= position + offset <= length:
-        return values[position + offset - 1]
-    if position < 0:
-        return NO_SUCH_WORD
-    if position == 0 and offset == 0:
-        return ROOT
-    return BEFORE_SENTENCE if position + offset < 1 else AFTER_SENTENCE
+    """A sentence's value at an offset from a position, which counts from 1. `values[0]` must exist.
+
+    It is written without branches, since no processor can predict where a word's relatives are.
+    """
+    cdef Py_ssize_t place = position + offset - 1
+    cdef uint64_t within = -<uint64_t>((position >= 0) & (<size_t>place < <size_t>length))
+    cdef uint64_t outside = BEFORE_SENTENCE + (place >= 0) + (ROOT - BEFORE_SENTENCE) * ((position | offset) == 0)
+    outside += (NO_SUCH_WORD - outside) * (position < 0)
+    return values[place & within] & within | outside & ~within
+
+
+cdef inline void read_atom(
+    const uint64_t* values, Py_ssize_t length, const int32_t* anchor, Py_ssize_t offset, uint64_t* out
+) noexcept nogil:
+    """For each word of a sentence, the value at an offset from its anchor, or from itself if that is NULL."""
+    cdef Py_ssize_t word, first = min(max(-offset, 0), length), end = max(min(length - offset, length), first)
+    if anchor:
+        for word in range(length):
+            out[word] = value_at(values, length, anchor[word], offset)
+        return
+    for word in range(first):
+        out[word] = BEFORE_SENTENCE
+    for word in range(first, end):
+        out[word] = values[word + offset]
+    for word in range(end, length):
+        out[word] = AFTER_SENTENCE
 
 
 cdef inline uint64_t place_of(uint64_t key, const uint64_t* table, uint64_t last_place) noexcept nogil:
     """Where an index holds the key, or would. `hashing.find_rows` describes the table."""
     cdef uint64_t place = key & last_place
-    while table[place] and (table[place] ^ key) > ROW_BITS:
+    # The first steps are taken without a branch. Few keys need more.
+    place = (place + ((table[place] != 0) & ((table[place] ^ key) > ROW_BITS))) & last_place
+    place = (place + ((table[place] != 0) & ((table[place] ^ key) > ROW_BITS))) & last_place
+    while (table[place] != 0) & ((table[place] ^ key) > ROW_BITS):
         place = (place + 1) & last_place
     return place

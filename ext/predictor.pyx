@@ -19,7 +19,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from codes cimport load_codes
-from keys cimport AFTER_SENTENCE, BEFORE_SENTENCE, ROW_BITS, affix_key, finish, mix, place_of, shape_key, value_at
+from keys cimport AFTER_SENTENCE, BEFORE_SENTENCE, ROW_BITS, finished, joined, place_of, read_atom, read_forms
 from simd cimport LANES, if_greater, load, maximum, prefetch, splat, store, vector
 
 include "template_weights.pxi"
@@ -67,7 +67,7 @@ cdef class Predictor:
     """
 
     cdef list readers
-    cdef object spell
+    cdef object spell, lexicons
     cdef Templates local, rest
     cdef Transitions chain
     cdef const int64_t[::1] group_ends, window
@@ -81,6 +81,7 @@ cdef class Predictor:
         Py_ssize_t n_kept,
         Py_ssize_t n_columns,
         spell,
+        lexicons,
         Templates local not None,
         group_ends,
         window,
@@ -89,6 +90,7 @@ cdef class Predictor:
         Py_ssize_t most_bytes,
     ):
         self.readers, self.n_kept, self.n_columns, self.spell = readers, n_kept, n_columns, spell
+        self.lexicons = lexicons
         self.local, self.group_ends, self.window, self.rest, self.chain = local, group_ends, window, rest, chain
         self.width, self.padded, self.type_width = local.width, in_whole_vectors(local.width), len(window) * local.width
         self.type_bytes = 4 * self.type_width + 8 * n_kept + ENTRY_BYTES
@@ -229,21 +231,11 @@ cdef class Predictor:
         return total
 
     cdef int learn(self, WordTypes types, Py_ssize_t start, list words) except -1:
-        cdef Py_ssize_t i, attribute, prefix, suffix, longest_run, n = len(words)
+        cdef Py_ssize_t attribute, n = len(words)
         cdef Memory memory = allocate(8 * n * len(self.readers))
-        cdef uint64_t* values
-        cdef list forms, lowers, found
         forms, lowers = self.spell(words)
         for attribute in range(len(self.readers)):
-            prefix, suffix, longest_run, function = self.readers[attribute]
-            values = <uint64_t*>memory.start + attribute * n
-            found = lowers if function is None else function(forms, lowers)
-            for i in range(n):
-                if longest_run:
-                    values[i] = shape_key(forms[i], longest_run)
-                else:
-                    value = found[i]
-                    values[i] = affix_key(value if type(value) is str else str(value), prefix, suffix)
+            read_forms(self.readers[attribute], forms, lowers, self.lexicons, <uint64_t*>memory.start + attribute * n)
         return self.fill(types, start, <uint64_t*>memory.start, n)
 
     cdef int fill(self, WordTypes types, Py_ssize_t start, const uint64_t* values, Py_ssize_t n) except -1:
@@ -252,7 +244,7 @@ cdef class Predictor:
         cdef Py_ssize_t n_runs = (n + TYPES_AT_ONCE - 1) // TYPES_AT_ONCE
         cdef Step[3] steps
         cdef Step* step
-        cdef Memory _step_memory = allocate_steps(steps, n_attributes, 0, count * TYPES_AT_ONCE)
+        cdef Memory _step_memory = allocate_steps(steps, n_attributes, 0, self.local.atoms.shape[0], count, TYPES_AT_ONCE)
         cdef Memory starts = allocate(8 * count)
         with nogil:
             for k in range(n_runs + 2):
@@ -297,8 +289,9 @@ cdef class Predictor:
         cdef Py_ssize_t count = max(self.rest.count, self.chain.edges.count if has_edges else 0)
         cdef Step[3] steps
         cdef Step* step
+        cdef Py_ssize_t n_atoms = max(self.rest.atoms.shape[0], self.chain.edges.atoms.shape[0] if has_edges else 0)
         cdef Memory _step_memory = allocate_steps(
-            steps, self.n_kept + self.n_columns, self.n_kept * longest, count * longest
+            steps, self.n_kept + self.n_columns, self.n_kept, n_atoms, count, longest
         )
         cdef Memory memory = allocate(8 * count + 4 * (longest + 2) * self.padded + 64)
         cdef int64_t* starts = <int64_t*>memory.start

@@ -2,6 +2,7 @@
 
 cdef enum:
     LINE = 64  # bytes in a cache line
+    RUN = 8  # words that are hashed at once; what lies beyond the last is overwritten or never used
 
 
 # A sentence, or a few word types, on its way from keys to rows to scores. Three are under way at a time, so that
@@ -10,6 +11,7 @@ cdef struct Step:
     Py_ssize_t first, length
     const uint64_t** columns
     uint64_t* values  # of the kept attributes
+    uint64_t* atoms  # what each distinct atom reads
     uint64_t* keys
     int32_t* rows
 
@@ -31,14 +33,19 @@ cdef Memory allocate(Py_ssize_t size):
     return memory
 
 
-cdef Memory allocate_steps(Step* steps, Py_ssize_t n_columns, Py_ssize_t n_values, Py_ssize_t n_keys):
-    cdef Py_ssize_t k, size = n_columns + n_values + n_keys + n_keys // 2 + 1
-    cdef Memory memory = allocate(3 * 8 * size)
+cdef Memory allocate_steps(
+    Step* steps, Py_ssize_t n_columns, Py_ssize_t n_values, Py_ssize_t n_atoms, Py_ssize_t n_keys, Py_ssize_t longest
+):
+    """Room for so many values, atoms and keys at each word."""
+    cdef Py_ssize_t k, room = in_whole_runs(longest) + RUN
+    cdef Py_ssize_t size = n_columns + (n_values + n_keys + n_keys // 2 + 1) * room
+    cdef Memory memory = allocate(8 * (3 * size + n_atoms * room))
     for k in range(3):
         steps[k].columns = <const uint64_t**>(<uint64_t*>memory.start + k * size)
         steps[k].values = <uint64_t*>memory.start + k * size + n_columns
-        steps[k].keys = steps[k].values + n_values
-        steps[k].rows = <int32_t*>(steps[k].keys + n_keys)
+        steps[k].keys = steps[k].values + n_values * room
+        steps[k].rows = <int32_t*>(steps[k].keys + n_keys * room)
+        steps[k].atoms = <uint64_t*>memory.start + 3 * size
     return memory
 
 
@@ -49,8 +56,8 @@ cdef class Templates:
     The weights are `floats`, or else the `codes` and the `step` of 8 bits.
     """
 
-    cdef const int32_t[:, ::1] atoms
-    cdef const int32_t[::1] atom_offsets
+    cdef const int32_t[:, ::1] atoms  # the distinct ones
+    cdef const int32_t[::1] atom_numbers, atom_offsets
     cdef const uint64_t[::1] seeds, index
     cdef const float[:, ::1] floats
     cdef const int8_t[:, ::1] codes
@@ -59,8 +66,9 @@ cdef class Templates:
     cdef const char* weights
     cdef Py_ssize_t count, width, row_bytes, n_bytes
 
-    def __init__(self, atoms, atom_offsets, seeds, index, weights, step):
-        self.atoms, self.atom_offsets, self.seeds, self.index = atoms, atom_offsets, seeds, index
+    def __init__(self, atoms, atom_numbers, atom_offsets, seeds, index, weights, step):
+        self.atoms, self.atom_numbers = atoms, atom_numbers
+        self.atom_offsets, self.seeds, self.index = atom_offsets, seeds, index
         self.count, self.width, self.n_bytes = len(seeds), weights.shape[1], weights.nbytes
         self.row_bytes, self.quantized = weights.itemsize * self.width, step is not None
         if self.quantized:
@@ -72,27 +80,30 @@ cdef class Templates:
 
     cdef void hash(self, Step* step, const int32_t* anchors, Py_ssize_t anchor_stride) noexcept nogil:
         """Sets keys[template * length + word] for one sentence, and fetches their places in the index."""
-        cdef Py_ssize_t template, atom, word, offset, length = step.length
+        cdef Py_ssize_t template, atom, word, k, run, first, stride = in_whole_runs(step.length)
         cdef uint64_t last_place = self.index.shape[0] - 1
         cdef const uint64_t* index = &self.index[0]
         cdef const uint64_t* values
         cdef const int32_t* anchor
-        cdef uint64_t* key
+        cdef uint64_t[RUN] keys
+        for atom in range(self.atoms.shape[0]):
+            anchor = anchors + self.atoms[atom, 1] * anchor_stride if self.atoms[atom, 1] >= 0 else NULL
+            values = step.columns[self.atoms[atom, 0]]
+            read_atom(values, step.length, anchor, self.atoms[atom, 2], step.atoms + atom * stride)
         for template in range(self.count):
-            key = step.keys + template * length
-            for word in range(length):
-                key[word] = self.seeds[template]
-            for atom in range(self.atom_offsets[template], self.atom_offsets[template + 1]):
-                values, offset = step.columns[self.atoms[atom, 0]], self.atoms[atom, 2]
-                if self.atoms[atom, 1] < 0:
-                    join_shifted(key, values, length, offset)
-                    continue
-                anchor = anchors + self.atoms[atom, 1] * anchor_stride
-                for word in range(length):
-                    key[word] = joined(key[word], value_at(values, length, anchor[word], offset))
-            for word in range(length):
-                key[word] = finish(key[word]) if key[word] else 0
-                prefetch(index + (key[word] & last_place))
+            for run in range(stride // RUN):
+                first = run * RUN
+                for k in range(RUN):
+                    keys[k] = self.seeds[template]
+                for atom in range(self.atom_offsets[template], self.atom_offsets[template + 1]):
+                    values = step.atoms + self.atom_numbers[atom] * stride + first
+                    for k in range(RUN):
+                        keys[k] = joined(keys[k], values[k])
+                for k in range(RUN):
+                    keys[k] = finished(keys[k])
+                memcpy(step.keys + template * step.length + first, keys, sizeof(keys))
+        for word in range(self.count * step.length):
+            prefetch(index + (step.keys[word] & last_place))
 
     cdef void find(self, Step* step) noexcept nogil:
         """Sets the row of each key, or -1, and fetches those rows."""
@@ -102,7 +113,7 @@ cdef class Templates:
         cdef const char* weights = self.weights
         for i in range(self.count * step.length):
             key = step.keys[i]
-            step.rows[i] = row = <int32_t>(index[place_of(key, index, last_place)] & ROW_BITS) - 1 if key else -1
+            step.rows[i] = row = <int32_t>(index[place_of(key, index, last_place)] & ROW_BITS) * (key != 0) - 1
             for line in range(n_lines):
                 prefetch(weights + max(row, 0) * row_bytes + line * LINE)
             prefetch(weights + max(row, 0) * row_bytes + row_bytes - 1)
@@ -138,21 +149,8 @@ cdef class Templates:
         return total * splat(self.step)
 
 
-cdef inline uint64_t joined(uint64_t key, uint64_t value) noexcept nogil:
-    return mix(key, value) if (value != 0) & (key != 0) else 0
-
-
-cdef inline void join_shifted(
-    uint64_t* keys, const uint64_t* values, Py_ssize_t length, Py_ssize_t offset
-) noexcept nogil:
-    """Joins each word's key with the value at an offset from it. Within the sentence, that takes no branch."""
-    cdef Py_ssize_t word, first = min(max(-offset, 0), length), end = max(min(length - offset, length), first)
-    for word in range(first):
-        keys[word] = joined(keys[word], BEFORE_SENTENCE)
-    for word in range(first, end):
-        keys[word] = joined(keys[word], values[word + offset])
-    for word in range(end, length):
-        keys[word] = joined(keys[word], AFTER_SENTENCE)
+cdef inline Py_ssize_t in_whole_runs(Py_ssize_t length) noexcept nogil:
+    return (length + RUN - 1) // RUN * RUN
 
 
 cdef inline Py_ssize_t vector_start(Py_ssize_t column, Py_ssize_t width) noexcept nogil:

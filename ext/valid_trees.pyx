@@ -21,6 +21,7 @@ cdef enum:
     MAX_ROLES = 32
 
 cdef double PRICE = 1e6
+cdef double FIRST_SLACK = 2, ROUNDING = 1e-3
 cdef float LAST_RESORT = -1000
 
 SLOTS = {"subject": SUBJECT, "object": OBJECT, "oblique": OBLIQUE, "clausal": CLAUSAL}
@@ -62,6 +63,7 @@ cdef class Labelling:
     cdef uint8_t[::1] filled
     cdef Candidate[:, ::1] candidates
     cdef int32_t[::1] n_candidates
+    cdef double[::1] alone  # the score of its best label that some head accepts
     cdef double[:, ::1] inside  # [position, role]: the best score of the words below
     cdef int32_t[:, :, ::1] choices  # [position, filling]: its label, and the filling before it
 
@@ -78,6 +80,7 @@ cdef class Labelling:
         self.first_dependent, self.next_sibling, self.order, self.n_candidates = np.empty((4, self.size), np.int32)
         self.candidates = np.empty((self.size, self.slots.shape[0]), "f4,i4,u4,i2,i2")
         self.inside, self.choices = np.empty((self.size, MAX_ROLES)), np.empty((self.size, N_FILLINGS, 2), np.int32)
+        self.alone = np.empty(self.size)
         self.has_room = True
         return 0
 
@@ -137,7 +140,23 @@ cdef class Labelling:
         return True
 
     cdef void choose_together(self, Py_ssize_t length) noexcept nogil:
-        """Dynamic programming from the leaves up, over the role of each word and the slots filled so far."""
+        """First among the labels that are nearly as good as each word's best. If the rules then cost more than that
+        slack, a label that is further behind may still be better, but none that is behind by more than the cost."""
+        cdef Py_ssize_t position, label
+        cdef double cost = 0
+        for position in range(1, length + 1):
+            label = self.labels[self.before + position]
+            self.alone[position] = self.score(self.before + position, label) if label >= 0 else -INFINITY
+            cost += self.alone[position]
+        cost -= self.choose_within(length, FIRST_SLACK)
+        if not -ROUNDING <= cost <= FIRST_SLACK:  # it is -inf if some word has no acceptable label
+            self.choose_within(length, cost + ROUNDING if cost > 0 else INFINITY)
+
+    cdef double choose_within(self, Py_ssize_t length, double slack) noexcept nogil:
+        """Dynamic programming from the leaves up, over the role of each word and the slots filled so far.
+
+        Returns the score of the labels that it writes.
+        """
         cdef Py_ssize_t position, head, k, label, n_ordered = 1
         cdef uint32_t done
         cdef int role
@@ -155,23 +174,27 @@ cdef class Labelling:
             k += 1
         for k in range(n_ordered - 1, 0, -1):
             position, done = self.order[k], 0
-            self.list_candidates(position)
+            self.list_candidates(position, self.alone[position] - slack)
             for label in range(self.n_candidates[position]):
                 role = self.candidates[position, label].role
                 if not done >> role & 1:
                     self.inside[position, role] = self.label_dependents(position, role, False)
                     done |= 1U << role
-        for k in range(n_ordered):
-            self.label_dependents(self.order[k], self.role_of(self.order[k]) if k else 0, True)
+        cdef double total = self.label_dependents(0, 0, True)
+        for k in range(1, n_ordered):
+            self.label_dependents(self.order[k], self.role_of(self.order[k]), True)
+        return total
 
-    cdef void list_candidates(self, Py_ssize_t position) noexcept nogil:
+    cdef void list_candidates(self, Py_ssize_t position, double least) noexcept nogil:
         """Of the labels that the rules treat alike, only the best matters. Nor do those that no head accepts,
         if the word has others."""
         cdef Py_ssize_t label, k, count = 0, word = self.before + position, row = self.row_of(position)
         cdef Candidate* listed = &self.candidates[position, 0]
         cdef Candidate new
         for label in range(self.slots.shape[0]):
-            if self.labels[word] >= 0 and not self.accepted_by[row, label]:
+            if self.score(word, label) < least:
+                continue
+            if self.alone[position] > -INFINITY and not self.accepted_by[row, label]:
                 continue
             new = Candidate(
                 self.score(word, label), label, self.accepted_by[row, label], self.roles[row, label], self.slots[label]

@@ -1,11 +1,11 @@
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from lingstruct.arrays import Floats, Ints
 
 def hash_strings(strings: Sequence[str | None], prefix: int = 0, suffix: int = 0) -> Ints: ...
 def shapes(words: list[str], longest_run: int) -> list[str]: ...
-def hash_shapes(words: list[str], longest_run: int) -> Ints: ...
+def form_keys(readers: tuple[Any, ...], forms: list[str], lowers: list[str], lexicons: Mapping[str, Any]) -> Ints: ...
 def hash_features(
     words: list[Any], named: Callable[[Any], Iterable[tuple[str, float]]]
 ) -> tuple[Ints, Ints, Floats]: ...
@@ -15,8 +15,9 @@ def template_keys(
     starts: Ints,
     lengths: Ints,
     atoms: Ints,
+    atom_numbers: Ints,
     atom_offsets: Ints,
     seeds: Ints,
-    with_root: bool,
+    of_nodes: bool,
 ) -> Ints: ...
 def find_rows(table: Ints, keys: Ints, next_row: int = -1) -> tuple[Ints, Ints]: ...

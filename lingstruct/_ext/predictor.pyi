@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from numpy.typing import NDArray
@@ -7,7 +7,14 @@ from lingstruct.arrays import Floats, Ints
 
 class Templates:
     def __init__(
-        self, atoms: Ints, atom_offsets: Ints, seeds: Ints, index: Ints, weights: NDArray[Any], step: float | None
+        self,
+        atoms: Ints,
+        atom_numbers: Ints,
+        atom_offsets: Ints,
+        seeds: Ints,
+        index: Ints,
+        weights: NDArray[Any],
+        step: float | None,
     ) -> None: ...
 
 class Transitions:
@@ -19,10 +26,11 @@ class Predictor:
     capacity: int
     def __init__(
         self,
-        readers: list[tuple[int, int, int, Any]],
+        readers: list[tuple[int, int, int, Any, str | None]],
         n_kept: int,
         n_columns: int,
         spell: Callable[[list[str]], tuple[list[str], list[str]]],
+        lexicons: Mapping[str, Any],
         local: Templates,
         group_ends: Ints,
         window: Ints,

@@ -100,7 +100,8 @@ class Labels(Column[frozenset[str]]):
     def from_indices(cls, indices: Ints, names: Sequence[str]) -> Self:
         """Word `i` has the label `names[indices[i]]`, or is unknown where the index is -1."""
         ids = indices.astype(np.int32)
-        ids[ids < 0] = len(names)
+        if len(ids) and ids[ids.argmin()] < 0:
+            ids[ids < 0] = len(names)
         return cls(ids, list(_singly_or_unknown(tuple(names))))
 
     @classmethod

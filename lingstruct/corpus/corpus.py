@@ -125,7 +125,7 @@ class Corpus:
 
     @property
     def n_words(self) -> int:
-        return len(self.forms)
+        return len(self.forms.ids)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -182,9 +182,9 @@ class Corpus:
     def has(self, name: str) -> bool:
         """Whether the layer says anything of any word."""
         column = self.layers.get(name)
-        if column is None or not len(column):
-            return False
-        return bool((isinstance(column, Labels) and column.values[column.ids[0]]) or self.known(name).any())
+        if isinstance(column, Labels) and len(column.ids) and column.values[column.ids[0]]:
+            return True
+        return column is not None and bool(self.known(name).any())
 
     def sentences(self) -> list[list[str]]:
         return self.split(self.forms.tolist())
@@ -217,11 +217,16 @@ class Corpus:
             source = self.source.replacing(changes.keys() & LAYERS.keys())
         return self._with({"layers": layers, "source": source, **attributes})
 
+    def with_layers(self, **columns: Any) -> Self:
+        """`replace` for what a model has predicted: whole columns, which need no checking or converting."""
+        source = self.source and self.source.replacing(columns.keys() & LAYERS.keys())
+        return self._with({"layers": {**self.layers, **columns}, "source": source})
+
     def _with(self, attributes: dict[str, Any]) -> Self:
         """A copy with other attributes. While the words are the same, so is what has been worked out of them."""
-        twin, own = object.__new__(type(self)), vars(self)
+        twin, own = object.__new__(type(self)), self.__dict__
         kept = own if _OF_THE_WORDS.isdisjoint(attributes) else {name: own[name] for name in _ATTRIBUTES}
-        vars(twin).update(kept, **attributes)
+        twin.__dict__.update(kept, **attributes)
         return twin
 
     def _per_word(self, name: str, values: Any) -> Any:

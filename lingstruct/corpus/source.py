@@ -71,6 +71,8 @@ class Source:
 
     def replacing(self, layers: Set[str]) -> Self:
         """With these among the `replaced`."""
+        if layers <= self.replaced:
+            return self
         return type(self)(self.format, self.sentences, self.words, self.notes, self.layout, self.replaced | layers)
 
     def select(self, sentences: Ints, words: Ints) -> Self:

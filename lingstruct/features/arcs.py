@@ -132,10 +132,10 @@ class ArcFeatures:
 
     def __init__(self, program: ArcProgram, attributes: Attributes, bits: int):
         self._program, self._maker = program, KeyMaker.running(program.keys, attributes)
-        self._lengths, self._bits = attributes.corpus.lengths.astype(np.int64, copy=False), bits
+        self._lengths, self._bits = attributes.written.lengths.astype(np.int64, copy=False), bits
 
     def select(self, sentences: Ints, dropout: Dropout) -> "ArcMatrix":
-        keys = self._maker.keys(sentences, with_root=True).T.astype(np.uint32, order="C")
+        keys = self._maker.node_keys(sentences)
         n = len(self._program.twinned)
         heads, dependents, between, tags = keys[:n], keys[n : 2 * n], keys[2 * n : -1], keys[-1]
         if dropout.rate:

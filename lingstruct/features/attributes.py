@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, lru_cache, partial
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from lingstruct.text.normalize import Normalization, normalize
 
 # A look-up table from words to values, such as word classes or a gazetteer.
 Lexicon = Mapping[str, str | int]
+Reader = tuple[int, int, int, Callable[[list[str]], list[Any]] | None, str | None]
 
 _AFFIX = re.compile(r"(prefix|suffix)([1-9][0-9]?)")
 _DIGIT = re.compile(r"\d")
@@ -68,43 +69,36 @@ class Attributes:
         self.anchors = anchors or {}
         self._given = columns or {}
         self._columns = dict(self._given)
-        self._hashes: dict[str, tuple[Ints, Ints]] = {}
 
     @cached_property
     def corpus(self) -> Corpus:
         """As the model reads it. A predictor that knows the words as they are `written` never asks."""
         return self.written if self._normalization is None else self.written.seen_through(self._normalization)
 
-    @cached_property
-    def _lowers(self) -> list[str]:
-        return self.corpus.spelling.lower_all(self.corpus.normalized.values)
-
-    def hashes(self, name: str) -> Ints:
-        """(words,) the key of each word's value."""
-        ids, keys = self._hashed(name)
-        return keys.take(ids)
+    def hashes(self, names: tuple[str, ...]) -> Ints:
+        """(names, words) the key of each word's value. Shapes and affixes are hashed without being spelled out."""
+        forms = self.written.forms
+        readers, others = _readers(names, tuple(self.lexicons), tuple(self._given))
+        if len(others) == len(names):
+            keys = np.empty((len(names), len(forms.ids)), np.uint64)
+        else:
+            forms = forms if len(forms.values) <= len(forms.ids) else forms.compact()
+            spellings = (self._normalization or self.written.spelling).with_lower_case(forms.values)
+            keys = hashing.form_keys(readers, *spellings, self.lexicons).take(forms.ids, axis=1)
+        for row, name in others:
+            layer = None if name in self._given or name not in LAYERS else self.written.layers.get(name)
+            if isinstance(layer, Labels) and len(layer.values) <= _MOST_TAGS:
+                keys[row] = _keys_of_tags(tuple(layer.values)).take(layer.ids)
+            else:
+                column = self._column(name)
+                keys[row] = hashing.hash_strings(list(column.values)).take(column.ids)
+        return keys
 
     def value(self, name: str, word: int) -> str | None:
         """One word's value, for people to read."""
         column = self._column(name)
         value = column.values[column.ids[word]]
         return None if value is None else str(value)
-
-    def _hashed(self, name: str) -> tuple[Ints, Ints]:
-        """Each word's id and each id's key. Shapes and affixes are hashed without being spelled out."""
-        if name not in self._hashes:
-            built_in = name not in self._given and name not in self.lexicons
-            if built_in and name in _SHAPE_RUNS:
-                column = self.corpus.normalized
-                keys = hashing.hash_shapes(list(column.values), _SHAPE_RUNS[name])
-            elif built_in and _is_tag_set(name, layer := self.written.layers.get(name)):
-                column, keys = layer, _keys_of_tags(tuple(layer.values))
-            else:
-                cut = _affix(name) if built_in else (0, 0)
-                column = self._column("lower" if any(cut) else name)
-                keys = hashing.hash_strings(list(column.values), *cut)
-            self._hashes[name] = column.ids, keys
-        return self._hashes[name]
 
     def _column(self, name: str) -> Column[Any]:
         if name not in self._columns:
@@ -116,9 +110,10 @@ class Attributes:
             return self._layer(name)
         forms = self.corpus.normalized
         if name in self.lexicons:
-            return Column(forms.ids, _looked_up(self.lexicons[name], list(forms.values), self._lowers))
+            find = self.lexicons[name].get
+            return forms.map(lambda form: find(form, find(self.corpus.lower(form), "_")))
         if name == "lower":
-            return Column(forms.ids, self._lowers)
+            return forms.map(self.corpus.lower)
         if name in _OF_FORMS:
             return Column(forms.ids, _OF_FORMS[name](list(forms.values)))
         (prefix, suffix), lower = _affix(name), self._column("lower")
@@ -144,8 +139,16 @@ class Attributes:
         raise ValueError(f"a template reads {name!r}, which is not one of {', '.join(known)}, a layer or a lexicon")
 
 
-def _is_tag_set(name: str, layer: object) -> TypeGuard[Labels]:
-    return name in LAYERS and isinstance(layer, Labels) and len(layer.values) <= _MOST_TAGS
+@lru_cache
+def _readers(
+    names: tuple[str, ...], lexicons: tuple[str, ...], given: tuple[str, ...]
+) -> tuple[tuple[Reader | None, ...], list[tuple[int, str]]]:
+    """A reader for each attribute of the form; and the place and name of each of the others."""
+    readers = tuple(
+        form_reader(name, lexicons) if name not in given and (name in lexicons or is_of_form(name)) else None
+        for name in names
+    )
+    return readers, [(place, name) for place, name in enumerate(names) if readers[place] is None]
 
 
 @lru_cache(32)
@@ -159,21 +162,14 @@ def is_of_form(name: str) -> bool:
     return name in _OF_FORMS or name == "lower" or any(_affix(name))
 
 
-def form_reader(name: str, lexicons: Mapping[str, Lexicon]) -> tuple[int, int, int, Any]:
-    """How a kernel reads an attribute of the form: the prefix or suffix of `lower`, a shape's longest run, or a
-    function from forms and their lower case to values."""
+def form_reader(name: str, lexicons: Collection[str]) -> Reader:
+    """How a kernel reads an attribute of the form: the prefix or suffix of `lower`, a shape's longest run, a
+    function from forms to values, or the name of a lexicon."""
     if name in lexicons:
-        return 0, 0, 0, partial(_looked_up, lexicons[name])
+        return 0, 0, 0, None, name
     if name in _SHAPE_RUNS:
-        return 0, 0, _SHAPE_RUNS[name], None
-    if name in _OF_FORMS:
-        return 0, 0, 0, lambda forms, _: _OF_FORMS[name](forms)
-    return *_affix(name), 0, None
-
-
-def _looked_up(lexicon: Lexicon, forms: list[str], lowers: list[str]) -> list[str | int]:
-    find = lexicon.get
-    return [find(lower, "_") if (it := find(form)) is None else it for form, lower in zip(forms, lowers, strict=True)]
+        return 0, 0, _SHAPE_RUNS[name], None, None
+    return *_affix(name), 0, _OF_FORMS.get(name), None
 
 
 def _unprefixed(form: str) -> str:

@@ -1,8 +1,7 @@
 """Word templates and their trained weights, compiled for prediction. ext/predictor.pyx says why it is quick."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +61,7 @@ class Predictor:
             else:
                 rest.append(template)
         by_word = word_program((*rest, *(edges.templates if edges else ())), tuple(anchors)).attributes
-        kept, self._columns = [it for it in by_word if of_form(it)], [it for it in by_word if not of_form(it)]
+        kept, self._columns = list(filter(of_form, by_word)), tuple(filterfalse(of_form, by_word))
         grouped = list(chain.from_iterable(local.values()))
         by_type = list(dict.fromkeys([*kept, *word_program(tuple(grouped), ()).attributes]))
         read = [*kept, *self._columns]
@@ -77,7 +76,8 @@ class Predictor:
             [form_reader(name, lexicons) for name in by_type],
             len(kept),
             len(self._columns),
-            partial(_spellings, normalization),
+            normalization.with_lower_case,
+            lexicons,
             _compiled(emissions._replace(templates=grouped), by_type, (), at_the_word=True),
             np.cumsum([len(group) for group in local.values()], dtype=np.int64),
             np.array(list(local), np.int64),
@@ -94,7 +94,7 @@ class Predictor:
 
     def reading(self, attributes: Attributes) -> "Reading":
         corpus = attributes.written
-        columns = np.array([attributes.hashes(name) for name in self._columns]) if self._columns else None
+        columns = attributes.hashes(self._columns) if self._columns else None
         anchors = np.array(list(attributes.anchors.values()), np.int32) if attributes.anchors else None
         words = corpus.forms.values if isinstance(corpus.forms.values, list) else list(corpus.forms.values)
         ids, offsets = np.ascontiguousarray(corpus.forms.ids, np.int32), np.ascontiguousarray(corpus.offsets, np.int64)
@@ -136,9 +136,10 @@ class Reading(NamedTuple):
     def best(self, allowed: Bools | None, n_threads: int | None) -> Ints:
         """(words,) the best labels among those allowed."""
         mask = None if allowed is None else np.ascontiguousarray(allowed).view(np.uint8)
-        decode = partial(
-            self.kernel.best, self.words, self.ids, columns=self.columns, anchors=self.anchors, allowed=mask
-        )
+
+        def decode(bounds: Ints) -> Ints:
+            return self.kernel.best(self.words, self.ids, bounds, self.columns, self.anchors, mask)
+
         if len(self.ids) <= self.shard_size:
             best = decode(self.offsets)
         else:
@@ -156,7 +157,7 @@ class Reading(NamedTuple):
 
 def _compiled(table: Table, read: list[str], anchors: Sequence[str], at_the_word: bool = False) -> predictor.Templates:
     """Over the attributes in the order of `read`. Word types are hashed `at_the_word`, whatever the offset."""
-    names, atoms, atom_offsets, seeds = word_program(tuple(table.templates), tuple(anchors))
+    names, atoms, atom_numbers, atom_offsets, seeds = word_program(tuple(table.templates), tuple(anchors))
     atoms = atoms.copy()
     atoms[:, 0] = [read.index(names[attribute]) for attribute in atoms[:, 0]]
     if at_the_word:
@@ -166,13 +167,8 @@ def _compiled(table: Table, read: list[str], anchors: Sequence[str], at_the_word
     if isinstance(weights, Quantized):
         values, step = weights.codes, weights.step
     return predictor.Templates(
-        atoms, atom_offsets, seeds, table.index.table, np.ascontiguousarray(as_table(values)), step
+        atoms, atom_numbers, atom_offsets, seeds, table.index.table, np.ascontiguousarray(as_table(values)), step
     )
-
-
-def _spellings(normalization: Normalization, words: list[str]) -> tuple[list[str], list[str]]:
-    forms = normalization.of_all(words)
-    return forms, normalization.lower_all(forms)
 
 
 def _slack(transitions: Floats, edges: Table | None) -> Floats:

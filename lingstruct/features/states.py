@@ -176,7 +176,7 @@ class WordKeys:
 
     def select(self, sentences: Ints, lengths: Ints) -> Ints:
         """(nodes, attributes) for these sentences, each with a row for no word before its words."""
-        keys = arc_eager.narrowed_keys(self.maker.keys(sentences, with_root=True), lengths)
+        keys = arc_eager.keys_by_node(self.maker.node_keys(sentences), lengths)
         # Mirrored, each sentence ends with its row for no word. These rows are alike, so any may come first.
         return keys[np.roll(mirrored_words(lengths + 1), 1)] if self.backward else keys
 

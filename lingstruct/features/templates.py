@@ -17,6 +17,7 @@ from lingstruct.features.attributes import Attributes, is_of_form
 
 BIAS = "bias"  # the template with no atoms, which always fires
 
+_NO_ANCHORS = np.zeros((0, 0), np.int32)
 _ATOM = re.compile(r"(\w+)(?:\[([a-z]\w*)?([+-]?[0-9]{1,4})?\])?")
 
 
@@ -55,8 +56,9 @@ def layers_read(templates: Iterable[str], lexicons: Collection[str]) -> tuple[st
 class Program(NamedTuple):
     """Templates as `hashing.template_keys` takes them."""
 
-    attributes: list[str]
+    attributes: tuple[str, ...]
     atoms: Ints
+    atom_numbers: Ints
     atom_offsets: Ints
     seeds: Ints
 
@@ -64,15 +66,21 @@ class Program(NamedTuple):
     def of(cls, templates: Sequence[Sequence[Atom]], names: Sequence[str], anchors: Sequence[str]) -> Self:
         """Keys depend on the templates' `names`, never on their order."""
         atoms = [atom for template in templates for atom in template]
-        read = list(dict.fromkeys(atom.attribute for atom in atoms))
+        read = tuple(dict.fromkeys(atom.attribute for atom in atoms))
         places = {name: place for place, name in enumerate(["", *anchors], -1)}
         for atom in atoms:
             if atom.anchor not in places:
                 offered = ", ".join(anchors) or "no anchors"
                 raise ValueError(f"a template reads {atom}, but this model offers {offered}")
-        coded = [(read.index(atom.attribute), places[atom.anchor], atom.offset) for atom in atoms]
-        offsets = offsets_of(np.array(list(map(len, templates)), np.int64)).astype(np.int32)
-        return cls(read, np.array(coded, np.int32).reshape(-1, 3), offsets, hashing.hash_strings(list(names)))
+        numbers = {atom: number for number, atom in enumerate(dict.fromkeys(atoms))}
+        coded = [(read.index(atom.attribute), places[atom.anchor], atom.offset) for atom in numbers]
+        return cls(
+            read,
+            np.array(coded, np.int32).reshape(-1, 3),
+            np.array([numbers[atom] for atom in atoms], np.int32),
+            offsets_of(np.array(list(map(len, templates)), np.int64)).astype(np.int32),
+            hashing.hash_strings(list(names)),
+        )
 
 
 class KeyMaker:
@@ -88,19 +96,22 @@ class KeyMaker:
         return maker
 
     def _prepare(self, program: Program, attributes: Attributes) -> None:
-        self._corpus, self._program = attributes.corpus, program[1:]
-        n_words = self._corpus.n_words
-        self._values = np.empty((len(program.attributes), n_words), np.uint64)
-        for row, name in enumerate(program.attributes):
-            self._values[row] = attributes.hashes(name)
-        anchors = list(attributes.anchors.values())
-        self._anchors = np.array(anchors, np.int32) if anchors else np.empty((0, n_words), np.int32)
+        self._corpus, self._program = attributes.written, program[1:]
+        self._values = attributes.hashes(program.attributes)
+        self._anchors = np.array(list(attributes.anchors.values()), np.int32) if attributes.anchors else _NO_ANCHORS
 
-    def keys(self, sentences: Ints, with_root: bool = False) -> Ints:
-        """(words, templates) for these sentences; with `with_root`, each has a row for its root first."""
+    def keys(self, sentences: Ints) -> Ints:
+        """(words, templates) for these sentences."""
+        return self._hashed(sentences, False)
+
+    def node_keys(self, sentences: Ints) -> Ints:
+        """(templates, nodes) in 32 bits. The nodes are each sentence's root, and then its words."""
+        return self._hashed(sentences, True)
+
+    def _hashed(self, sentences: Ints, of_nodes: bool) -> Ints:
         starts = self._corpus.offsets[sentences].astype(np.int64, copy=False)
         lengths = self._corpus.lengths[sentences].astype(np.int64, copy=False)
-        return hashing.template_keys(self._values, self._anchors, starts, lengths, *self._program, with_root)
+        return hashing.template_keys(self._values, self._anchors, starts, lengths, *self._program, of_nodes)
 
 
 def word_keys(templates: Sequence[str], attributes: Attributes) -> KeyMaker:

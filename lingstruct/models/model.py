@@ -46,7 +46,7 @@ class Model:
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__.update(self.__dict__)
         return twin
 
     def __repr__(self) -> str:
@@ -63,7 +63,6 @@ class Model:
         """A Document for a string; for a list, an iterator or a pandas column, a list with one for each text."""
         if not isinstance(texts, str):
             return list(self.pipe(texts))
-        self.check_fitted()
         return Document(copy(self)._batch([texts]), 0)
 
     def pipe(self, texts: Iterable[str]) -> Iterator[Document]:

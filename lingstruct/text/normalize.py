@@ -49,7 +49,15 @@ class Normalization:
         """`lower` of each word, and as quick as `str.lower` where no word has a special capital."""
         words = list(words)
         joined = "".join(words)
-        return list(map(self.lower if any(capital in joined for capital in self.capitals) else str.lower, words))
+        return list(map(self.lower if any(map(joined.__contains__, self.capitals)) else str.lower, words))
+
+    def with_lower_case(self, words: Iterable[str]) -> tuple[list[str], list[str]]:
+        """The words normalized, and those in lower case."""
+        words = list(words)
+        if "".join(words).isascii() and not any(map(str.isascii, self.capitals)):
+            return words, list(map(str.lower, words))
+        forms = self.of_all(words)
+        return forms, self.lower_all(forms)
 
     def suited_to(self, words: Iterable[str]) -> Self:
         """With I as the capital of ı, if these distinct words are in an alphabet that has a dotless i."""

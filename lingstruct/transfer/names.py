@@ -1,5 +1,6 @@
 """Finds names in a translation by their spelling, and tells them from other words by their case."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -19,6 +20,7 @@ _LEAST_CONSONANTS = 3
 _SOUNDS = str.maketrans("bfvgkqxdzj", "pppccccttc", "aeiouywh")
 _SELDOM = 0.1
 
+_OTHER_THAN_LETTERS, _REPEATED = re.compile("[^a-z0-9]"), re.compile(r"(.)(?=\1)")
 _IS_LATIN = regex.compile(r"\p{Latin}").search
 _HAS_CAPITAL = regex.compile(r"[\p{Lu}\p{Lt}]").search
 _HAS_INNER_CAPITAL = regex.compile(r".\p{Lu}").search
@@ -56,11 +58,11 @@ def spelt_alike(projection: Projection, names: Ints) -> tuple[Ints, Ints]:
 
 
 def _letters(word: str) -> str:
-    return regex.sub(r"[^a-z0-9]", "", romanized(unicodedata.normalize("NFD", word)))
+    return _OTHER_THAN_LETTERS.sub("", romanized(unicodedata.normalize("NFD", word)))
 
 
 def _consonants(letters: str) -> str:
-    return regex.sub(r"(.)\1+", r"\1", letters.translate(_SOUNDS))
+    return _REPEATED.sub("", letters.translate(_SOUNDS))
 
 
 def _likeness(sides: Sequence[Sequence[str]], firsts: Ints, seconds: Ints) -> Floats:

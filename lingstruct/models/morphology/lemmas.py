@@ -60,8 +60,7 @@ class Lemmas:
 
     def lemmas(self, corpus: Corpus) -> Labels:
         forms = corpus.forms if len(corpus.forms.values) <= corpus.n_words else corpus.forms.compact()
-        normalized, labels = self.spelling.of_all(forms.values), self.labels(corpus)
-        spellings = list(forms.values), normalized, self.spelling.lower_all(normalized)
+        spellings, labels = (list(forms.values), *self.spelling.with_lower_case(forms.values)), self.labels(corpus)
         ids = np.array([forms.ids, *(layer.ids for layer in labels)], np.int32)
         offsets, weights = np.ascontiguousarray(corpus.offsets, np.int64), self.weights[WEIGHTS].ravel()
         values, spell = [list(layer.values) for layer in labels], partial(spelt_lemma, self.spelling)

@@ -92,7 +92,7 @@ class Lemmatizer(Model):
             lemmas = Labels.of(
                 found if not given or found <= given else frozenset([min(given)]) for found, given in pairs
             )
-        return corpus.replace(lemmas=lemmas)
+        return corpus.with_layers(lemmas=lemmas)
 
     def _store(self, stored: Stored) -> None:
         self.state_.store(stored)

@@ -193,7 +193,7 @@ class Morphologizer(Model):
         given = _held(corpus, state.layers, keep)
         chosen = state.best(corpus, given, self.n_threads)
         if state.inventory.are_plain(given.values):
-            return corpus.replace(**{layer: state.inventory.labels[layer].take(chosen) for layer in state.layers})
+            return corpus.with_layers(**{layer: state.inventory.labels[layer].take(chosen) for layer in state.layers})
         pairs = Column.of(zip(given.ids.tolist(), chosen.tolist(), strict=True))
         merged = [_merged(given.values[held], state.inventory.analyses[analysis]) for held, analysis in pairs.values]
         return corpus.replace(
@@ -238,7 +238,8 @@ def _held(corpus: Corpus, layers: Sequence[str], keep: set[str]) -> Column[Given
     if "upos" in layers and not kept:
         return Column(np.zeros(corpus.n_words, np.int32), [Given()])
     if kept <= {"upos"}:
-        return Column(corpus.upos.ids, _with_tags(tuple(corpus.upos.values)))
+        upos = corpus.layer("upos")
+        return Column(upos.ids, _with_tags(tuple(upos.values)))
     unknown = Labels.unknown(corpus.n_words)
     feats = Labels.merged(corpus.feats.ids, (UNKNOWN if it == {NO_FEATURES} else it for it in corpus.feats.values))
     upos = corpus.upos if "upos" in kept or "upos" not in layers else unknown

@@ -196,7 +196,7 @@ class ArcEagerParser(Parser):
         shards = derivations.map(parse, self.n_threads)
         heads, labels = shards[0] if len(shards) == 1 else map(np.concatenate, zip(*shards, strict=True))
         names = self.labels_ if guidelines is None else guidelines.names
-        return corpus.replace(heads=heads, deprels=Labels.from_indices(labels, names))
+        return corpus.with_layers(heads=heads, deprels=Labels.from_indices(labels, names))
 
     def _restore(self, stored: Stored) -> None:
         super()._restore(stored)

@@ -114,8 +114,9 @@ class Guidelines:
 
     def _run(self, sentences: Ints | None) -> tuple[slice, Ints]:
         offsets = self._offsets
-        if sentences is not None:
-            offsets = offsets[sentences[0] : sentences[-1] + 2] if len(sentences) else offsets[:1]
+        if sentences is None or len(sentences) == len(offsets) - 1:
+            return slice(None), offsets
+        offsets = offsets[sentences[0] : sentences[-1] + 2] if len(sentences) else offsets[:1]
         return slice(offsets[0], offsets[-1]), offsets - offsets[0]
 
 

@@ -242,7 +242,8 @@ class Parser(Model):
             parsed = self._parsed(corpus, "heads" in keep)
         else:
             parsed = with_kept_roots(partial(self._parsed, keep_heads=True, known=known), corpus, "heads" in keep)
-        return corpus.replace(heads=parsed.heads, deprels=with_one_root(self._label(parsed, known), parsed.heads))
+        heads = parsed.heads.astype(np.int32, copy=False)
+        return corpus.with_layers(heads=heads, deprels=with_one_root(self._label(parsed, known), heads))
 
     def _attachment(self, treebank: Treebank) -> float:
         if not len(treebank.words):

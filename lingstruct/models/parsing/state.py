@@ -53,9 +53,8 @@ class ParserState:
                 "this parser needs UPOS tags, but the text has none; tag it first, or make a model with a "
                 "tagger by `lingstruct train parser --with-tagger` or `lingstruct bootstrap`"
             )
-        corpus = corpus.seen_through(self.normalization)
         columns = morphology.morphology_columns(corpus, self.templates) if "feats" in self.morphology_layers else None
-        return Attributes(corpus, self.lexicons, columns)
+        return Attributes(corpus, self.lexicons, columns, normalization=self.normalization)
 
     def store(self, stored: Stored) -> None:
         stored.facts |= {"templates": self.templates, "lexicons": self.lexicons, "labels": self.labels}

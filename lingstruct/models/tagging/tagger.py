@@ -249,7 +249,7 @@ class Tagger(Model):
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         best = self._best(self.chain_, Inputs(corpus), corpus.layer(self.layer) if self.layer in keep else None)
-        return corpus.replace(**{self.layer: Labels.from_indices(*best)})
+        return corpus.with_layers(**{self.layer: Labels.from_indices(*best)})
 
     def _store(self, stored: Stored) -> None:
         stored.facts["settings"] = stored_settings(self, "dictionary")
