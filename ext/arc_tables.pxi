@@ -30,6 +30,10 @@ cdef struct Between:
     float steps[MAX_TAGS]  # by the dependent's tag
 
 
+cdef Spans NO_SPANS  # zeros, as is this:
+cdef int8_t[1 + SPANS] NO_RUN
+
+
 @cython.final
 cdef class TagTables:
     """tags: (nodes,) a key for each tag. methods: (templates,). spans: 1 to SPANS, laid out as a row of `geometry`."""
@@ -43,6 +47,21 @@ cdef class TagTables:
     cdef Py_ssize_t[MAX_TAGS] examples  # a node with each tag
     cdef Spans[MAX_TAGS][MAX_TAGS] pairs  # [head, dependent]
     cdef Between[MAX_TAGS][2][MAX_TAGS] triples  # [head, whether the dependent follows it, between]
+
+    # The templates that read a word at one end and a tag at the other; first those whose word is the head.
+    cdef const int64_t[::1] by_word
+    cdef Py_ssize_t n_heading
+    cdef const uint8_t[::1] twinned
+    cdef uint32_t[:, ::1] tag_keys  # (by_word, tags)
+    cdef uint64_t[:, ::1] runs
+
+    def __init__(self, ArcMatrix matrix, methods, Py_ssize_t n_nodes):
+        self.matrix, self.methods, self.tags = matrix, methods, np.empty(n_nodes, np.uint8)
+        heading, depending = (methods == TAG_OF_DEPENDENT).nonzero()[0], (methods == TAG_OF_HEAD).nonzero()[0]
+        by_word = np.concatenate([heading, depending], dtype=np.int64)
+        self.by_word, self.n_heading, self.twinned = by_word, len(heading), np.asarray(matrix.twinned)[by_word]
+        self.tag_keys = np.empty((len(by_word), MAX_TAGS), np.uint32)
+        self.runs = np.empty((2, 1 + len(by_word) * MAX_TAGS), np.uint64)
 
     cdef bint number_tags(self, const uint32_t[::1] keys) noexcept nogil:
         """False if there are too many."""
@@ -59,7 +78,13 @@ cdef class TagTables:
         return True
 
     cdef void fill(self) noexcept nogil:
-        cdef Py_ssize_t t, head, dependent
+        cdef Py_ssize_t i, t, tag, head, dependent
+        cdef const uint32_t* keys
+        for i in range(self.by_word.shape[0]):
+            t = self.by_word[i]
+            keys = &self.matrix.dependents[t, 0] if i < self.n_heading else &self.matrix.heads[t, 0]
+            for tag in range(self.n_tags):
+                self.tag_keys[i, tag] = keys[self.examples[tag]]
         for t in range(self.methods.shape[0]):
             for head in range(self.n_tags):
                 for dependent in range(self.n_tags):
@@ -96,58 +121,66 @@ cdef class TagTables:
     cdef void score(self, Py_ssize_t root, Py_ssize_t size, float* scores) noexcept nogil:
         """Adds to the matrix of one sentence."""
         cdef const uint8_t* tags = &self.tags[root]
-        cdef Spans[MAX_TAGS] by_tag
+        cdef const uint32_t* spans = self.spans
+        cdef Spans[MAX_TAGS] as_head, as_dependent  # by the tag at the other end
         cdef uint8_t[MAX_TAGS] present
-        cdef Py_ssize_t word, other, k, n_present = 0
+        cdef Py_ssize_t word, other, k, n_present = 0, n_heading = self.n_heading, n_by_word = self.by_word.shape[0]
         cdef uint32_t seen = 0
+        cdef const int8_t** runs
         for word in range(size):
             if not seen >> tags[word] & 1:
                 present[n_present], n_present, seen = tags[word], n_present + 1, seen | 1U << tags[word]
+        self.fetch_runs(root, present, n_present)
         for word in range(size):
-            self.fetch_word(root + min(word + 1, size - 1), present, n_present)
+            if word + 1 < size:
+                self.fetch_runs(root + word + 1, present, n_present)
             for k in range(n_present):
-                by_tag[present[k]] = self.pairs[tags[word]][present[k]]
-            self.add_word(TAG_OF_DEPENDENT, root + word, present, n_present, by_tag)
+                runs = self.runs_of(root + word) + k * n_by_word
+                self.sum_runs(runs, 0, n_heading, &self.pairs[tags[word]][present[k]], &as_head[present[k]])
+                self.sum_runs(runs, n_heading, n_by_word, &NO_SPANS, &as_dependent[present[k]])
             for other in range(1, size):
-                scores[word * size + other] += by_tag[tags[other]].steps[self.spans[other - word] - 1]
+                scores[word * size + other] += as_head[tags[other]].steps[spans[other - word] - 1]
             self.add_between(tags, word, size, 1, scores + word * size)
             self.add_between(tags, word, 0, -1, scores + word * size)
-            for k in range(n_present):
-                memset(&by_tag[present[k]], 0, sizeof(Spans))
-            self.add_word(TAG_OF_HEAD, root + word, present, n_present, by_tag)
             for other in range(size if word else 0):
-                scores[other * size + word] += by_tag[tags[other]].steps[self.spans[word - other] - 1]
+                scores[other * size + word] += as_dependent[tags[other]].steps[spans[word - other] - 1]
 
-    cdef inline void fetch_word(self, Py_ssize_t node, const uint8_t* tags, Py_ssize_t n_tags) noexcept nogil:
-        """Sends for the weights that `add_word` will read."""
-        cdef const uint32_t* others
+    cdef inline const int8_t** runs_of(self, Py_ssize_t node) noexcept nogil:
+        """(tags, by_word) the weights for a word's arcs. There is room for those of two words."""
+        return <const int8_t**>&self.runs[node & 1, 0]
+
+    cdef inline void fetch_runs(self, Py_ssize_t node, const uint8_t* tags, Py_ssize_t n_tags) noexcept nogil:
+        """Finds and sends for the weights of the arcs between a word and each of these tags."""
+        cdef const int8_t** runs = self.runs_of(node)
+        cdef const int8_t* codes = self.codes + 1
+        cdef const uint32_t* tag_keys
         cdef const int8_t* run
-        cdef uint32_t key
-        cdef Py_ssize_t t, k
-        for t in range(self.methods.shape[0]):
-            if self.methods[t] == TAG_OF_DEPENDENT:
-                key, others = self.matrix.heads[t, node], &self.matrix.dependents[t, 0]
-            elif self.methods[t] == TAG_OF_HEAD:
-                key, others = self.matrix.dependents[t, node], &self.matrix.heads[t, 0]
-            else:
-                continue
+        cdef uint32_t key, other, last_place = self.matrix.last_place
+        cdef Py_ssize_t i, t, k, n_by_word = self.by_word.shape[0]
+        for i in range(n_by_word):
+            t, tag_keys = self.by_word[i], &self.tag_keys[i, 0]
+            key = self.matrix.heads[t, node] if i < self.n_heading else self.matrix.dependents[t, node]
             for k in range(n_tags):
-                run = self.codes + 1 + ((key + others[self.examples[tags[k]]]) & self.matrix.last_place)
+                other = tag_keys[tags[k]]
+                run = codes + ((key + other) & last_place) if key and other else <const int8_t*>NO_RUN
+                runs[k * n_by_word + i] = run
                 prefetch(run)
                 prefetch(run + SPANS)
 
-    cdef inline void add_word(
-        self, int method, Py_ssize_t node, const uint8_t* tags, Py_ssize_t n_tags, Spans* by_tag
+    cdef inline void sum_runs(
+        self, const int8_t** runs, Py_ssize_t first, Py_ssize_t end, const Spans* start, Spans* sums
     ) noexcept nogil:
-        """Adds the templates of a method, for arcs between a word and each of these tags."""
-        cdef Py_ssize_t t, k, other
-        for t in range(self.methods.shape[0]):
-            for k in range(n_tags if self.methods[t] == method else 0):
-                other = self.examples[tags[k]]
-                if method == TAG_OF_DEPENDENT:
-                    self.add_spans(t, node, other, &by_tag[tags[k]])
-                else:
-                    self.add_spans(t, other, node, &by_tag[tags[k]])
+        cdef vector[SPANS] parts  # of which SPANS // LANES are used
+        cdef Py_ssize_t i, k
+        cdef int32_t plain = 0
+        memcpy(parts, start, sizeof(Spans))
+        for i in range(first, end):
+            plain += runs[i][0] * max(<int32_t>runs[i][0], -<int32_t>runs[i][0]) * self.twinned[i]
+            for k in range(SPANS // LANES):
+                parts[k] = parts[k] + load_codes(runs[i] + 1 + k * LANES)
+        for k in range(SPANS // LANES):
+            parts[k] = parts[k] + splat(plain)
+        memcpy(sums, parts, sizeof(Spans))
 
     cdef inline void add_between(
         self, const uint8_t* tags, Py_ssize_t head, Py_ssize_t end, Py_ssize_t step, float* row

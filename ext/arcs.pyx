@@ -15,7 +15,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport fabsf
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from gradient cimport slot_of
 from simd cimport prefetch
@@ -98,11 +98,10 @@ cdef class ArcMatrix:
         cdef float[::1] out = scores
         cdef int32_t[:, ::1] repeats = np.empty((2, self.heads.shape[1]), np.int32)
         cdef const uint32_t[::1] by_span = np.take(spans, self.span_places(spans.shape[0]), mode="clip")
-        cdef TagTables tables = TagTables()
+        cdef TagTables tables = TagTables(self, methods, tags.shape[0])
         cdef Py_ssize_t t, sentence, size, root = 0, arc = 0
         cdef bint tabulated
-        tables.matrix, tables.codes, tables.methods, tables.spans = self, &codes[0], methods, &by_span[self.longest]
-        tables.tags = np.empty(tags.shape[0], np.uint8)
+        tables.codes, tables.spans = &codes[0], &by_span[self.longest]
         with nogil:
             tabulated = tables.number_tags(tags)
             for t in range(self.heads.shape[0]):
@@ -276,7 +275,8 @@ cdef inline void add_weights(
     for word in range(first, end):
         place = 1 + ((next_key + dependents[word]) & last_place)
         prefetch(weights + place)
-        prefetch(weights + place + offsets[word])
+        if weight_t is float:  # bytes share the line
+            prefetch(weights + place + offsets[word])
         present = -<uint32_t>(dependents[word] != 0)
         place = present & (1 + ((key + dependents[word]) & last_place))
         row[word] += weight_at(weights, place + (present & offsets[word])) + weight_at(weights, place & twinned)

@@ -37,7 +37,7 @@ _OF_FORMS: dict[str, Callable[[list[str]], list[Any]]] = {
     "capital": lambda forms: ["yes" if form[:1].isupper() else "no" for form in forms],
     "hyphen": lambda forms: ["yes" if "-" in form else "no" for form in forms],
     "letters": lambda forms: [str(min(len(form), _MOST_LETTERS)) for form in forms],
-    "unprefixed": lambda forms: [_unprefixed(form).lower() for form in forms],
+    "unprefixed": lambda forms: [form if form.islower() else _unprefixed(form).lower() for form in forms],
     **{f"prefix{n}_{k}": partial(_inner, slice(k, k + n)) for n in range(1, 6) for k in range(1, 6)},
     **{f"suffix{n}_{k}": partial(_inner, slice(-k - n, -k)) for n in range(1, 6) for k in range(1, 6)},
     "digit": lambda forms: ["yes" if _DIGIT.search(form) else "no" for form in forms],
@@ -174,7 +174,7 @@ def form_reader(name: str, lexicons: Collection[str]) -> Reader:
 
 def _unprefixed(form: str) -> str:
     """A name without the letters that some languages put before its capital: eThekwini, UThemba, nGaillimh."""
-    for start in range(1, 1 if form.islower() else min(len(form), _LONGEST_NAME_PREFIX + 1)):
+    for start in range(1, 1 if form[1:].islower() else min(len(form), _LONGEST_NAME_PREFIX + 1)):
         if form[start].isupper() and (form[start - 1].islower() or (start == 1 and form[2:3].islower())):
             return form[start:]
     return form

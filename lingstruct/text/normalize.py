@@ -34,10 +34,16 @@ class Normalization:
     def of_all(self, words: Iterable[str]) -> list[str]:
         """Each word normalized. Most need nothing done, which a look at all of them at once can tell."""
         words = list(words)
-        joined = " ".join(words)
-        if joined.isascii() or (unicodedata.is_normalized("NFC", joined) and not self._any_replaced(joined)):
+        joined = "\n".join(words)
+        if joined.isascii():
             return words
-        return [word if word.isascii() else self(word) for word in words]
+        if not unicodedata.is_normalized("NFC", joined) or joined.count("\n") >= len(words):
+            return [word if word.isascii() else self(word) for word in words]
+        word = start = 0
+        while start >= 0 and (found := self._any_replaced(joined, start)):
+            word += joined.count("\n", start, found.start())
+            words[word], start = self(words[word]), joined.find("\n", found.end())
+        return words
 
     def lower(self, word: str) -> str:
         for capital, small in self.capitals.items():
@@ -82,7 +88,7 @@ class Normalization:
         return found
 
     @cached_property
-    def _any_replaced(self) -> Callable[[str], object]:
+    def _any_replaced(self) -> Callable[..., re.Match[str] | None]:
         return re.compile(f"[{re.escape(''.join(self.replacements))}]" if self.replacements else "(?!)").search
 
     @cached_property
