@@ -10,8 +10,8 @@ from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from keys cimport (
-    EMPTY, MAX_SHAPE, ROW_BITS, affix_key, finish, finished, joined, mix, mix_text, place_of, read_atom, read_forms,
-    value_at, write_shape,
+    BATCH, EMPTY, MAX_SHAPE, ROW_BITS, affix_key, finish, finished, joined, mix, mix_text, place_of, read_atom,
+    look_up, read_forms, value_at, write_shape,
 )
 from simd cimport prefetch
 
@@ -176,29 +176,24 @@ def template_keys(
     return keys
 
 
-cdef enum:
-    BATCH = 256  # keys that are probed for side by side
-
-
-cdef void look_up(
-    const uint64_t* table, uint64_t last_place, const uint64_t* keys, Py_ssize_t count, int32_t* rows
-) noexcept nogil:
-    """Each round probes once for all keys that are left. No branch depends on a key, since none could be predicted."""
-    cdef Py_ssize_t[BATCH] left
-    cdef Py_ssize_t i, k, n_left = 0
-    cdef uint64_t entry, step = 0
-    for i in range(count):
-        prefetch(&table[keys[i] & last_place])
-        left[n_left], rows[i] = i, -1
-        n_left += keys[i] != 0
-    while n_left:
-        count, n_left = n_left, 0
-        for k in range(count):
-            i = left[k]
-            entry = table[(keys[i] + step) & last_place]
-            left[n_left], rows[i] = i, <int32_t>(entry & ROW_BITS) - 1
-            n_left += (entry != 0) & ((entry ^ keys[i]) > ROW_BITS)
-        step += 1
+def summed_rows(const uint64_t[::1] table, const float[:, ::1] weights, const uint64_t[:, ::1] keys):
+    """(items, width): for each item, the sum of the weights of those of its keys that the table has."""
+    sums = np.empty((keys.shape[0], weights.shape[1]), np.float32)
+    cdef float[:, ::1] out = sums
+    cdef int32_t[BATCH] rows
+    cdef Py_ssize_t item, k, column
+    cdef float total
+    if keys.shape[1] > BATCH:
+        raise ValueError(f"an item has at most {BATCH} keys")
+    with nogil:
+        for item in range(keys.shape[0]):
+            look_up(&table[0], table.shape[0] - 1, &keys[item, 0], keys.shape[1], rows)
+            for column in range(weights.shape[1]):
+                total = 0
+                for k in range(keys.shape[1] if weights.shape[0] else 0):
+                    total += weights[max(rows[k], 0), column] * (rows[k] >= 0)
+                out[item, column] = total
+    return sums
 
 
 def find_rows(uint64_t[::1] table, const uint64_t[::1] keys, Py_ssize_t next_row=-1):

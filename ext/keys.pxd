@@ -3,6 +3,8 @@
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport int32_t, uint64_t
 
+from simd cimport prefetch
+
 cdef enum:
     # What a template sees where there is no word.
     BEFORE_SENTENCE = 1
@@ -11,6 +13,7 @@ cdef enum:
     NO_SUCH_WORD = 4
 
     MAX_SHAPE = 32
+    BATCH = 256  # keys that are probed for side by side
 
 cdef extern from *:
     const uint64_t ROW_BITS "((uint64_t)0xFFFFFFFFULL)"
@@ -139,9 +142,27 @@ cdef inline void read_atom(
 cdef inline uint64_t place_of(uint64_t key, const uint64_t* table, uint64_t last_place) noexcept nogil:
     """Where an index holds the key, or would. `hashing.find_rows` describes the table."""
     cdef uint64_t place = key & last_place
-    # The first steps are taken without a branch. Few keys need more.
-    place = (place + ((table[place] != 0) & ((table[place] ^ key) > ROW_BITS))) & last_place
-    place = (place + ((table[place] != 0) & ((table[place] ^ key) > ROW_BITS))) & last_place
-    while (table[place] != 0) & ((table[place] ^ key) > ROW_BITS):
+    while table[place] and (table[place] ^ key) > ROW_BITS:
         place = (place + 1) & last_place
     return place
+
+
+cdef inline void look_up(
+    const uint64_t* table, uint64_t last_place, const uint64_t* keys, Py_ssize_t count, int32_t* rows
+) noexcept nogil:
+    """Each round probes once for all keys that are left. No branch depends on a key, since none could be predicted."""
+    cdef Py_ssize_t[BATCH] left
+    cdef Py_ssize_t i, k, n_left = 0
+    cdef uint64_t entry, step = 0
+    for i in range(count):
+        prefetch(&table[keys[i] & last_place])
+        left[n_left], rows[i] = i, -1
+        n_left += keys[i] != 0
+    while n_left:
+        count, n_left = n_left, 0
+        for k in range(count):
+            i = left[k]
+            entry = table[(keys[i] + step) & last_place]
+            left[n_left], rows[i] = i, <int32_t>(entry & ROW_BITS) - 1
+            n_left += (entry != 0) & ((entry ^ keys[i]) > ROW_BITS)
+        step += 1

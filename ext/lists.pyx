@@ -11,22 +11,26 @@ ctypedef fused weight:
     float
 
 
+cdef uint8_t[256] FIRST_BIT  # the place of a byte's highest bit, counted from the top
+for flags in range(256):
+    FIRST_BIT[flags] = 8 - (<object>flags).bit_length()
+
+
 def scatter(const uint8_t[::1] bits, const weight[::1] values):
     """An item for each bit, the highest of a byte first: the next of the values if it is set, and else zero."""
     table = np.zeros(8 * bits.shape[0], np.asarray(values).dtype)
     cdef weight[::1] out = table
-    cdef Py_ssize_t byte, place, used = 0, last = values.shape[0] - 1
-    cdef uint8_t flags, is_set
+    cdef Py_ssize_t byte, used = 0, last = values.shape[0] - 1
+    cdef unsigned int flags
     if last < 0:
         return table
     with nogil:
         for byte in range(bits.shape[0]):
             flags = bits[byte]
-            if flags:
-                for place in range(8):
-                    is_set = (flags >> (7 - place)) & 1
-                    out[8 * byte + place] = values[min(used, last)] * is_set
-                    used += is_set
+            while flags:
+                out[8 * byte + FIRST_BIT[flags]] = values[min(used, last)]
+                flags ^= 128 >> FIRST_BIT[flags]
+                used += 1
     if used != last + 1:
         raise ValueError(f"there are {used} bits set, but {last + 1} values")
     return table

@@ -19,7 +19,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from codes cimport load_codes
-from keys cimport AFTER_SENTENCE, BEFORE_SENTENCE, ROW_BITS, finished, joined, place_of, read_atom, read_forms
+from keys cimport AFTER_SENTENCE, BATCH, BEFORE_SENTENCE, finished, joined, look_up, read_atom, read_forms
 from simd cimport LANES, if_greater, load, maximum, prefetch, splat, store, vector
 
 include "template_weights.pxi"
@@ -182,13 +182,13 @@ cdef class Predictor:
     cdef WordTypes number(self, list words, const int32_t* ids, Py_ssize_t first, Py_ssize_t n, int32_t* numbers):
         """Sets the type of each of n words, and returns the table that has them all."""
         cdef WordTypes types = self.types
-        cdef dict unmet = self.look_up(types, words, ids, first, n, numbers)
+        cdef dict unmet = self.recall(types, words, ids, first, n, numbers)
         if not unmet:
             return types
         cdef Py_ssize_t i, start, n_bytes = self.bytes_of(unmet)
         if n_bytes > types.free_bytes or types.size + len(unmet) > types.capacity:
             types = self.new_types(len(unmet) + min(n, len(types.numbers)))
-            unmet = self.look_up(types, words, ids, first, n, numbers)
+            unmet = self.recall(types, words, ids, first, n, numbers)
             n_bytes = self.bytes_of(unmet)
         start, types.size, types.free_bytes = types.size, types.size + len(unmet), types.free_bytes - n_bytes
         if types.free_bytes >= 0:  # else it serves this call only
@@ -201,7 +201,7 @@ cdef class Predictor:
                 numbers[i] = start + ~numbers[i]
         return types
 
-    cdef dict look_up(
+    cdef dict recall(
         self, WordTypes types, list words, const int32_t* ids, Py_ssize_t first, Py_ssize_t n, int32_t* numbers
     ):
         """A word that the table lacks gets ~k, where k is its value in the dict that is returned."""

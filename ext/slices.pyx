@@ -152,6 +152,22 @@ def numbers(bytes text not None, const int64_t[::1] starts, const int64_t[::1] e
     return result
 
 
+def places_in_sentences(
+    const int64_t[::1] starts, const int64_t[::1] ends, const int64_t[::1] offsets, const int64_t[::1] sentence_starts
+):
+    """(words, 2) the start and the end of each word, counted from the start of its sentence."""
+    cdef Py_ssize_t sentence, word, n_sentences = sentence_starts.shape[0]
+    if offsets.shape[0] != n_sentences + 1 or offsets[0] or not offsets[n_sentences] == len(starts) == len(ends):
+        raise ValueError("the offsets do not fit the words and sentences")
+    result = np.empty((starts.shape[0], 2), np.int64)
+    cdef int64_t[:, ::1] places = result
+    for sentence in range(n_sentences):
+        for word in range(max(offsets[sentence], 0), min(offsets[sentence + 1], starts.shape[0])):
+            places[word, 0] = starts[word] - sentence_starts[sentence]
+            places[word, 1] = ends[word] - sentence_starts[sentence]
+    return result
+
+
 def first_on_cycle(const int32_t[::1] heads, const int64_t[::1] offsets):
     """A word on a cycle of heads, or -1. Heads count from 1 within a sentence; any other ends a path."""
     cdef int64_t[::1] reached_from = np.full(heads.shape[0], -1, np.int64)

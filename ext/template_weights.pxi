@@ -108,12 +108,14 @@ cdef class Templates:
     cdef void find(self, Step* step) noexcept nogil:
         """Sets the row of each key, or -1, and fetches those rows."""
         cdef Py_ssize_t i, row, line, row_bytes = self.row_bytes, n_lines = min((row_bytes + LINE - 1) // LINE, 4)
-        cdef uint64_t key, last_place = self.index.shape[0] - 1
-        cdef const uint64_t* index = &self.index[0]
+        cdef Py_ssize_t first = 0, n_keys = self.count * step.length
         cdef const char* weights = self.weights
-        for i in range(self.count * step.length):
-            key = step.keys[i]
-            step.rows[i] = row = <int32_t>(index[place_of(key, index, last_place)] & ROW_BITS) * (key != 0) - 1
+        while first < n_keys:
+            i = min(n_keys - first, <Py_ssize_t>BATCH)
+            look_up(&self.index[0], self.index.shape[0] - 1, step.keys + first, i, step.rows + first)
+            first += i
+        for i in range(n_keys):
+            row = step.rows[i]
             for line in range(n_lines):
                 prefetch(weights + max(row, 0) * row_bytes + line * LINE)
             prefetch(weights + max(row, 0) * row_bytes + row_bytes - 1)

@@ -272,18 +272,26 @@ cdef inline bint clash(int filling, int slots) noexcept nogil:
 def move_punctuation(
     int32_t[::1] heads,  # IN and OUT: trees, as in CoNLL-U
     const int64_t[::1] offsets,
-    const uint8_t[::1] is_mark,  # punctuation other than a root word
-    const uint8_t[::1] is_fixed,  # words whose heads stay
+    const uint8_t[::1] is_punctuation,
+    const uint8_t[::1] is_fixed,  # words whose heads stay, or None
 ):
-    """Makes leaves of the marks, and attaches each run of them to the word beside it if an arc of theirs crosses."""
-    cdef int32_t[:, ::1] reach = np.empty((heads.shape[0] + 1, 2), np.int32)
-    cdef Py_ssize_t sentence, first, length
+    """Makes leaves of the marks, and attaches each run of them to the word beside it if an arc of theirs crosses.
+
+    A mark is punctuation other than a root word.
+    """
+    cdef Py_ssize_t sentence, first, length, word, n_words = heads.shape[0]
+    cdef bytearray memory = bytearray(10 * (n_words + 1))
+    cdef int32_t* reach = <int32_t*><char*>memory
+    cdef uint8_t* is_mark = <uint8_t*>(reach + 2 * (n_words + 1))
+    cdef const uint8_t* stays = is_mark + n_words if is_fixed is None or not n_words else &is_fixed[0]
     with nogil:
+        for word in range(n_words):
+            is_mark[word] = is_punctuation[word] and heads[word] != 0
         for sentence in range(offsets.shape[0] - 1):
             first, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
             if length:
-                make_leaves(&heads[first] - 1, &is_mark[first] - 1, &is_fixed[first] - 1, length)
-                uncross(&heads[first] - 1, &is_mark[first] - 1, &is_fixed[first] - 1, length, &reach[0, 0])
+                make_leaves(&heads[first] - 1, is_mark + first - 1, stays + first - 1, length)
+                uncross(&heads[first] - 1, is_mark + first - 1, stays + first - 1, length, reach)
 
 
 cdef void make_leaves(

@@ -57,7 +57,8 @@ class Column(Generic[Value]):
         return len(self.ids)
 
     def take(self, words: Ints | slice) -> Self:
-        return type(self)(self.ids[words], self.values)
+        is_numbers = isinstance(words, np.ndarray) and words.dtype.kind == "i"  # for which `take` is quicker
+        return type(self)(self.ids.take(words) if is_numbers else self.ids[words], self.values)
 
     def map(self, function: Callable[[Value], Other]) -> "Column[Other]":
         """The function of each word's value. It is called once for each distinct value."""
@@ -69,10 +70,15 @@ class Column(Generic[Value]):
 
     def compact(self) -> Self:
         """The same column without unused values."""
-        counts = self.counts()
-        if np.count_nonzero(counts) == len(counts):
+        if len(self.ids) < _FEW:
+            ids = self.ids.tolist()
+            if len(distinct := set(ids)) == len(self.values):
+                return self
+            numbers = dict(zip(sorted(distinct), count()))
+            return type(self)(np.array([numbers[it] for it in ids], np.int32), [self.values[it] for it in numbers])
+        used = self.counts() > 0
+        if used.all():
             return self
-        used = counts > 0
         values = [self.values[value] for value in np.flatnonzero(used).tolist()]
         return type(self)((np.cumsum(used, dtype=np.int32) - 1)[self.ids], values)
 
@@ -81,6 +87,8 @@ class Column(Generic[Value]):
         return np.bincount(self.ids, minlength=len(self.values))
 
     def tolist(self) -> list[Value]:
+        if len(self.ids) < _FEW:
+            return list(map(self.values.__getitem__, self.ids.tolist()))
         values: list[Value] = np.fromiter(self.values, object, len(self.values))[self.ids].tolist()
         return values
 
@@ -99,10 +107,8 @@ class Labels(Column[frozenset[str]]):
     @classmethod
     def from_indices(cls, indices: Ints, names: Sequence[str]) -> Self:
         """Word `i` has the label `names[indices[i]]`, or is unknown where the index is -1."""
-        ids = indices.astype(np.int32)
-        if len(ids) and ids[ids.argmin()] < 0:
-            ids[ids < 0] = len(names)
-        return cls(ids, list(_singly_or_unknown(tuple(names))))
+        ids, values = _singly_or_unknown(tuple(names))
+        return cls(ids.take(indices), list(values))
 
     @classmethod
     def from_mask(cls, allowed: Bools, names: Sequence[str]) -> Self:
@@ -141,8 +147,9 @@ class Labels(Column[frozenset[str]]):
 
 
 @lru_cache(32)
-def _singly_or_unknown(names: tuple[str, ...]) -> tuple[frozenset[str], ...]:
-    return (*(frozenset([name]) for name in names), frozenset())
+def _singly_or_unknown(names: tuple[str, ...]) -> tuple[Ints, tuple[frozenset[str], ...]]:
+    """Ids and values. Unknown comes last, where the index -1 finds it."""
+    return np.arange(len(names) + 1, dtype=np.int32), (*(frozenset([name]) for name in names), frozenset())
 
 
 def _possible(labels: Collection[str]) -> frozenset[str]:

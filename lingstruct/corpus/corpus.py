@@ -219,8 +219,11 @@ class Corpus:
 
     def with_layers(self, **columns: Any) -> Self:
         """`replace` for what a model has predicted: whole columns, which need no checking or converting."""
-        source = self.source and self.source.replacing(columns.keys() & LAYERS.keys())
-        return self._with({"layers": {**self.layers, **columns}, "source": source})
+        twin, source = object.__new__(type(self)), self.source
+        if source and not source.replaced.issuperset(columns):
+            source = source.replacing(columns.keys() & LAYERS.keys())
+        twin.__dict__.update(self.__dict__, layers={**self.layers, **columns}, source=source)
+        return twin
 
     def _with(self, attributes: dict[str, Any]) -> Self:
         """A copy with other attributes. While the words are the same, so is what has been worked out of them."""

@@ -8,6 +8,7 @@ import numpy as np
 from lingstruct._ext import scan
 from lingstruct.arrays import Bools, Ints, offsets_of
 from lingstruct.corpus.corpus import Corpus
+from lingstruct.corpus.layers import LAYERS
 from lingstruct.corpus.slices import Slices, interleave
 from lingstruct.corpus.source import Source
 from lingstruct.text.cuts import Segmenting, cut
@@ -136,13 +137,14 @@ def find_sentences(
     """The tokens, the sentences' offsets, and whether each sentence opens a paragraph."""
     cuts = cut(text.encode(), language, segmenter, tokenized=tokenized)
     offsets = cuts.sentence_offsets()
-    return Slices(cuts.text, cuts.starts, cuts.ends), offsets, cuts.marks[offsets[:-1]] & scan.PARAGRAPH != 0
+    return Slices(cuts.text, cuts.starts, cuts.ends), offsets, cuts.marks.take(offsets[:-1]) & scan.PARAGRAPH != 0
 
 
 def corpus_of(format: str, words: Slices, offsets: Ints, notes: np.ndarray, layout: Cutting | None = None) -> Corpus:
     """A sentence's text runs up to the next one's first word, so it holds the space after its last."""
-    bounds = np.concatenate([words.starts, [len(words.text)]])[offsets]
-    source = Source.of(format, Slices(words.text, bounds[:-1], bounds[1:]), words, offsets, notes, layout)
+    replaced = frozenset(LAYERS if format in RAW_FORMATS else ())  # no annotation comes from raw text
+    bounds = np.concatenate([words.starts, [len(words.text)]]).take(offsets)
+    source = Source.of(format, Slices(words.text, bounds[:-1], bounds[1:]), words, offsets, notes, layout, replaced)
     return Corpus(words.column(), offsets, source=source)
 
 

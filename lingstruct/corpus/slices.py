@@ -43,6 +43,10 @@ class Slices:
     def column(self) -> Column[str]:
         return Column(*slices.intern(self.text, _packed(self.starts), _packed(self.ends)))
 
+    def places_in(self, sentences: "Slices", offsets: Ints) -> Ints:
+        """(pieces, 2) the start and the end of each, counted from the start of its sentence."""
+        return slices.places_in_sentences(*map(_packed, (self.starts, self.ends, offsets, sentences.starts)))
+
     def numbers(self) -> Ints:
         """The value of each piece that is just digits; -1 for the others."""
         return slices.numbers(self.text, _packed(self.starts), _packed(self.ends))

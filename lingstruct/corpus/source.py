@@ -47,12 +47,11 @@ class Source:
         offsets: Ints,
         notes: NDArray[Any],
         layout: Any = None,
+        replaced: frozenset[str] = frozenset(),
     ) -> Self:
         """From sentences and words that are slices of one text."""
-        places = np.empty((len(words), 2), np.int64)
-        places[:, 0], places[:, 1] = words.starts, words.ends
-        places -= sentences.starts.repeat(offsets[1:] - offsets[:-1])[:, None]
-        return cls(format, sentences, places, notes, layout)
+        places = words.places_in(sentences, offsets)
+        return cls(format, sentences, places, notes, layout, replaced)
 
     @classmethod
     def concatenate(cls, sources: Sequence[Self | None]) -> Self | None:
@@ -71,8 +70,6 @@ class Source:
 
     def replacing(self, layers: Set[str]) -> Self:
         """With these among the `replaced`."""
-        if layers <= self.replaced:
-            return self
         return type(self)(self.format, self.sentences, self.words, self.notes, self.layout, self.replaced | layers)
 
     def select(self, sentences: Ints, words: Ints) -> Self:

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from lingstruct.arrays import Floats, Ints, offsets_of
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.features import NO_FEATURES
+from lingstruct.corpus.source import Source
 from lingstruct.corpus.spans import Spans
 from lingstruct.text.normalize import without_surrogates
 
@@ -23,18 +24,17 @@ SENTIMENT = "sentiment"  # the layer in which each word has its sentence's
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Lists for Python are made when first asked for, and so are confidences, which cost more than annotating.
+    """Places and lists are made when first asked for, and so are confidences, which cost more than annotating.
 
     Attributes:
-        starts, ends: each word's place in its own text, in characters.
+        locate: gives each word's start and end in its own text, in characters.
         first_sentences: (texts + 1,) the first sentence of each text, then their number.
         measure: gives the probability of each word's label in a layer, or NaN where there is none.
     """
 
     texts: list[str]
     corpus: Corpus
-    starts: Ints
-    ends: Ints
+    locate: Callable[[], tuple[Ints, Ints]]
     first_sentences: list[int]
     measure: Callable[[str], Floats]
     _lists: dict[tuple[str, bool], list[Any]] = field(default_factory=dict, init=False, repr=False)
@@ -42,15 +42,17 @@ class Batch:
     @classmethod
     def of(cls, texts: list[str], corpus: Corpus, measure: Callable[[str], Floats]) -> Self:
         """From the corpus of the `joined` texts."""
-        starts, ends = _characters(corpus)
+        if corpus.source is None:
+            raise ValueError("a stage has changed the words, so that their places in the text are lost")
+        locate = partial(_characters, corpus.source, corpus.offsets)
         if len(texts) == 1:
-            return cls(texts, corpus, starts, ends, [0, len(corpus)], measure)
+            return cls(texts, corpus, locate, [0, len(corpus)], measure)
+        starts, ends = locate()
         text_starts = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + len(SEPARATOR))
         first_words = starts.searchsorted(text_starts)
         shifts = np.repeat(text_starts[:-1], np.diff(first_words))
-        return cls(
-            texts, corpus, starts - shifts, ends - shifts, corpus.offsets.searchsorted(first_words).tolist(), measure
-        )
+        first_sentences = corpus.offsets.searchsorted(first_words).tolist()
+        return cls(texts, corpus, partial(_places, starts - shifts, ends - shifts), first_sentences, measure)
 
     def only(self, text: int) -> Self:
         """The batch of one of the texts, which holds neither the others nor the model."""
@@ -63,8 +65,7 @@ class Batch:
         return type(self)(
             [self.texts[text]],
             corpus,
-            self.starts[words],
-            self.ends[words],
+            partial(_places, *(it[words] for it in self.locate())),
             [0, end - first],
             Confidences(known, corpus.n_words),
         )
@@ -80,8 +81,9 @@ class Batch:
     @cached_property
     def places(self) -> tuple[list[int], list[int]]:
         """The starts and ends. Words that spell out their multiword token, as `do` and `n't` do, get their parts."""
-        starts, ends = self.starts.tolist(), self.ends.tolist()
-        shared = (self.starts[1:] == self.starts[:-1]) & (np.diff(self.corpus.sentence_of_word) == 0)
+        token_starts, token_ends = self.locate()
+        starts, ends = token_starts.tolist(), token_ends.tolist()
+        shared = (token_starts[1:] == token_starts[:-1]) & (np.diff(self.corpus.sentence_of_word) == 0)
         edges = np.flatnonzero(np.diff(shared, prepend=False, append=False)).tolist()
         for first, last in zip(edges[::2], edges[1::2], strict=True):
             forms = self.forms[first : last + 1]
@@ -137,12 +139,14 @@ def _feats(bundles: frozenset[str]) -> str | None:
     return "" if bundles == {NO_FEATURES} else _label(bundles)
 
 
-def _characters(corpus: Corpus) -> tuple[Ints, Ints]:
-    """Where each word starts and ends in the text that the corpus was cut from."""
-    if corpus.source is None:
-        raise ValueError("a stage has changed the words, so that their places in the text are lost")
-    sentences = corpus.source.sentences
-    starts, ends = corpus.source.words.T + sentences.starts.repeat(corpus.lengths)
+def _places(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    return starts, ends
+
+
+def _characters(source: Source, offsets: Ints) -> tuple[Ints, Ints]:
+    """Where each word starts and ends in the text that it was cut from."""
+    sentences = source.sentences
+    starts, ends = source.words.T + sentences.starts.repeat(offsets[1:] - offsets[:-1])
     if sentences.text.isascii():
         return starts, ends
     continuations = np.flatnonzero(np.frombuffer(sentences.text, np.uint8) & 0xC0 == 0x80)

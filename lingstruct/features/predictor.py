@@ -8,6 +8,7 @@ import numpy as np
 
 from lingstruct._ext import predictor
 from lingstruct.arrays import Bools, Floats, Ints, shards_of
+from lingstruct.corpus import Corpus
 from lingstruct.features.attributes import Attributes, Lexicon, form_reader, is_of_form
 from lingstruct.features.index import FeatureIndex
 from lingstruct.features.matrices import as_table
@@ -93,12 +94,15 @@ class Predictor:
         return len(self._kernel)
 
     def reading(self, attributes: Attributes) -> "Reading":
-        corpus = attributes.written
         columns = attributes.hashes(self._columns) if self._columns else None
         anchors = np.array(list(attributes.anchors.values()), np.int32) if attributes.anchors else None
-        words = corpus.forms.values if isinstance(corpus.forms.values, list) else list(corpus.forms.values)
-        ids, offsets = np.ascontiguousarray(corpus.forms.ids, np.int32), np.ascontiguousarray(corpus.offsets, np.int64)
-        return Reading(self._kernel, words, ids, offsets, columns, anchors, self._shard_size)
+        return Reading(self._kernel, *_packed(attributes.written), columns, anchors, self._shard_size)
+
+    def best_of_small(self, corpus: Corpus) -> Ints | None:
+        """(words,) the best labels, if the templates read only the words. None if the corpus is several shards."""
+        if len(corpus.forms.ids) > self._shard_size:
+            return None
+        return self._kernel.best(*_packed(corpus), None, None, None)
 
     def label(self, sentences: Any, labels: list[str], n_threads: int | None) -> list[list[str]] | None:
         """The best labels, if the templates read only the words. None unless those are in lists of strings."""
@@ -129,9 +133,10 @@ class Reading(NamedTuple):
     anchors: Ints | None
     shard_size: int
 
-    def scores(self, sentences: Ints) -> Floats:
-        """(words, labels) for a run of consecutive sentences."""
-        return self.kernel.scores(self.words, self.ids, self._bounds(sentences), self.columns, self.anchors)
+    def scores(self, sentences: Ints | None = None) -> Floats:
+        """(words, labels) for a run of consecutive sentences, by default all."""
+        bounds = self.offsets if sentences is None else self._bounds(sentences)
+        return self.kernel.scores(self.words, self.ids, bounds, self.columns, self.anchors)
 
     def best(self, allowed: Bools | None, n_threads: int | None) -> Ints:
         """(words,) the best labels among those allowed."""
@@ -153,6 +158,12 @@ class Reading(NamedTuple):
 
     def _bounds(self, sentences: Ints) -> Ints:
         return self.offsets[sentences[0] : sentences[-1] + 2] if len(sentences) else self.offsets[:1]
+
+
+def _packed(corpus: Corpus) -> tuple[list[str], Ints, Ints]:
+    forms = corpus.forms
+    words = forms.values if isinstance(forms.values, list) else list(forms.values)
+    return words, np.ascontiguousarray(forms.ids, np.int32), np.ascontiguousarray(corpus.offsets, np.int64)
 
 
 def _compiled(table: Table, read: list[str], anchors: Sequence[str], at_the_word: bool = False) -> predictor.Templates:

@@ -109,8 +109,8 @@ class KeyMaker:
         return self._hashed(sentences, True)
 
     def _hashed(self, sentences: Ints, of_nodes: bool) -> Ints:
-        starts = self._corpus.offsets[sentences].astype(np.int64, copy=False)
-        lengths = self._corpus.lengths[sentences].astype(np.int64, copy=False)
+        starts = self._corpus.offsets.take(sentences).astype(np.int64, copy=False)
+        lengths = self._corpus.lengths.take(sentences).astype(np.int64, copy=False)
         return hashing.template_keys(self._values, self._anchors, starts, lengths, *self._program, of_nodes)
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from lingstruct.arrays import Bools, Floats, Ints
+from lingstruct.corpus import Corpus
 from lingstruct.features.attributes import Attributes
 from lingstruct.features.casing import Casing
 from lingstruct.features.inputs import Inputs
@@ -162,9 +163,16 @@ class LinearChain:
             return self._predictor(inputs).reading(self.attributes(inputs)).best(allowed, n_threads)
         return np.concatenate([np.zeros(0, np.int64), *self.query(inputs, allowed, Chain.argmax, n_threads)])
 
+    def best_of_corpus(self, corpus: Corpus, n_threads: int | None) -> Ints:
+        """`best` where all labels are allowed, by a short path if the corpus is small and only its words are read."""
+        predictor = self._word_predictor
+        is_as_written = not (self.casing and self.casing.may_change(corpus))
+        best = predictor.best_of_small(corpus) if predictor is not None and is_as_written else None
+        return self.best(Inputs(corpus), None, n_threads) if best is None else best
+
     def best_of_words(self, sentences: object, n_threads: int | None) -> list[list[str]] | None:
         """The short path from lists of strings to lists of labels. None if the chain or the input needs more."""
-        predictor = self._word_predictor
+        predictor = self._word_predictor if self.casing is None else None
         return None if predictor is None else predictor.label(sentences, self.labels, n_threads)
 
     def marginals(self, inputs: Inputs, allowed: Bools | None, n_threads: int | None) -> Floats:
@@ -201,7 +209,7 @@ class LinearChain:
 
     @cached_property
     def _word_predictor(self) -> Predictor | None:
-        if not self._is_plain or self.casing is not None or self.layers():
+        if not self._is_plain or self.layers():
             return None
         return self._predictor(Inputs.of([]))
 

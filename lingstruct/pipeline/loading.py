@@ -57,7 +57,7 @@ def load(model: PathLike, *, n_threads: int | None = None) -> Model:
     """The model saved at this path, or the built-in one of this name. No code from the file is run."""
     path = model_path(model)
     # Any other file might be overwritten in place while its model is in use.
-    stored = read_model(path, mapped=Path(path).parent == _BUILT_IN)
+    stored = read_model(path, installed=Path(path).parent == _BUILT_IN)
     try:
         _import_classes(stored)
         return cast(Model, restore(stored, n_threads))

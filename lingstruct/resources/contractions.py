@@ -21,6 +21,7 @@ from lingstruct.text.normalize import normalize
 
 _STEM = "*"
 _SHORTEST_STEM = 2
+_NONE = np.zeros(0, np.int64)
 _HEADER = re.compile(r"(token|form|contraction)s?\s+(words|parts|expansion)", re.IGNORECASE)
 
 
@@ -131,14 +132,16 @@ class Contractions:
 
     def matches(self, corpus: Corpus) -> Ints:
         """For each value of `corpus.normalized`, the number of the entry that it falls under, or -1."""
-        written = corpus.normalized.values
-        return np.array(self._index.find(written, corpus.spelling.lower_all(written)), np.int64)
+        return np.array(self._matches(corpus), np.int64)
 
     def proposals(self, corpus: Corpus) -> tuple[Ints, Ints]:
         """The words of a corpus that an entry divides, and the number of each one's entry."""
-        matches, ids = self.matches(corpus), corpus.normalized.ids
-        [tokens] = self._index.divides[matches].take(ids).nonzero()
-        return tokens, matches[ids[tokens]]
+        found = self._matches(corpus)
+        if max(found, default=-1) < 0:
+            return _NONE, _NONE
+        entries = np.array(found, np.int64).take(corpus.normalized.ids)
+        [tokens] = self._index.divides.take(entries).nonzero()
+        return tokens, entries.take(tokens)
 
     def divided(self, corpus: Corpus, tokens: Ints, entries: Ints) -> Corpus:
         """Raw text with these tokens divided by these entries, in their own case and spelling."""
@@ -155,6 +158,10 @@ class Contractions:
                 words = spelt_as(form, token, words_by(entry, words, token), corpus.lower)
             divisions.append(words)
         return _with_words(corpus, tokens, forms.ids, divisions)
+
+    def _matches(self, corpus: Corpus) -> list[int]:
+        written = corpus.normalized.values
+        return self._index.find(written, corpus.spelling.lower_all(written))
 
     @cached_property
     def _index(self) -> "_Index":
@@ -228,12 +235,12 @@ def _with_words(corpus: Corpus, tokens: Ints, choices: Ints, divisions: list[lis
     part_ids = np.array([known.setdefault(part, len(known)) for part in parts.values], np.int32)[parts.ids]
     sizes = np.ones(corpus.n_words, np.int64)
     sizes[tokens] = counts[choices]
-    firsts, origins = offsets_of(sizes), np.repeat(np.arange(corpus.n_words), sizes)
+    firsts, origins = offsets_of(sizes), np.arange(corpus.n_words).repeat(sizes)
     ids = corpus.forms.ids[origins]
     ids[ranges(firsts[tokens], sizes[tokens])] = part_ids[ranges(offsets_of(counts)[choices], sizes[tokens])]
     source = dataclasses.replace(corpus.source, words=corpus.source.words.take(origins, axis=0))
-    result = Corpus.from_forms(Column(ids, list(known)).compact(), firsts[corpus.offsets])
-    return result.replace(document_starts=corpus.document_starts, origins=corpus.origins, source=source)
+    forms, offsets = Column(ids, list(known)).compact(), firsts.take(corpus.offsets)
+    return Corpus(forms, offsets, document_starts=corpus.document_starts, origins=corpus.origins, source=source)
 
 
 def _is_divided(corpus: Corpus, source: Source) -> Bools:

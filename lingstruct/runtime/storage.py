@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -21,7 +23,7 @@ from lingstruct.runtime.tables import Quantized, Tables, as_kept, in_8_bits
 
 FORMAT_VERSION = 2
 
-_DENSE = 0.75  # the share of weights that are not zero, above which a table is stored whole
+_DENSE = 0.6  # the share of weights that are not zero, above which a table is stored whole
 _DESCRIPTION = "model.json"
 _HEADER = "lingstruct"
 _DAMAGED = "is damaged or is no lingstruct model; copy or train it again"
@@ -69,7 +71,8 @@ def quantized(model: Stored) -> Stored:
 def write_model(model: Stored, path: PathLike) -> None:
     arrays: Arrays = {}
     lexicons: list[Lexicon] = []
-    description = {"written_by": __version__, **_flatten(model, "", arrays, lexicons), "lexicons": lexicons}
+    description = {"written_by": __version__, **_flatten(model, "", arrays, lexicons)}
+    description["lexicons"] = list(map(_grouped, lexicons))
     arrays[_DESCRIPTION] = np.frombuffer(json.dumps(description, separators=(",", ":")).encode(), np.uint8)
     # One entry only: safetensors orders several at random, and the same model should give the same bytes.
     header = {_HEADER: json.dumps({"format": FORMAT_VERSION, "sha256": _checksum(arrays)})}
@@ -77,8 +80,9 @@ def write_model(model: Stored, path: PathLike) -> None:
         draft.write_bytes(safetensors.numpy.save(arrays, header))
 
 
-def read_model(path: PathLike, *, mapped: bool = False) -> Stored:
-    """With `mapped`, tables that are stored whole stay in the file, which then must not be overwritten in place."""
+def read_model(path: PathLike, *, installed: bool = False) -> Stored:
+    """With `installed`, the file is trusted as the package's code is: its checksum is not tested, and tables that are
+    stored whole stay in the file, which then must not be overwritten in place."""
     Path(path).open("rb").close()  # unlike safetensors, this names the file if it cannot be opened
     try:
         with safetensors.safe_open(path, "numpy") as file:
@@ -86,11 +90,13 @@ def read_model(path: PathLike, *, mapped: bool = False) -> Stored:
             if header["format"] > FORMAT_VERSION:
                 raise InputError(f"has model format {header['format']}; upgrade lingstruct to open it", path)
             # One large array gets huge pages, which make look-ups in it much quicker.
-            arrays = _views(np.asarray(np.memmap(path, np.uint8, "r")) if mapped else np.fromfile(path, np.uint8), file)
-        if _checksum(arrays) != header["sha256"]:
+            data = np.asarray(np.memmap(path, np.uint8, "r")) if installed else np.fromfile(path, np.uint8)
+            arrays = _views(data, file)
+        if not installed and _checksum(arrays) != header["sha256"]:
             raise InputError("is damaged (its checksum does not match); copy or train it again", path)
         description = json.loads(arrays[_DESCRIPTION].tobytes())
-        return _assemble(description, "", arrays, description.get("lexicons", []), header["format"])
+        lexicons = list(map(_ungrouped, description.get("lexicons", [])))
+        return _assemble(description, "", arrays, lexicons, header["format"])
     except InputError:
         raise
     except (safetensors.SafetensorError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -137,6 +143,20 @@ def _number_in(lexicons: list[Lexicon], lexicon: Lexicon) -> int:
     if lexicon not in lexicons:
         lexicons.append(lexicon)
     return lexicons.index(lexicon)
+
+
+def _grouped(lexicon: Lexicon) -> Lexicon | list[tuple[str, list[str]]]:
+    """Where many words share each value, as in word classes, lists of them are far quicker to read."""
+    groups = defaultdict(list)
+    for word, value in (lexicon or {}).items():
+        groups[value].append(word)
+    return list(groups.items()) if 0 < 2 * len(groups) < len(lexicon or ()) else lexicon
+
+
+def _ungrouped(lexicon: Any) -> Any:
+    if not isinstance(lexicon, list):
+        return lexicon
+    return dict(chain.from_iterable(zip(words, repeat(value)) for value, words in lexicon))
 
 
 def _assemble(

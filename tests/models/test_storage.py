@@ -35,7 +35,7 @@ def test_the_same_model_gives_the_same_bytes(path, tmp_path):
 
 
 def test_a_lexicon_that_stages_share_is_stored_once(tmp_path):
-    shared, own = {"dog": "an animal"}, {"dog": "a pet"}
+    shared, own = dict.fromkeys(["dog", "cat", "cow"], "an animal"), {"dog": "a pet"}
     pipeline = ls.Pipeline(
         tagger=ls.Tagger(lexicons={"kind": shared}, epochs=1),
         parser=ls.ArcEagerParser(lexicons={"use": own, "class": shared}, epochs=1),
@@ -96,8 +96,8 @@ def test_a_failed_save_leaves_the_old_file_whole(tagger, path, monkeypatch):
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 1])
-@pytest.mark.parametrize("mapped", [False, True])
-def test_sparse_and_dense_tables_come_back_as_they_were(path, share, mapped):
+@pytest.mark.parametrize("installed", [False, True])
+def test_sparse_and_dense_tables_come_back_as_they_were(path, share, installed):
     rng = np.random.default_rng(0)
     table = (rng.normal(size=(37, 3)) * (rng.random((37, 3)) < share)).astype(np.float32)
     arrays = {"flags": np.array([True, False]), "keys": np.arange(3, dtype=np.uint64), "none": np.zeros((0, 2))}
@@ -106,7 +106,7 @@ def test_sparse_and_dense_tables_come_back_as_they_were(path, share, mapped):
         storage.quantized(storage.Stored("x", {}, {"t": table})),
     ):
         storage.write_model(stored, path)
-        again = storage.read_model(path, mapped=mapped)
+        again = storage.read_model(path, installed=installed)
         assert type(again.weights) is type(stored.weights)
         np.testing.assert_equal([dict(again.weights), again.arrays], [dict(stored.weights), stored.arrays])
 

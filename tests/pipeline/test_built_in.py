@@ -11,6 +11,7 @@ import lingstruct as ls
 from lingstruct.corpus.spans import Spans
 from lingstruct.evaluate import score
 from lingstruct.pipeline.loading import model_path
+from lingstruct.runtime.storage import FORMAT_VERSION, read_model
 
 
 @pytest.fixture(scope="module")
@@ -18,8 +19,10 @@ def english():
     return ls.load("en", n_threads=1)
 
 
-def test_together_they_stay_under_30_megabytes():
-    assert sum(path.stat().st_size for path in Path(model_path("en")).parent.iterdir()) < 30e6
+def test_they_are_whole_and_stay_under_30_megabytes():
+    paths = list(Path(model_path("en")).parent.glob("*.lstr"))
+    assert all(read_model(path).version == FORMAT_VERSION for path in paths)  # `load` trusts their checksums
+    assert sum(path.stat().st_size for path in paths) < 30e6
 
 
 def test_english_fills_every_column(english):

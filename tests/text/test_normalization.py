@@ -2,6 +2,8 @@
 
 import pytest
 from commands import file
+from hypothesis import given
+from hypothesis import strategies as st
 from samples import FOLDER
 
 import lingstruct as ls
@@ -19,6 +21,13 @@ ALIKE = [
     ("office", "oﬃce"),
     ("é", "e\xad\u0301"),
 ]
+
+
+@given(st.lists(st.text("aIİé’\xad\u0301ﬁ \n", max_size=3), max_size=6))
+def test_many_words_at_once_are_normalized_as_each_is_alone(words):
+    for spelling in normalize, normalize.suited_to(["ı"]):
+        forms = list(map(spelling, words))
+        assert spelling.with_lower_case(words) == (forms, list(map(spelling.lower, forms)))
 
 
 def tagger_of(words):

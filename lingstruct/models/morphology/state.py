@@ -85,13 +85,16 @@ class State:
         reading = self.predictor.reading(Attributes(corpus, self.lexicons, columns, normalization=self.normalization))
         sets, spaces = self.inventory.spaces(given)
 
+        if corpus.n_words <= _SHARD_SIZE:
+            return [
+                query(Lattices(self.inventory.scorer, self.weights, reading.scores(), corpus.lengths, sets, spaces))
+            ]
+
         def answer(sentences: Ints) -> Result:
             words = slice(corpus.offsets[sentences[0]], corpus.offsets[sentences[-1] + 1])
             scores, lengths = reading.scores(sentences), corpus.lengths[sentences]
             return query(Lattices(self.inventory.scorer, self.weights, scores, lengths, sets, spaces[words]))
 
-        if corpus.n_words <= _SHARD_SIZE:
-            return [answer(np.arange(len(corpus)))]
         return list(map_shards(answer, shards_of(corpus.lengths, _SHARD_SIZE), n_threads))
 
     def best(self, corpus: Corpus, given: Column[Given], n_threads: int | None) -> Ints:

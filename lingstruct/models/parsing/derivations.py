@@ -137,7 +137,7 @@ class Derivations:
 
     def best_with_labels(self, sentences: Ints) -> tuple[Trees, Floats]:
         """The best trees, and the score of every label on their arcs, (words, labels)."""
-        lengths = self.corpus.lengths[sentences]
+        lengths = self.corpus.lengths.take(sentences)
         scores = np.empty((sum(lengths.tolist()), len(self.state.labels)), np.float32)
         trees = self._best(sentences, 1, scores)
         return trees, scores[mirrored_words(lengths)] if self.state.backward else scores
@@ -160,7 +160,7 @@ class Derivations:
     def search(
         self, sentences: Ints, weights: Weights, scale: float = 1.0, dropout: Dropout = NO_DROPOUT
     ) -> arc_eager.Lesson:
-        lengths, labels = self.corpus.lengths[sentences].astype(np.int64, copy=False), None
+        lengths, labels = self.corpus.lengths.take(sentences).astype(np.int64, copy=False), None
         if self.labels is not None:
             words = items_of(self.corpus.offsets, sentences)
             labels = self.labels[words[mirrored_words(lengths)] if self.state.backward else words]

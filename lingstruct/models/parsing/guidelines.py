@@ -9,7 +9,7 @@ import numpy as np
 
 from lingstruct._ext import valid_trees
 from lingstruct.arrays import Bools, Floats, Ints
-from lingstruct.corpus import Column, Corpus, Labels
+from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.features import common_features
 from lingstruct.corpus.tagsets import RELATIONS, UPOS
 
@@ -91,18 +91,19 @@ class Guidelines:
         self._offsets, self._known = corpus.offsets.astype(np.int64, copy=False), known
         self.names = _offered((*names, *([] if known is None else known.names())))
         upos, feats = corpus.upos, corpus.layers.get("feats")
-        self._kinds, self._is_punctuation = (row.take(upos.ids) for row in _of_tags(tuple(upos.values)))
+        kinds, is_punctuation = _of_tags(tuple(upos.values))
+        self._kinds, self._is_punctuation = kinds.take(upos.ids), is_punctuation.take(upos.ids)
         if feats is not None and (marked := _is_marked(tuple(feats.values)).take(feats.ids).nonzero()[0]).size:
-            pairs = Column.paired(upos.take(marked), feats.take(marked))
-            self._kinds[marked] = np.array([_kind(*pair) for pair in pairs.values], np.int32)[pairs.ids]
+            self._kinds.put(marked, list(map(_kind, upos.take(marked).tolist(), feats.take(marked).tolist())))
 
     def heads(self, heads: Ints, fixed: Bools | None = None, sentences: Ints | None = None) -> Ints:
         """The trees without the arcs that no relation makes valid: those out of punctuation, and those into it
         that cross others. The words that are `fixed`, in the whole corpus, keep their heads."""
         words, offsets = self._run(sentences)
         moved = heads.astype(np.int32)
-        is_fixed = np.zeros(len(heads), bool) if fixed is None else fixed[words]
-        valid_trees.move_punctuation(moved, offsets, self._is_punctuation[words] & (heads != 0), is_fixed)
+        valid_trees.move_punctuation(
+            moved, offsets, self._is_punctuation[words], None if fixed is None else fixed[words]
+        )
         return moved
 
     def relations(self, heads: Ints, scores: Floats, sentences: Ints | None = None) -> Ints:

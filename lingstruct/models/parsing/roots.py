@@ -45,7 +45,7 @@ def with_one_root(deprels: Labels, heads: Ints) -> Labels:
     """The relations with `root` on just the words that the root heads, and `dep` where none is known."""
     indices, values = _with_and_without_root(tuple(deprels.values))
     ids = indices.take(deprels.ids)
-    ids[heads == 0] = 0
+    ids.put((heads == 0).nonzero()[0], 0)
     return Labels(ids, values)
 
 

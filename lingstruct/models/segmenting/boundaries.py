@@ -79,7 +79,7 @@ class Boundaries:
             emissions = scores(0)
         else:
             emissions = np.concatenate(list(map_shards(scores, range(0, len(places), _PLACES_AT_ONCE), n_threads)))
-        if np.count_nonzero(places["adjacent"]):
+        if places["adjacent"].nonzero()[0].size:
             labels = self.classifier.best(emissions, _sequences(places))
         else:
             labels = emissions.argmax(axis=1)

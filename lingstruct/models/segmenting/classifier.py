@@ -1,11 +1,12 @@
 """A chain over places in a text, which starts from what the rules say and learns where they are wrong."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from lingstruct._ext import hashing
 from lingstruct.arrays import Floats, Ints
 from lingstruct.features.index import FeatureIndex
 from lingstruct.features.matrices import Constant, Dropout, Precomputed, SparseMatrix, items_of
@@ -84,13 +85,8 @@ class PlaceClassifier:
 
     def scores(self, keys: Ints, defaults: Ints) -> Floats:
         """(places, labels)"""
-        matrix = SparseMatrix.of_templates(self.index.find(keys.ravel()) + 1, len(keys))
-        return matrix.dot(self._table, 1.0) + _prior(defaults, self._table.shape[1])
-
-    @cached_property
-    def _table(self) -> Floats:
-        """The weights, after a row of zeros for unknown features."""
-        return np.pad(self.weights["emissions"], [(1, 0), (0, 0)])
+        table = self.weights["emissions"]
+        return hashing.summed_rows(self.index.table, table, keys) + _prior(defaults, table.shape[1])
 
     def best(self, scores: Floats, offsets: Ints) -> Ints:
         """The best label of each place, given its `scores` and its neighbours in its sequence."""

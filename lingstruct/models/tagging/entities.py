@@ -306,7 +306,7 @@ class EntityRecognizer(Model):
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
         if _LAYER not in keep:
-            states = self.chain_.best(Inputs(corpus), None, self.n_threads)
+            states = self.chain_.best_of_corpus(corpus, self.n_threads)
             return corpus.with_layers(entities=_in_iob2(tuple(self.chain_.labels)).take(states))
         known = corpus.entities
         if corpus.source and corpus.source.format in ("conllu", "spans"):  # they leave O unsaid

@@ -248,7 +248,10 @@ class Tagger(Model):
         return float(gold.mask(labels)[np.arange(len(predicted)), predicted][gold.known()].mean())
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        best = self._best(self.chain_, Inputs(corpus), corpus.layer(self.layer) if self.layer in keep else None)
+        if self.layer not in keep and self.dictionary is None:
+            best = self.chain_.best_of_corpus(corpus, self.n_threads), self.chain_.labels
+        else:
+            best = self._best(self.chain_, Inputs(corpus), corpus.layer(self.layer) if self.layer in keep else None)
         return corpus.with_layers(**{self.layer: Labels.from_indices(*best)})
 
     def _store(self, stored: Stored) -> None:
