@@ -8,6 +8,7 @@ import toy
 
 import lingstruct as ls
 from lingstruct.runtime.storage import FORMAT_VERSION
+from lingstruct.transfer.projection import Projection
 
 FOLDER = Path(__file__).parent / "saved"
 BITEXT = ls.Bitext.from_sentences(
@@ -34,6 +35,7 @@ def build():
     return {
         "aligner": ls.Aligner().fit(BITEXT),
         "encoder": encoder,
+        "evidence-model": ls.load("evidence"),
         "feature-classifier": ls.FeatureClassifier(**neural).fit(with_vectors(inflected.treebank(12))),
         "neural-parser": ls.GraphParser(hash_bits=8, templates=["direction"], **neural).fit(with_vectors(treebank)),
         "sentence-classifier": classifier,
@@ -65,6 +67,10 @@ def answers(model):
     if isinstance(model, ls.Aligner):
         links = model.align(BITEXT)
         return [links.offsets.tolist(), links.source.tolist(), links.target.tolist()]
+    if isinstance(model, ls.EvidenceModel):
+        text = ls.Corpus.from_sentences([["The", "dog", "met", "12", "Kamos", "."]])
+        evidence = model.tags(Projection.unlinked(text), ls.TagDictionary({"the": "DET", "met": "VERB"}))
+        return [evidence.labels[best] for best in evidence.log_likelihoods.argmax(axis=1)]
     if isinstance(model, ls.SentimentModel):
         return model.predict([["The dog is great.", "The boat is awful.", "It is blue."]])
     if isinstance(model, ls.Segmenter):

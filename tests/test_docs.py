@@ -33,7 +33,7 @@ def run_examples(page):
     for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", page, re.S | re.M):
         for line in code.splitlines() if language == "sh" else []:
             run_line(line)
-        if language == "python" and ("import torch" not in code or find_spec("torch")):
+        if language == "python" and ("torch" not in code or find_spec("torch")):
             exec(code, names)
 
 

@@ -133,8 +133,10 @@ class Labels(Column[frozenset[str]]):
 
     def mask(self, names: Sequence[str]) -> Bools:
         """(words, names): which labels each word may have. An unknown word may have all."""
-        rows = [[not labels or name in labels for name in names] for labels in self.values]
-        return np.array(rows, bool).reshape(len(self.values), len(names)).take(self.ids, axis=0)
+        rows, columns = np.zeros((len(self.values), len(names)), bool), {name: n for n, name in enumerate(names)}
+        for row, labels in zip(rows, self.values, strict=True):
+            row[[columns[label] for label in labels if label in columns] if labels else slice(None)] = True
+        return rows.take(self.ids, axis=0)
 
     def indices(self, names: Sequence[str]) -> Ints:
         """Each word's label as an index into `names`; -1 if it is unknown, ambiguous or not among them."""

@@ -97,14 +97,27 @@ def _growth(before: Floats | None, after: Floats | None, n_rows: int) -> Floats 
     return None if (growth == 1).all() else growth
 
 
+def check_labels(chain: LinearChain, inputs: Inputs, labels: list[str]) -> None:
+    """Refuses a wrong column's labels before they make a table of all words by all labels."""
+    if len(labels) <= MANY_LABELS:
+        return
+    attributes = chain.attributes(inputs)
+    sources = {table: source.extended(inputs, attributes, rescale=False)[0] for table, source in chain.sources.items()}
+    if _n_weights(grown := replace(chain, sources=sources, labels=labels)) > MAX_WEIGHTS:
+        check_size(grown)
+
+
+def _n_weights(chain: LinearChain) -> float:
+    return sum(float(np.prod(shape, dtype=float)) for shape in chain.shapes().values())
+
+
 def check_size(chain: LinearChain) -> None:
     labels = chain.labels
     if len(labels) > MANY_LABELS:
         some = ", ".join(labels[:: len(labels) // 3][:3])
         message = f"there are {len(labels):,} different labels, such as {some}; is this the right column?"
         warnings.warn(message, InputWarning, stacklevel=5)
-    size = sum(np.prod(shape, dtype=float) for shape in chain.shapes().values())
-    if size > MAX_WEIGHTS:
+    if (size := _n_weights(chain)) > MAX_WEIGHTS:
         raise InputError(
             f"{len(labels):,} labels would need {size:,.0f} weights, but the limit is "
             f"{MAX_WEIGHTS:,}; check the label column, or use fewer templates or a lower order"

@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import product
 
 import numpy as np
@@ -125,8 +126,12 @@ def test_grid_search():
 
 def test_the_wrong_column_is_noticed():
     words = [[f"w{i}"] for i in range(20_000)]
+    tracemalloc.start()
     with (
         pytest.warns(InputWarning, match="20,000 different labels"),
         pytest.raises(ValueError, match="limit"),
     ):
         ls.Tagger().fit(words, words)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20_000**2 / 4  # no table of words by labels was made

@@ -17,7 +17,14 @@ from lingstruct.features.inputs import Inputs, Sentences
 from lingstruct.learn.supervision import observe_labels
 from lingstruct.learn.targets import Target
 from lingstruct.learn.training import Trainer
-from lingstruct.models.chain_training import blank_chain, held_to, layers_of_settings, train_chain, with_known
+from lingstruct.models.chain_training import (
+    blank_chain,
+    check_labels,
+    held_to,
+    layers_of_settings,
+    train_chain,
+    with_known,
+)
 from lingstruct.models.chain_weights import explain, state_weights, transition_weights
 from lingstruct.models.linear_chain import LinearChain
 from lingstruct.models.model import Model, origins
@@ -210,6 +217,8 @@ class Tagger(Model):
         trainer = self.trainer(len(inputs.corpus) if isinstance(target, Labels) and target.known().all() else 0)
         resume = self.__sklearn_is_fitted__() and (one_pass or self.warm_start)
         chain = self.chain_ if resume else blank_chain(self, inputs, self.order, self.edge_templates or ())
+        if isinstance(target, Labels):
+            check_labels(chain, inputs, target.names())
         supervision = observe_labels(target, inputs.corpus, self.layer, chain.labels)
         self.chain_, training = train_chain(
             chain,
