@@ -44,15 +44,17 @@ def jackknifed(name: str, untrained: Any, trained: Model, corpus: Corpus, met: C
     labelled = any_per_piece(_known(corpus, trained), corpus.offsets)
     if np.count_nonzero(labelled) < 2:
         return trained.annotate(met)
+
+    def trained_without(fold: Ints) -> Any:
+        try:
+            return copy(untrained).fit(corpus.select(np.setdiff1d(np.arange(len(corpus)), fold)))
+        except InputError:  # all that there is to learn from lies in this fold
+            return trained
+
     folds, pieces = _folds(labelled), []
     with progress.task(f"Cross-validating the {name} stage", len(folds)) as advance:
         for fold in folds:
-            rest = corpus.select(np.setdiff1d(np.arange(len(corpus)), fold))
-            try:
-                outsider = copy(untrained).fit(rest)
-            except InputError:  # all that there is to learn from lies in this fold
-                outsider = trained
-            pieces.append(outsider.annotate(met.select(fold)).replace(source=None))
+            pieces.append(trained_without(fold).annotate(met.select(fold)).replace(source=None))
             advance(1)
     return Corpus.concatenate(pieces)
 

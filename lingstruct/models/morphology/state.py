@@ -135,8 +135,9 @@ class State:
         table = self.weights[PARTS]
         weighty = np.abs(table) > threshold
         kept = weighty.any(axis=1)
-        weights = {**self.weights, PARTS: table[kept] * weighty[kept]}
-        return replace(self, index=FeatureIndex(self.index.keys[kept]), weights=weights)
+        table = table[kept]
+        table *= weighty[kept]  # in place, since this is the peak of training's memory
+        return replace(self, index=FeatureIndex(self.index.keys[kept]), weights={**self.weights, PARTS: table})
 
     def store(self, stored: Stored) -> None:
         stored.weights, stored.arrays = self.weights, {f"{PARTS}.keys": self.index.keys}
