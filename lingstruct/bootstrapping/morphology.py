@@ -76,7 +76,7 @@ def _looked_up(entries: Entries, text: Corpus) -> Labels:
 
 def _as_corpus(entries: Entries, layer: str, n_words: int) -> Corpus:
     """Each of a sample of the entries as a sentence of one word. The text alone teaches auxiliaries."""
-    words = sorted(word for word in entries if word[1] != "AUX")
+    words = sorted(word for word in entries if word[1] != "AUX") or sorted(entries)
     words = [words[i] for i in np.sort(np.random.default_rng(0).permutation(len(words))[:n_words])]
     corpus = Corpus.from_forms(Column.of(form for form, _ in words), np.arange(len(words) + 1))
     return corpus.replace(upos=[tag for _, tag in words], **{layer: [entries[word] for word in words]})
@@ -159,7 +159,9 @@ def _lemmatizer(lemmas: Entries, text: Corpus, annotated: Corpus) -> Lemmatizer:
         known or (None if tag in inflecting or lower not in common else form if tag == "PROPN" else text.lower(form))
         for form, lower, tag, known in words
     ]
-    lemmatizer.set_params(epochs=5, warm_start=True).fit(text.replace(lemmas=found))
+    lemmatizer.set_params(epochs=5, warm_start=True)
+    if any(found):
+        lemmatizer.fit(text.replace(lemmas=found))
     if annotated.has("lemmas"):
         lemmatizer.set_params(unseen_lemmas=0.5).fit(Corpus.concatenate([annotated, text]))
     return lemmatizer.set_params(warm_start=False)

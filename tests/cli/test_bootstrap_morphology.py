@@ -93,6 +93,15 @@ def test_a_table_replaces_a_teachers_lemmas_but_not_its_features(translated):
     assert set(strings(found, "feats")) == {"Typo=Yes"}
 
 
+@pytest.mark.parametrize("tag", ["N", "AUX"])
+def test_a_table_teaches_though_it_lists_no_word_of_the_text(tag):
+    table = file("table.tsv", f"balat\tbalatir\t{tag};PL\n")
+    with pytest.warns(ls.InputWarning, match="lists only 0%"):
+        model = ls.bootstrap(text=file("text.txt", "sodan fedal"), dictionary=table)
+    word = ls.Corpus.from_sentences([["balatir"]], upos=[["NOUN" if tag == "N" else tag]])
+    assert strings(model.annotate(word, keep=["upos"]), "lemmas") == ["balat"]
+
+
 def test_annotated_sentences_teach_them_too():
     ls.write(treebank(25, seed=2), "annotated.conllu")
     model = ls.bootstrap(text=raw_text(), annotated="annotated.conllu")
