@@ -6,7 +6,9 @@ The part `development` is for choosing settings: open languages, scored on their
 import warnings
 from collections import Counter, defaultdict
 
+from bootstrap import OPEN_OF_THE_EIGHT
 from common import bitext_files, data_folder, mean_row, print_table, run_parts, treebank, words_of
+from sources import built_in_without, refuse_seen
 
 import lingstruct as ls
 from lingstruct.evaluate import score
@@ -24,11 +26,12 @@ def baselines(table, words):
     return forms, lowered, [listed[it.lower()].most_common(1)[0][0] if it.lower() in listed else it for it in lowered]
 
 
-def row(language, split):
+def row(language, split, sources):
     with warnings.catch_warnings(action="ignore", category=ls.InputWarning):
         table = ls.TagDictionary.read(data_folder() / "unimorph" / f"{language}.tsv.gz")
-    # Naming the source leaves out `universal`, which has seen some of these languages.
-    model = ls.bootstrap(bitext_files(language, "ntrex"), dictionary=table, source="en", language=language, n_threads=1)
+    bitext = bitext_files(language, "ntrex")
+    model = ls.bootstrap(bitext, dictionary=table, source=sources, language=language, n_threads=1)
+    refuse_seen(model, language)
     gold = treebank(language, split)
     found = model.annotate(words_of(gold))
     lemmas = [score(gold, found.replace(lemmas=it))["lemmas"].f1 for it in baselines(table, found)]
@@ -37,18 +40,21 @@ def row(language, split):
     return [language, *lemmas, scores["lemmas"].f1, scores["ufeats"].f1, values.precision, values.recall, values.f1]
 
 
-def table_of(languages, split):
-    rows = [row(language, split) for language in languages]
+def table_of(languages, split, left_out):
+    # The entities of `en` were taught by a model that has seen Danish ones.
+    english = ls.Pipeline({name: stage for name, stage in ls.load("en").items() if name != "entities"}, language="en")
+    _, evidence = built_in_without(left_out)
+    rows = [row(language, split, [english, evidence]) for language in languages]
     header = ["", "Lemmas: copy", "Lower case", "Look-up", "lingstruct", "UFeats", "Feature values: P", "R", "F1"]
     print_table(header, [*rows, mean_row("Mean", rows)])
 
 
 def report():
-    table_of(["bg", "da", "nl", "sv"], "test")
+    table_of(["bg", "da", "nl", "sv"], "test", OPEN_OF_THE_EIGHT)
 
 
 def development():
-    table_of(["cy", "kk", "sl"], "train")
+    table_of(["cy", "kk", "sl"], "train", ["cy", "kk", "sl"])
 
 
 if __name__ == "__main__":
