@@ -20,6 +20,7 @@ from common import bitext_files, data_folder, print_table, run_parts
 RELEASE = "7a3ffd0"
 PRESENT = Path(__file__).parents[1]
 TURNS = int(os.environ.get("TURNS", 3))
+LINES = 40_000  # of running text: about a million words of English
 WORK = Path(tempfile.mkdtemp())
 atexit.register(shutil.rmtree, WORK)
 
@@ -122,14 +123,14 @@ def per_second(path):
 
 
 def annotate():
-    text, output = running_text("en", 20_000), WORK / "en.conllu"
+    text, output = running_text("en", LINES), WORK / "en.conllu"
     times, _ = both(lambda version: command(version, "annotate", "en", text, "-o", output))
     _, peaks = both(lambda version: command(version, "annotate", "en", text, "-o", output, threads=2), 1)
     report(("`annotate en`", times, per_second(output)), ("Its peak memory on two threads", peaks, "{:.0f} MB".format))
 
 
 def bootstrap():
-    [files], text, output = bitext_files("sv", "ntrex"), running_text("sv", 20_000), WORK / "sv.conllu"
+    [files], text, output = bitext_files("sv", "ntrex"), running_text("sv", LINES), WORK / "sv.conllu"
     models = {baseline(): WORK / "before.lstr", PRESENT: WORK / "now.lstr"}
     times, _ = both(lambda it: command(it, "bootstrap", "--bitext", *files, "--language", "sv", "-o", models[it]), 1)
     uses, _ = both(lambda version: command(version, "annotate", models[version], text, "-o", output))

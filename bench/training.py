@@ -4,13 +4,15 @@ One thread each where time is measured, feature extraction included.
 """
 
 import tempfile
+from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
+from time import process_time
 
 import crfsuite
 import numpy as np
 import udpipe1
-from common import data_folder, lingstruct, print_table, run_parts, sample, timed, treebank, words_of
+from common import data_folder, print_table, run_parts, sample, timed, treebank, words_of
 from ufal import udpipe
 
 import lingstruct as ls
@@ -24,34 +26,63 @@ def labels_of(corpus, column):
     return corpus.split(getattr(corpus, column).strings().tolist())
 
 
-def tagging():
+def cpu_timed(function):
+    """The function's result, and its least CPU time in as many calls as fit in `SECONDS`."""
+    times = []
+    while sum(times) < SECONDS:
+        start = process_time()
+        result = function()
+        times.append(process_time() - start)
+    return result, min(times)
+
+
+def accuracy(predict):
+    test = treebank("en", "test")
+    return float(100 * np.mean(np.array([*chain(*predict(test.sentences()))]) == test.upos.strings().tolist()))
+
+
+def compare_taggers(trainers):
+    """Each trainer takes sentences and tags, and returns a function that tags sentences."""
     train, test = treebank("en"), treebank("en", "test")
-    sentences, tags, unseen = train.sentences(), labels_of(train, "upos"), test.sentences()
-
-    def accuracy(predict):
-        return float(100 * np.mean(np.array([*chain(*predict(unseen))]) == test.upos.strings().tolist()))
-
-    def on_their_features():
-        def named(text):
-            return [[dict.fromkeys(names, True) for names in crfsuite.features(words)] for words in text]
-
-        tagger = ls.Tagger(n_threads=1).fit(named(sentences), tags)
-        return lambda text: tagger.predict(named(text))
-
-    trainers = {
-        "lingstruct": lambda: ls.Tagger(n_threads=1).fit(sentences, tags).predict,
-        "lingstruct, 3 epochs": lambda: ls.Tagger(epochs=3, n_threads=1).fit(sentences, tags).predict,
-        "lingstruct, CRFsuite's features": on_their_features,
-        "CRFsuite, L-BFGS": lambda: crfsuite.fit(sentences, tags, crfsuite.LBFGS),
-        "CRFsuite, perceptron": lambda: crfsuite.fit(sentences, tags, crfsuite.PERCEPTRON),
-    }
-    rows = []
+    sentences, tags, unseen, rows = train.sentences(), labels_of(train, "upos"), test.sentences(), []
     for name, trainer in trainers.items():
-        predict, seconds = timed(trainer, SECONDS)
-        rate = test.n_words / timed(lambda: predict(unseen), SECONDS)[1]  # noqa: B023
+        predict, seconds = cpu_timed(partial(trainer, sentences, tags))
+        rate = test.n_words / cpu_timed(partial(predict, unseen))[1]
         rows.append([name, f"{accuracy(predict):.2f}", f"{seconds:.2f}", f"{rate / 1e3:,.0f}"])
-    print_table(["Tagger", "UPOS", "Training, seconds", "Thousand tokens a second"], rows)
+    print_table(["Tagger", "UPOS", "Training, seconds", "Thousand words a second"], rows)
 
+
+def ours(sentences, tags):
+    return ls.Tagger(n_threads=1).fit(sentences, tags).predict
+
+
+def ours_on_their_features(sentences, tags):
+    tagger = ls.Tagger(n_threads=1).fit([as_dicts(words) for words in sentences], tags)
+    return lambda text: tagger.predict([as_dicts(words) for words in text])
+
+
+def as_dicts(words):
+    return [dict.fromkeys(names, True) for names in crfsuite.features(words)]
+
+
+def tagging():
+    """Beside CRFsuite's quickest trainer."""
+    compare_taggers(
+        {
+            "lingstruct": ours,
+            "lingstruct, CRFsuite's features": ours_on_their_features,
+            "CRFsuite, perceptron": partial(crfsuite.fit, method=crfsuite.PERCEPTRON),
+        }
+    )
+
+
+def lbfgs():
+    """Beside its most accurate one."""
+    compare_taggers({"lingstruct": ours, "CRFsuite, L-BFGS": partial(crfsuite.fit, method=crfsuite.LBFGS)})
+
+
+def partial_tags():
+    sentences, tags = treebank("en").sentences(), labels_of(treebank("en"), "upos")
     rng = np.random.default_rng(0)
     some = [[tag if rng.random() < 0.3 else None for tag in row] for row in tags]
     runs = [
@@ -62,11 +93,6 @@ def tagging():
     ]
     predictors = ls.Tagger().fit(sentences, some).predict, crfsuite.train(runs, *crfsuite.LBFGS)
     print_table(["30% of the tags: lingstruct", "CRFsuite, on the labelled runs"], [[*map(accuracy, predictors)]])
-    with tempfile.TemporaryDirectory() as folder:
-        timing = lingstruct(
-            "train", "tagger", data_folder() / "ud/en/train.conllu.gz", "-o", Path(folder, "tagger.lstr")
-        )
-    print(f"`lingstruct train tagger` peaks at {timing.peak_megabytes:.0f} MB.\n")
 
 
 def entities():
@@ -131,16 +157,19 @@ def parsing():
         ],
         rows,
     )
-    pipelines = {
-        "Tagger and ArcEagerParser": ls.Pipeline(tagger=ls.Tagger(), parser=ls.ArcEagerParser()).fit(train),
-        "Built-in en": ls.load("en"),
-    }
-    scores = {name: score(gold, pipeline.annotate(words_of(gold))) for name, pipeline in pipelines.items()}
-    print_table(
-        ["Gold words", "UPOS", "UAS", "LAS"],
-        [[name, *(it[metric].f1 for metric in ("upos", "uas", "las"))] for name, it in scores.items()],
-    )
+
+
+def built_in():
+    """`en` on gold words. Universal NER marks no MISC, so those entities are left out."""
+    english, gold = ls.load("en"), treebank("en", "test")
+    found = score(gold, english.annotate(words_of(gold)))
+    metrics = {"UPOS": "upos", "XPOS": "xpos", "Features": "ufeats", "Lemmas": "lemmas", "UAS": "uas", "LAS": "las"}
+    named = ls.read(data_folder() / "ner/uner/en_pud/test.iob2.gz")
+    spans = Spans.from_tags(english.entities.annotate(words_of(named)).entities, named.offsets)
+    tags = spans.take(np.flatnonzero(spans.types.test("MISC".__ne__))).tags(named.offsets)
+    f1 = score(named, named.replace(entities=tags))["entities"].f1
+    print_table([*metrics, "Entities"], [[f"{it:.2f}" for it in [*(found[it].f1 for it in metrics.values()), f1]]])
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, tagging, entities, parsing)
+    run_parts(__doc__, tagging, lbfgs, partial_tags, entities, parsing, built_in)
