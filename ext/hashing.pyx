@@ -41,15 +41,34 @@ def shapes(list words not None, Py_ssize_t longest_run):
     ]
 
 
-def form_keys(tuple readers not None, list forms not None, list lowers not None, lexicons):
-    """(readers, forms) the keys of attributes of normalized forms. Where a reader is None, the row is not set."""
-    keys = np.empty((len(readers), len(forms)), np.uint64)
-    cdef uint64_t[:, ::1] out = keys
-    cdef Py_ssize_t row
-    for row in range(len(readers) if forms else 0):
-        if readers[row] is not None:
-            read_forms(readers[row], forms, lowers, lexicons, &out[row, 0])
-    return keys
+def word_keys(list attributes not None, list forms not None, list lowers not None, lexicons, Py_ssize_t n_words):
+    """(attributes, words) the key of each word's value.
+
+    attributes: for each, the words' ids and the keys by id; or in place of those, a reader of the normalized `forms`.
+    """
+    result = np.empty((len(attributes), n_words), np.uint64)
+    cdef uint64_t[:, ::1] out = result
+    cdef bytearray memory = bytearray(8 * len(forms))
+    cdef const int32_t[::1] ids = None
+    cdef const uint64_t[::1] given
+    cdef const uint64_t* keys
+    cdef Py_ssize_t row, word, n_keys
+    last_ids = None
+    for row in range(len(attributes) if n_words else 0):
+        own_ids, source = attributes[row]
+        if own_ids is not last_ids:
+            ids = last_ids = own_ids
+        if type(source) is tuple:
+            keys, n_keys = <uint64_t*><char*>memory, len(forms)
+            read_forms(source, forms, lowers, lexicons, <uint64_t*>keys)
+        else:
+            given = source
+            keys, n_keys = &given[0], given.shape[0]
+        for word in range(n_words):
+            if word >= ids.shape[0] or not 0 <= ids[word] < n_keys:
+                raise IndexError(f"word {word} has no value")
+            out[row, word] = keys[ids[word]]
+    return result
 
 
 @cython.final

@@ -44,7 +44,9 @@ cdef class Transitions:
         cdef const float* slack
         cdef const float* transitions = &self.transitions[0, 0]
         cdef float lead
-        cdef vector arrivals, pointers, step
+        cdef const float* row
+        cdef Py_ssize_t padded = self.padded
+        cdef vector arrivals, pointers, step, next_arrivals, next_pointers, next_step, lag, origin
         for label in range(width):
             chart[label] += self.start[label]
         for word in range(1, length):
@@ -66,17 +68,29 @@ cdef class Transitions:
             if edge_rows:
                 n_rows = self.edges.gather(edge_rows + word, length, self.edges.count, starts)
             column = 0
+            while column + LANES < width and not n_rows:  # two vectors at a time, since each step waits for the last
+                arrivals, pointers = splat(-INFINITY), splat(0)
+                next_arrivals, next_pointers = arrivals, pointers
+                for k in range(n_rivals):
+                    row = transitions + from_labels[k] * padded + column
+                    lag, origin = splat(lags[k]), splat(from_labels[k])
+                    step, next_step = load(row, NULL, LANES) + lag, load(row + LANES, NULL, LANES) + lag
+                    pointers = if_greater(step, arrivals, origin, pointers)
+                    next_pointers = if_greater(next_step, next_arrivals, origin, next_pointers)
+                    arrivals, next_arrivals = maximum(arrivals, step), maximum(next_arrivals, next_step)
+                arrive(here + column, arrivals, before + column, pointers)
+                arrive(here + column + LANES, next_arrivals, before + column + LANES, next_pointers)
+                column += 2 * LANES
             while column < width:
                 arrivals, pointers = splat(-INFINITY), splat(0)
                 for k in range(n_rivals):
-                    step = load(transitions + from_labels[k] * self.padded + column, NULL, LANES)
+                    step = load(transitions + from_labels[k] * padded + column, NULL, LANES)
                     if n_rows:
                         step = step + self.edges.total(starts, n_rows, from_labels[k] * width + column, width - column)
                     step = step + splat(lags[k])
                     pointers = if_greater(step, arrivals, splat(from_labels[k]), pointers)
                     arrivals = maximum(arrivals, step)
-                store(here + column, load(here + column, NULL, LANES) + arrivals, LANES)
-                store(before + column, pointers, LANES)
+                arrive(here + column, arrivals, before + column, pointers)
                 column += LANES
         else:
             for label in range(width):
@@ -85,6 +99,11 @@ cdef class Transitions:
         best[length - 1] = leader
         for word in range(length - 1, 0, -1):
             best[word - 1] = <int64_t>chart[(word - 1) * self.padded + best[word]] if leader >= 0 else -1
+
+
+cdef inline void arrive(float* scores, vector arrivals, float* back_pointers, vector pointers) noexcept nogil:
+    store(scores, load(scores, NULL, LANES) + arrivals, LANES)
+    store(back_pointers, pointers, LANES)
 
 
 cdef inline Py_ssize_t in_whole_vectors(Py_ssize_t width) noexcept nogil:

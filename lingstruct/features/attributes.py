@@ -77,28 +77,28 @@ class Attributes:
 
     def hashes(self, names: tuple[str, ...]) -> Ints:
         """(names, words) the key of each word's value. Shapes and affixes are hashed without being spelled out."""
-        forms = self.written.forms
-        readers, others = _readers(names, tuple(self.lexicons), tuple(self._given))
-        if len(others) == len(names):
-            keys = np.empty((len(names), len(forms.ids)), np.uint64)
-        else:
+        readers, forms = _readers(names, tuple(self.lexicons), tuple(self._given)), self.written.forms
+        spellings: tuple[list[str], list[str]] = [], []
+        if any(readers):
             forms = forms if len(forms.values) <= len(forms.ids) else forms.compact()
             spellings = (self._normalization or self.written.spelling).with_lower_case(forms.values)
-            keys = hashing.form_keys(readers, *spellings, self.lexicons).take(forms.ids, axis=1)
-        for row, name in others:
-            layer = None if name in self._given or name not in LAYERS else self.written.layers.get(name)
-            if isinstance(layer, Labels) and len(layer.values) <= _MOST_TAGS:
-                keys[row] = _keys_of_tags(tuple(layer.values)).take(layer.ids)
-            else:
-                column = self._column(name)
-                keys[row] = hashing.hash_strings(list(column.values)).take(column.ids)
-        return keys
+        ids = np.ascontiguousarray(forms.ids, np.int32)
+        attributes = [(ids, it) if it else self._hashed(name) for name, it in zip(names, readers, strict=True)]
+        return hashing.word_keys(attributes, *spellings, self.lexicons, len(ids))
 
     def value(self, name: str, word: int) -> str | None:
         """One word's value, for people to read."""
         column = self._column(name)
         value = column.values[column.ids[word]]
         return None if value is None else str(value)
+
+    def _hashed(self, name: str) -> tuple[Ints, Ints]:
+        """Each word's id and each id's key, in a layer or a given column."""
+        layer = None if name in self._given or name not in LAYERS else self.written.layers.get(name)
+        if isinstance(layer, Labels) and len(layer.values) <= _MOST_TAGS:
+            return np.ascontiguousarray(layer.ids, np.int32), _keys_of_tags(tuple(layer.values))
+        column = self._column(name)
+        return np.ascontiguousarray(column.ids, np.int32), hashing.hash_strings(list(column.values))
 
     def _column(self, name: str) -> Column[Any]:
         if name not in self._columns:
@@ -140,15 +140,12 @@ class Attributes:
 
 
 @lru_cache
-def _readers(
-    names: tuple[str, ...], lexicons: tuple[str, ...], given: tuple[str, ...]
-) -> tuple[tuple[Reader | None, ...], list[tuple[int, str]]]:
-    """A reader for each attribute of the form; and the place and name of each of the others."""
-    readers = tuple(
+def _readers(names: tuple[str, ...], lexicons: tuple[str, ...], given: tuple[str, ...]) -> tuple[Reader | None, ...]:
+    """None for each attribute that is not of the form."""
+    return tuple(
         form_reader(name, lexicons) if name not in given and (name in lexicons or is_of_form(name)) else None
         for name in names
     )
-    return readers, [(place, name) for place, name in enumerate(names) if readers[place] is None]
 
 
 @lru_cache(32)

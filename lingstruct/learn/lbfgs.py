@@ -11,7 +11,6 @@ from lingstruct.features.matrices import as_table
 from lingstruct.learn.lattice import Weights
 from lingstruct.learn.objective import Objective
 from lingstruct.learn.optimizer import Optimizer, Settings, split_for_threads
-from lingstruct.runtime.workers import keep, map_tasks, worker_threads
 
 _MEMORY = 6  # pairs of a step and the change of gradient along it
 _TOLERANCE = 1e-5  # relative gain over `_MEMORY` iterations below which training has converged
@@ -64,6 +63,8 @@ class LBFGS(Optimizer):
 
     def _flatten(self, objective: Objective) -> tuple[Floats, Callable[[], tuple[float, Floats]]]:
         """The vector of which the weights become views, and the function that evaluates it as it stands."""
+        from lingstruct.runtime.workers import keep, map_tasks, worker_threads  # loading a model needs none of it
+
         point = np.concatenate([table.ravel() for table in self._weights.values()])
         shapes = {name: table.shape for name, table in self._weights.items()}
         cuts = offsets_of(np.array([table.size for table in self._weights.values()]))[1:-1]

@@ -200,7 +200,7 @@ class Pipeline(Model, Mapping[str, Model]):
         self.record([record for stage in self.values() for record in getattr(stage, "trained_on_", [])], add)
 
     def _annotate(self, corpus: Corpus, keep: set[str]) -> Corpus:
-        if self.segmenter is None and self.language:
+        if "segmenter" not in self.stages and self.language:
             corpus = Segmenter(language=self.language).annotate(corpus)
         for stage in self.stages.values():
             corpus = self._threaded(stage).annotate(corpus, keep=keep)

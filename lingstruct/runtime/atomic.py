@@ -2,9 +2,7 @@
 
 import io
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +15,9 @@ from lingstruct.runtime.paths import descriptor_of, is_stream
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yields a path to write to, with the same suffixes; it takes the place of `path` if the block succeeds."""
+    import shutil  # here, since a program that only loads a model should not wait for these two
+    import tempfile
+
     if is_stream(path):
         with tempfile.TemporaryDirectory() as folder:
             yield (draft := Path(folder, Path(path).name))

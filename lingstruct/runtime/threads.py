@@ -4,11 +4,13 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from functools import cache
 from itertools import chain, islice
 from numbers import Integral
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:  # the module brings in logging, which is slow to import, and small input needs no threads
+    from concurrent.futures import ThreadPoolExecutor
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
@@ -40,9 +42,14 @@ def map_shards(
     """
     n_threads, shards = thread_count(n_threads), iter(shards)
     first = [] if n_threads == 1 or _thread.abandoned else list(islice(shards, 2))
-    if len(first) < 2:
-        for shard in chain(first, shards):
-            if _thread.abandoned and _thread.abandoned.is_set():
+    if len(first) < 2 and not _thread.abandoned:
+        yield from (function(shard) for shard in chain(first, shards))
+        return
+    from concurrent.futures import CancelledError, Future, wait
+
+    if _thread.abandoned:
+        for shard in shards:
+            if _thread.abandoned.is_set():
                 raise CancelledError
             yield function(shard)
         return
@@ -69,6 +76,8 @@ def run_as_shard(function: Callable[[Shard], Result], shard: Shard, abandoned: t
 
 
 @cache
-def _pool(n_threads: int, process_id: int) -> ThreadPoolExecutor:
+def _pool(n_threads: int, process_id: int) -> "ThreadPoolExecutor":
     """Starting threads costs more than a minibatch, so pools are kept. A forked child needs its own."""
+    from concurrent.futures import ThreadPoolExecutor
+
     return ThreadPoolExecutor(n_threads, thread_name_prefix="lingstruct")
