@@ -8,6 +8,7 @@ import dbm
 import os
 import time
 from contextlib import ExitStack
+from copy import copy
 from functools import cache
 
 import numpy as np
@@ -23,6 +24,7 @@ TEN = ["ar", "bg", "ca", "el", "eu", "hu", "it", "sv", "ta", "tr"]
 AFRICAN = ["ha", "rw", "sw", "tw", "zu"]
 WITH_FEATURES = ["bg", "el", "hu", "it", "sv", "tr"]
 TREES = ["upos", "uas", "las"]
+ROUTES = ["Bitext alone", "Linear student", "Encoder student", "multilingual"]
 SPLIT = os.environ.get("SPLIT", "test")
 
 
@@ -97,26 +99,48 @@ def routes(language, files):
     return models
 
 
+def taught(language):
+    """For each of the `ROUTES`, its scores and its words a second; and the teacher's weights."""
+    gold, models = sampled(treebank(language, SPLIT)), routes(language, bitext_files(language, "ntrex"))
+    row = []
+    for model in [*models, multilingual()]:
+        timed = words_of(sample(gold, 1000) if model.encoder else gold)
+        row += [*scores_of(model, gold), words_a_second(copy(model).set_params(n_threads=1).annotate, timed)]
+    return [*row, *percentages(models[1], "tags", "trees")]
+
+
 def students():
-    def measure(language):
-        gold, models = sampled(treebank(language, SPLIT)), routes(language, bitext_files(language, "ntrex"))
-        scores = [it for model in [*models, multilingual()] for it in scores_of(model, gold)]
-        return [*scores, *percentages(models[1], "tags", "trees")]
-
-    names = ["Bitext", "Linear student", "Encoder student", "multilingual"]
-    header = [f"{name}: {metric.upper()}" for name in names for metric in TREES]
-    table([*header, "Weight for tags, %", "for trees"], TEN, measure)
+    """From NTREX. A run of all ten draws the chart."""
+    header = [f"{name}: {it}" for name in ROUTES for it in ("UPOS", "UAS", "LAS", "words a second")]
+    means = table([*header, "Weight for tags, %", "for trees"], TEN, taught)
+    if chosen(TEN) == TEN:
+        draw(np.reshape(means[: len(header)], (len(ROUTES), -1)))
 
 
-@cache
-def swedish_student():
-    text = sample(ls.read(data_folder() / "mono/sv.txt.gz", format="lines", language="sv"), 150_000)
-    return ls.bootstrap(text=text, teacher=multilingual(), language="sv")
+def draw(means):
+    import matplotlib.pyplot as plt
+
+    figure, (accuracy, pace) = plt.subplots(1, 2, figsize=(8.4, 2.9), sharey=True, layout="constrained")
+    places = np.arange(len(ROUTES))
+    for column, name, shift, colour in (0, "UPOS", -0.19, "#9ecae1"), (2, "LAS", 0.19, "#2171b5"):
+        bars = accuracy.barh(places + shift, means[:, column], 0.38, label=name, color=colour)
+        accuracy.bar_label(bars, fmt=f"%.1f {name}", padding=3, fontsize=9)
+    accuracy.set(yticks=places, yticklabels=ROUTES, xlim=(0, 112), xticks=range(0, 101, 20), xlabel="Accuracy, %")
+    bars = pace.barh(places, means[:, 3], 0.5, color="#fd8d3c")
+    pace.bar_label(bars, [f"{float(f'{it:.2g}'):,.0f}" for it in means[:, 3]], padding=3, fontsize=9)
+    pace.set(xlabel="Words a second on one core", xlim=(0, 1.25 * means[:, 3].max()), xticks=[])
+    pace.invert_yaxis()
+    for axes in accuracy, pace:
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.suptitle("Ten languages, with no annotation of theirs")
+    figure.savefig(figure_path("students"), dpi=100)
 
 
 def text_alone():
     """150,000 words of Swedish, and no bitext."""
-    table(["UPOS", "UAS", "LAS"], ["sv"], lambda it: scores_of(swedish_student(), sampled(treebank(it, SPLIT))))
+    text = sample(ls.read(data_folder() / "mono/sv.txt.gz", format="lines", language="sv"), 150_000)
+    model = ls.bootstrap(text=text, teacher=multilingual(), language="sv")
+    table(["UPOS", "UAS", "LAS"], ["sv"], lambda it: scores_of(model, sampled(treebank(it, SPLIT))))
 
 
 def african_scores(model, language):
@@ -133,7 +157,7 @@ def african():
         scores = [it for model in models for it in african_scores(model, language)]
         return [*scores, *percentages(models[1], "tags", "trees", "entities")]
 
-    header = [f"{name}: {it}" for name in ("Bitext", "Linear student", "Encoder student") for it in ("UPOS", "F1")]
+    header = [f"{name}: {it}" for name in ROUTES[:3] for it in ("UPOS", "F1")]
     table([*header, "Weight for tags, %", "for trees", "for entities"], AFRICAN, measure)
 
 
@@ -202,35 +226,8 @@ def speed():
     print_table(["", "Words a second", "Ratio", "UPOS", "UAS", "LAS"], rows)
 
 
-def chart():
-    """Each route's accuracy and speed, on Swedish."""
-    import matplotlib.pyplot as plt
-
-    names = ["Bitext alone", "Bitext and teacher", "Bitext and teacher,\nencoder kept"]
-    models = dict(zip(names, routes("sv", bitext_files("sv", "ntrex")), strict=True))
-    models |= {"Raw text and teacher": swedish_student(), "multilingual": multilingual()}
-    gold, rows = sampled(treebank("sv", SPLIT)), []
-    for name, model in models.items():
-        text = words_of(sample(treebank("sv"), 3000 if model.encoder else 48_000))
-        rows.append([name, words_a_second(model.set_params(n_threads=1).annotate, text), *scores_of(model, gold)])
-    print_table(
-        ["", "Words a second", "UPOS", "UAS", "LAS"], [[it[0].replace("\n", " "), round(it[1]), *it[2:]] for it in rows]
-    )
-    figure, axes = plt.subplots(figsize=(7, 3.4), layout="constrained")
-    for (name, pace, *_, las), model in zip(rows, models.values(), strict=True):
-        axes.scatter(pace, las, s=60, color="tab:orange" if model.encoder else "tab:blue")
-        offset, side = ((9, -9 if name == "multilingual" else 7), "left") if model.encoder else ((-9, 0), "right")
-        axes.annotate(name.replace("\n", " "), (pace, las), offset, textcoords="offset points", ha=side, va="center")
-    axes.set(
-        xscale="log", xlabel="Words a second, on one core", ylabel="LAS", title="Swedish, with no Swedish treebank"
-    )
-    axes.margins(0.1, 0.15)
-    axes.grid(alpha=0.3)
-    figure.savefig(figure_path("teachers"), dpi=100)
-
-
 if __name__ == "__main__":
     with ExitStack() as stack:
         memory = stack.enter_context(dbm.open(os.environ["VECTORS"], "c")) if "VECTORS" in os.environ else None
         stack.enter_context(ls.remember_vectors(memory))
-        run_parts(__doc__, the_ten, entities, students, text_alone, african, french_source, supervised, speed, chart)
+        run_parts(__doc__, the_ten, entities, students, text_alone, african, french_source, supervised, speed)
