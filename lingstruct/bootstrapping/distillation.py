@@ -14,6 +14,7 @@ from lingstruct.bootstrapping.teachers import (
     TASKS,
     Opinions,
     Weighted,
+    agreement_with_dictionary,
     agreements,
     label_target,
     tree_targets,
@@ -22,7 +23,7 @@ from lingstruct.bootstrapping.teachers import (
 from lingstruct.bootstrapping.vocabulary import Vocabulary, common_words
 from lingstruct.corpus import Corpus
 from lingstruct.encoder.encoder import Encoder
-from lingstruct.encoder.heads import head
+from lingstruct.encoder.heads import Labeller, head, with_features_of
 from lingstruct.errors import InputError
 from lingstruct.models.model import Model
 from lingstruct.models.morphology.lemmatizer import Lemmatizer
@@ -36,6 +37,9 @@ from lingstruct.runtime import progress
 from lingstruct.transfer.adaptation import sample
 
 _MOST_WORDS = 300_000  # an encoder takes minutes for these, and a student gains little from more
+# Names look alike in all languages, so an encoder agrees on them even in one that it does not know. There, this much
+# of its weight is left for a student that keeps it. A linear student would only learn to miss names.
+_FOREIGN_ENTITIES = 0.5
 _AFFIX_TEMPLATES = (
     *("category", "prefix5", "shape suffix2", "prefix2 suffix1"),
     *("suffix1[-1] suffix1", "suffix1 suffix1[1]", "suffix2[-1] suffix2", "suffix2 suffix2[1]"),
@@ -55,8 +59,15 @@ def distil(pipeline: Pipeline, given: Inputs, text: Corpus, vocabulary: Vocabula
     teachers = [Opinions(it, (_quiet(it) if is_checked else it).annotate(text)) for it in given.teachers.values()]
     with progress.task("Weighing the teachers"):
         projected = Opinions(copy(pipeline), pipeline.annotate(text) if is_checked else text)
-        agreed = [agreements(it.text, projected.text) for it in teachers]
+        if given.dictionary and not given.parallels:
+            agreed = [agreement_with_dictionary(it.text, given.dictionary) for it in teachers]
+        else:
+            agreed = [agreements(it.text, projected.text) for it in teachers]
         weights = {layer: weights_for(layer, teachers, agreed) for layer in TASKS}
+    is_foreign = [_is_foreign(*pair) for pair in zip(given.teachers.values(), teachers, strict=True)]
+    if "entities" in pipeline.writes:
+        kept = _FOREIGN_ENTITIES if given.encoder is not None else 0
+        weights["entities"] = np.where(is_foreign, kept * np.array(weights["entities"]), weights["entities"]).tolist()
     weighted: dict[str, Weighted] = {}
     for layer, shares in weights.items():
         if any(shares):
@@ -64,7 +75,7 @@ def distil(pipeline: Pipeline, given: Inputs, text: Corpus, vocabulary: Vocabula
             if layer in pipeline.writes and sum(shares) < 1:
                 weighted[layer].append((1 - sum(shares), projected))
     if weighted:
-        _Students(pipeline, given, vocabulary, weighted).train(text)
+        _Students(pipeline, given, vocabulary, weighted, any(is_foreign)).train(text)
     if not pipeline.writes:
         raise InputError("the teacher found nothing to teach in this text")
     (pipeline.notes or {})["report"]["teachers"] = {
@@ -79,10 +90,13 @@ def distil(pipeline: Pipeline, given: Inputs, text: Corpus, vocabulary: Vocabula
 
 @dataclass
 class _Students:
+    """`is_foreign` says that the encoder does not know the language, so that its vectors alone will not do."""
+
     pipeline: Pipeline
     given: Inputs
     vocabulary: Vocabulary
     weighted: dict[str, Weighted]
+    is_foreign: bool
 
     def train(self, text: Corpus) -> None:
         annotated = self.given.annotated
@@ -109,12 +123,12 @@ class _Students:
 
     def _tagger(self, text: Corpus) -> Tagger:
         if self.given.encoder is not None:
-            return self._head(Tagger, "upos", text)
+            return self._labelling_head(Tagger, "upos", text, self.pipeline.tagger)
         features = self._features(Tagger, _AFFIX_TEMPLATES, {}, self.pipeline.tagger)
         return Tagger(**features, **self._linear(text, 4, 0.1, 0.3))
 
     def _trained_parser(self, text: Corpus, annotated: Corpus) -> GraphParser:
-        if self.given.encoder is not None:
+        if self.given.encoder is not None and not self.is_foreign:
             parser = self._head(GraphParser, "heads", text)
         else:
             morphology = self.pipeline.morphology
@@ -127,7 +141,7 @@ class _Students:
 
     def _recognizer(self, text: Corpus) -> EntityRecognizer:
         if self.given.encoder is not None:
-            return self._head(EntityRecognizer, "entities", text)
+            return self._labelling_head(EntityRecognizer, "entities", text, self.pipeline.entities)
         cases = {"case": self.vocabulary.cases}
         features = self._features(EntityRecognizer, _CASE_TEMPLATES, cases, self.pipeline.entities)
         return EntityRecognizer(**features, **self._linear(text, 4, 0.1, 0.4))
@@ -161,6 +175,12 @@ class _Students:
                 return stage.set_params(warm_start=True, epochs=2, learning_rate=0.05)
         return head(kind, epochs=epochs_for(text, 4), n_threads=self.given.n_threads)
 
+    def _labelling_head(self, kind: type[Labeller], layer: str, text: Corpus, earlier: Any) -> Labeller:
+        made: Labeller = self._head(kind, layer, text)
+        if self.is_foreign and made.warm_start and isinstance(earlier, kind):
+            return with_features_of(made, earlier)
+        return made
+
     def _shared_stage(self, opinions: Opinions, layer: str) -> Model | None:
         theirs, ours = getattr(opinions.model, "encoder", None), self.pipeline.encoder
         if theirs is None or ours is None or (theirs.fingerprint_, theirs.layers) != (ours.fingerprint_, ours.layers):
@@ -186,6 +206,11 @@ def _corrected(student: Any, annotated: Corpus, layer: str) -> Any:
         student.set_params(warm_start=True, epochs=epochs, learning_rate=0.05)
         student.fit(annotated.select(np.flatnonzero(usable)))
     return student.set_params(warm_start=False)
+
+
+def _is_foreign(teacher: Model, taught: Opinions) -> bool:
+    familiarity = getattr(getattr(teacher, "encoder", None), "familiarity_", None)
+    return familiarity is not None and familiarity.is_foreign(taught.text, taught.text.layer("vectors"))
 
 
 def _quiet(model: Any) -> Any:

@@ -8,9 +8,11 @@ import numpy as np
 
 from lingstruct.arrays import Floats
 from lingstruct.corpus import Corpus
+from lingstruct.corpus.tagsets import UPOS
 from lingstruct.evaluate import score
 from lingstruct.learn.targets import Teacher, logs_of
 from lingstruct.models.model import Model
+from lingstruct.resources import TagDictionary
 from lingstruct.structures import Tree
 
 # The layers that a teacher can teach, and what the report calls them.
@@ -58,6 +60,15 @@ def agreements(teacher: Corpus, projected: Corpus) -> dict[str, float]:
     return found
 
 
+def agreement_with_dictionary(teacher: Corpus, dictionary: TagDictionary) -> dict[str, float]:
+    """The share of the listed words that got a listed tag. Models from a dictionary alone are too weak to judge by."""
+    listed = dictionary.lookup(teacher).known()
+    if not (teacher.has("upos") and listed.any()):
+        return {}
+    fits = (teacher.upos.mask(UPOS) & dictionary.allowed(teacher, UPOS)).any(axis=1)
+    return {"upos": float(fits[listed].mean())}
+
+
 def weights_for(layer: str, teachers: Sequence[Opinions], agreed: Sequence[dict[str, float]]) -> list[float]:
     """Each teacher's weight. What they leave of 1 is the weight of the projection."""
     merits = [
@@ -67,16 +78,16 @@ def weights_for(layer: str, teachers: Sequence[Opinions], agreed: Sequence[dict[
 
 
 def _merit(layer: str, agreed: dict[str, float]) -> float:
-    if layer not in agreed:  # nothing else speaks of this layer
-        return 1.0
-    merit = np.interp(agreed[layer], *_WEIGHT_BY_AGREEMENT[layer])
+    merit = np.interp(agreed[layer], *_WEIGHT_BY_AGREEMENT[layer]) if layer in agreed else 1.0
     if layer == "heads" and "upos" in agreed:
         merit *= np.interp(agreed["upos"], *_TREES_BY_TAGS)
     return float(merit)
 
 
 def label_target(layer: str, weighted: Weighted) -> Teacher:
-    return _pooled([(weight, *it.stage(layer).label_marginals(it.text)) for weight, it in weighted])
+    """Models miss entities more often than they invent them, so there no one's doubt outweighs another's find."""
+    opinions = [(weight, *it.stage(layer).label_marginals(it.text)) for weight, it in weighted]
+    return _pooled(opinions, geometric=layer != "entities")
 
 
 def tree_targets(weighted: Weighted, projective: bool, n_threads: int | None) -> tuple[Teacher, Teacher | None]:
@@ -108,17 +119,17 @@ def _arc_scores(opinions: Opinions) -> Floats:
     return logs_of(parser.arc_marginals(opinions.text) + np.float32(_LEAST_ARC_PROBABILITY))
 
 
-def _pooled(opinions: Sequence[tuple[float, Floats, list[str]]]) -> Teacher:
-    """The weighted geometric mean of several (weight, marginals, labels)."""
+def _pooled(opinions: Sequence[tuple[float, Floats, list[str]]], geometric: bool = True) -> Teacher:
+    """The weighted geometric or arithmetic mean of several (weight, marginals, labels)."""
     if len(opinions) == 1:
         return Teacher(*opinions[0][1:])
     labels = sorted({label for _, _, names in opinions for label in names})
-    logs, total = np.zeros((len(opinions[0][1]), len(labels)), np.float32), sum(it[0] for it in opinions)
+    mean, total = np.zeros((len(opinions[0][1]), len(labels)), np.float32), sum(it[0] for it in opinions)
     for weight, marginals, names in opinions:
-        chances = np.full_like(logs, _LEAST_PROBABILITY)
-        chances[:, list(map(labels.index, names))] += marginals
-        logs += np.float32(weight / total) * np.log(chances)
-    chances = np.exp(logs)
+        chances = np.zeros_like(mean)
+        chances[:, list(map(labels.index, names))] = marginals
+        mean += np.float32(weight / total) * (np.log(chances + _LEAST_PROBABILITY) if geometric else chances)
+    chances = np.exp(mean) if geometric else mean
     return Teacher(chances / chances.sum(axis=1, keepdims=True), labels)
 
 

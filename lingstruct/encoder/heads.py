@@ -1,8 +1,11 @@
 """The models that read an encoder's vectors, with the settings that suit them."""
 
+from copy import copy
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from lingstruct.errors import InputError
+from lingstruct.features.sources import TemplateSource
 from lingstruct.models.model import Model
 from lingstruct.models.parsing.graph_parser import GraphParser
 from lingstruct.models.tagging.entities import EntityRecognizer
@@ -10,6 +13,7 @@ from lingstruct.models.tagging.features import FeatureClassifier
 from lingstruct.models.tagging.tagger import Tagger
 
 Head = TypeVar("Head", bound=Model)
+Labeller = TypeVar("Labeller", Tagger, EntityRecognizer)
 
 _SHARED: dict[str, Any] = {"hidden": 256, "epochs": 10, "batch_size": 16, "dropout": 0.3}
 
@@ -27,3 +31,12 @@ def head(kind: type[Head], **settings: Any) -> Head:
     if kind not in _SETTINGS:
         raise InputError(f"the {kind.kind} cannot read an encoder's vectors; the graph parser can")
     return kind(**_SHARED | _SETTINGS[kind] | settings)
+
+
+def with_features_of(trained: Labeller, linear: Labeller) -> Labeller:
+    """A copy of a head that keeps its network, and has the linear model's templates, untrained, in place of its own."""
+    weights = {table: it for table, it in trained.chain_.weights.items() if table != "emissions"}
+    sources = {**trained.chain_.sources, "emissions": TemplateSource(linear.templates_)}
+    both = copy(trained).set_params(templates=linear.templates_, lexicons=linear.lexicons, clusters=linear.clusters)
+    both.chain_ = replace(trained.chain_, sources=sources, lexicons=linear.chain_.lexicons, weights=weights)
+    return both

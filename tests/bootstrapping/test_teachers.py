@@ -4,6 +4,7 @@ import toy
 from commands import file, refusal, run
 
 import lingstruct as ls
+from lingstruct.encoder.familiarity import Familiarity
 from lingstruct.evaluate import score
 
 TEST = toy.treebank(30, seed=1)
@@ -68,6 +69,16 @@ def test_a_teacher_that_does_not_know_the_language_changes_nothing(teacher, tran
     assert min(scores_of(both)) > 97
 
 
+@pytest.mark.filterwarnings("ignore:the dictionary lists only")
+def test_a_short_dictionary_judges_a_teacher_only_by_the_words_that_it_lists(teacher):
+    dictionary = file(
+        "words.tsv", "".join(f"{word[::-1]}\t{tag}\n" for tag in ("NOUN", "VERB") for word in toy.WORDS[tag][:2])
+    )
+    student = ls.bootstrap(text=words_of(backwards(toy.treebank(150))), dictionary=dictionary, teacher=teacher)
+    assert student.notes["report"]["teachers"]["1"]["tags"]["agreement"] == 1
+    assert min(scores_of(student)) > 95
+
+
 def test_a_teacher_brings_what_the_projection_lacks_and_corrections_overrule_it(translated):
     words, tags = toy.with_names(100)
     names = ls.EntityRecognizer().fit(words, tags)
@@ -87,6 +98,23 @@ def test_a_student_keeps_the_encoder_only_if_asked(tiny, teacher, translated):
     linear = ls.bootstrap(text=text, teacher=first)
     assert [model.encoder is not None for model in (first, second, linear)] == [True, True, False]
     assert min(score for model in (first, second, linear) for score in scores_of(model)) > 85
+
+
+def test_an_encoder_that_does_not_know_the_language_is_helped_by_the_words(tiny):
+    def named(size, seed):
+        words, tags = toy.with_names(size, seed=seed)
+        return ls.Corpus.from_sentences(words, entities=tags)
+
+    source = pipeline_of(toy.treebank(100, seed=3)).set_params(entities=ls.EntityRecognizer().fit(named(100, 1)))
+    teacher = ls.Pipeline(encoder=ls.Encoder(tiny)).fit(source.annotate(words_of(named(60, 2))))
+    teacher.encoder.familiarity_ = Familiarity(np.zeros(33, np.float32))  # it knows no language
+    given = {"bitext": ls.Bitext(*[words_of(named(100, 3))] * 2), "source": source, "teacher": teacher}
+    linear, kept = (ls.bootstrap(**given, student=student) for student in ("linear", "encoder"))
+    assert [it.notes["report"]["teachers"]["1"]["entities"]["weight"] > 0 for it in (linear, kept)] == [False, True]
+    assert all("lower" in stage.templates_ and "vectors" in stage.reads for stage in (kept.tagger, kept.entities))
+    assert "vectors" not in kept.parser.reads
+    kept.save("kept.lstr")
+    assert score(named(30, 4), ls.load("kept.lstr").annotate(words_of(named(30, 4))))["entities"].f1 > 90
 
 
 def test_what_cannot_teach_is_refused(teacher):
