@@ -5,7 +5,6 @@ import re
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from lingstruct.errors import InputError, printable
 
@@ -78,11 +77,11 @@ def _download(name: str) -> Path:
     from huggingface_hub import constants, hf_hub_download
 
     try:
-        files = _files_to_fetch(name)
-        megabytes = sum(file.file_size or 0 for file in files if file.will_download) / 1e6
+        sizes = _files_to_fetch(name)
+        megabytes = sum(sizes.values()) / 1e6
         notice = f"Downloading {name} ({megabytes:,.0f} MB) from {constants.ENDPOINT} to {constants.HF_HUB_CACHE}"
         print(printable(notice), file=sys.stderr, flush=True)
-        paths = [hf_hub_download(name, file.filename) for file in files]
+        paths = [hf_hub_download(name, filename) for filename in sizes]
     except InputError:
         raise
     except Exception as error:  # the client raises its own errors, those of its transport, and OSError
@@ -90,8 +89,8 @@ def _download(name: str) -> Path:
     return Path(paths[0]).parent
 
 
-def _files_to_fetch(name: str) -> list[Any]:
-    """Each is asked for by name, since mirrors of the hub may not list a model's files.
+def _files_to_fetch(name: str) -> dict[str, int]:
+    """With their sizes. Each is asked for by name, since mirrors of the hub may not list a model's files.
 
     The weights come last, so that a cache which has them has everything.
     """
@@ -106,25 +105,24 @@ def _files_to_fetch(name: str) -> list[Any]:
         weights = _offered(name, sorted(filter(_SHARD.fullmatch, shards)))
     if not weights:
         raise InputError("has no model.safetensors; weights in other formats can run code, and are not loaded", name)
-    return config + tokenizer + weights
+    return config | tokenizer | weights
 
 
-def _offered(name: str, filenames: list[str]) -> list[Any]:
-    """The sizes and names of those files that the hub has."""
-    from huggingface_hub import hf_hub_download
+def _offered(name: str, filenames: list[str]) -> dict[str, int]:
+    """The size of each of those files that the hub has. Unlike a download, this fails at once without a network."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
-    found = []
+    sizes = {}
     for filename in filenames:
         try:
-            found.append(hf_hub_download(name, filename, dry_run=True))
+            sizes[filename] = get_hf_file_metadata(hf_hub_url(name, filename)).size or 0
         except Exception as error:
-            responses = (getattr(it, "response", None) for it in (error, error.__cause__))
-            if not any(it is not None and it.status_code in (401, 403, 404) for it in responses):
+            if getattr(getattr(error, "response", None), "status_code", None) not in (401, 403, 404):
                 raise
-    return found
+    return sizes
 
 
 def _unreachable(name: str, error: Exception) -> InputError:
-    cause = str(error.__cause__ or error).strip().partition("\n")[0][:120]
+    cause = str(error.__cause__ or error).strip().partition("\n")[0].partition(". ")[0][:160]
     remedy = "check the network and try again, or name a folder that holds it with `encoder`"
     return InputError(f"could not be downloaded ({cause}); {remedy}", name)

@@ -8,6 +8,7 @@ import toy
 from commands import file, refusal, run, scores
 
 import lingstruct as ls
+from lingstruct.encoder import encoder
 
 QUICK = "--epochs", 4, "--learning-rate", 0.4, "--threads", 1
 
@@ -62,6 +63,24 @@ def test_the_encoder_can_move_but_not_change(tiny):
     assert "cannot use the device" in refusal(
         "annotate", "tagger.lstr", "words.txt", "--encoder", "moved", "--device", "x"
     )
+
+
+def test_workers_give_the_same_annotation(tiny, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(encoder, "_TASK_PIECES", 100)
+    run("train", "tagger", "train.conllu", "--encoder", tiny, *QUICK, "-o", "here.lstr")
+    loopback = {
+        "host": "127.0.0.1",
+        "protocol": "tcp",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with distributed.LocalCluster(n_workers=2, processes=False, **loopback) as cluster:
+        spread = "--scheduler", cluster.scheduler_address
+        run("train", "tagger", "train.conllu", "--encoder", tiny, *QUICK, *spread, "-o", "there.lstr")
+        assert cluster.scheduler.n_tasks > 1
+        found = run("annotate", "there.lstr", "test.conllu", *spread).stdout
+    assert found == run("annotate", "here.lstr", "test.conllu").stdout
 
 
 def test_options_that_cannot_apply_are_refused(tiny):

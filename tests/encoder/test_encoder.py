@@ -153,20 +153,24 @@ def stand_in_hub(tiny, monkeypatch, capsys):
     (repository / "refs/main").write_text("abc")
     state = SimpleNamespace(folder=Path(shutil.copytree(tiny, "served")), down=(), said={})
 
-    def download(name, filename, dry_run=False):
-        if ("asking" if dry_run else filename) in state.down:
+    def metadata(url):
+        if "asking" in state.down:
             raise OSError("no route\nto host")
-        if name != "some/encoder" or not (state.folder / filename).exists():
+        if "/some/encoder/" not in url or not (state.folder / url.rpartition("/")[2]).exists():
             error = OSError("not found")
             error.response = SimpleNamespace(status_code=404)
             raise error
-        if dry_run:
-            return SimpleNamespace(filename=filename, file_size=10**6, will_download=True)
+        return SimpleNamespace(size=10**6)
+
+    def download(name, filename):
+        if filename in state.down:
+            raise OSError("no route\nto host")
         state.said[filename] = capsys.readouterr().err
         return shutil.copy(state.folder / filename, repository / "snapshots/abc")
 
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(repository.parent))
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", metadata)
     return state
 
 
