@@ -23,8 +23,9 @@ from lingstruct.bootstrapping.teachers import (
 from lingstruct.bootstrapping.vocabulary import Vocabulary, common_words
 from lingstruct.corpus import Corpus
 from lingstruct.encoder.encoder import Encoder
-from lingstruct.encoder.heads import Labeller, head, with_features_of
+from lingstruct.encoder.heads import Labeller, halfway, head, with_features_of
 from lingstruct.errors import InputError
+from lingstruct.learn.targets import Target
 from lingstruct.models.model import Model
 from lingstruct.models.morphology.lemmatizer import Lemmatizer
 from lingstruct.models.morphology.morphologizer import Morphologizer
@@ -104,7 +105,7 @@ class _Students:
             self.pipeline.encoder = encoder = _quiet(self.given.encoder)
             text, annotated = encoder.annotate(text), encoder.annotate(annotated)
         if "upos" in self.weighted:
-            tagger = self._tagger(text).fit(text, label_target("upos", self.weighted["upos"]))
+            tagger = self._taught(self._tagger(text), text, label_target("upos", self.weighted["upos"]))
             self.pipeline.tagger = _corrected(tagger, annotated, "upos").set_params(dictionary=self.given.word_tags)
         if (tagger := self.pipeline.tagger) is not None:
             text, annotated = tagger.annotate(text), tagger.annotate(annotated, keep={"upos"})
@@ -118,8 +119,12 @@ class _Students:
         if "heads" in self.weighted:
             self.pipeline.parser = self._trained_parser(text, annotated)
         if any(it.text.entities.names() != ["O"] for _, it in self.weighted.get("entities", [])):
-            recognizer = self._recognizer(text).fit(text, label_target("entities", self.weighted["entities"]))
+            recognizer = self._taught(self._recognizer(text), text, label_target("entities", self.weighted["entities"]))
             self.pipeline.entities = _corrected(recognizer, annotated, "entities")
+
+    def _taught(self, student: Any, text: Corpus, target: Target, **more: Any) -> Any:
+        trained = copy(student).fit(text, target, **more)
+        return halfway(student, trained) if student.warm_start and not self.is_foreign else trained
 
     def _tagger(self, text: Corpus) -> Tagger:
         if self.given.encoder is not None:
@@ -136,7 +141,7 @@ class _Students:
             if morphology is not None:
                 text, annotated = morphology.annotate(text), morphology.annotate(annotated)
         arcs, relations = tree_targets(self.weighted["heads"], parser.projective, self.given.n_threads)
-        corrected: GraphParser = _corrected(parser.fit(text, arcs, deprels=relations), annotated, "heads")
+        corrected: GraphParser = _corrected(self._taught(parser, text, arcs, deprels=relations), annotated, "heads")
         return corrected
 
     def _recognizer(self, text: Corpus) -> EntityRecognizer:

@@ -2,10 +2,11 @@
 
 from copy import copy
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from lingstruct.errors import InputError
 from lingstruct.features.sources import TemplateSource
+from lingstruct.learn.optimizer import grown
 from lingstruct.models.model import Model
 from lingstruct.models.parsing.graph_parser import GraphParser
 from lingstruct.models.tagging.entities import EntityRecognizer
@@ -40,3 +41,19 @@ def with_features_of(trained: Labeller, linear: Labeller) -> Labeller:
     both = copy(trained).set_params(templates=linear.templates_, lexicons=linear.lexicons, clusters=linear.clusters)
     both.chain_ = replace(trained.chain_, sources=sources, lexicons=linear.chain_.lexicons, weights=weights)
     return both
+
+
+def halfway(start: Head, trained: Head) -> Head:
+    """The trained head with its weights moved halfway back to those from which it went on.
+
+    It then keeps what it knew of words and constructions that its new text lacks (Wortsman et al. 2022).
+    """
+    mixed: Any = copy(trained)
+    for name in vars(trained).keys() & {"chain_", "state_"}:
+        before, after = getattr(start, name).weights, getattr(trained, name).weights
+        before = grown(dict(before), {table: it.shape for table, it in after.items()})
+        weights = {table: (before[table] + it) / 2 for table, it in after.items()}
+        setattr(mixed, name, replace(getattr(trained, name), weights=weights))
+    if isinstance(start, GraphParser) and start.labeller_ is not None:
+        mixed.labeller_ = halfway(start.labeller_, mixed.labeller_)
+    return cast(Head, mixed)
