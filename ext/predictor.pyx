@@ -244,7 +244,8 @@ cdef class Predictor:
         cdef Py_ssize_t n_runs = (n + TYPES_AT_ONCE - 1) // TYPES_AT_ONCE
         cdef Step[3] steps
         cdef Step* step
-        cdef Memory _step_memory = allocate_steps(steps, n_attributes, 0, self.local.atoms.shape[0], count, TYPES_AT_ONCE)
+        cdef Py_ssize_t n_atoms = self.local.atoms.shape[0]
+        cdef Memory _step_memory = allocate_steps(steps, n_attributes, 0, n_atoms, count, TYPES_AT_ONCE)
         cdef Memory starts = allocate(8 * count)
         with nogil:
             for k in range(n_runs + 2):

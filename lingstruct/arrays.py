@@ -20,7 +20,8 @@ def offsets_of(lengths: Ints) -> Ints:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`arange(start, start + length)` for each piece, end to end."""
     offsets = offsets_of(lengths)
-    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
+    numbers: Ints = (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
+    return numbers
 
 
 def shards_of(sizes: Ints, budget: int) -> list[Ints]:

@@ -57,8 +57,9 @@ class Column(Generic[Value]):
         return len(self.ids)
 
     def take(self, words: Ints | slice) -> Self:
-        is_numbers = isinstance(words, np.ndarray) and words.dtype.kind == "i"  # for which `take` is quicker
-        return type(self)(self.ids.take(words) if is_numbers else self.ids[words], self.values)
+        if isinstance(words, np.ndarray) and words.dtype.kind == "i":
+            return type(self)(self.ids.take(words), self.values)  # quicker than indexing
+        return type(self)(self.ids[words], self.values)
 
     def map(self, function: Callable[[Value], Other]) -> "Column[Other]":
         """The function of each word's value. It is called once for each distinct value."""

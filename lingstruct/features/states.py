@@ -184,4 +184,5 @@ class WordKeys:
 def mirrored_words(lengths: Ints) -> Ints:
     """The numbers of the words with each sentence reversed."""
     ends = lengths.cumsum()
-    return np.repeat(2 * ends - lengths - 1, lengths) - np.arange(lengths.sum())
+    words: Ints = np.repeat(2 * ends - lengths - 1, lengths) - np.arange(lengths.sum())
+    return words
