@@ -1,5 +1,6 @@
 """Learns from a bitext which letters of a word to compare: its first ones, or those behind its prefixes."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,7 +49,7 @@ class Stemmer:
         return cls(length, np.zeros(0, np.int64), np.zeros(0, np.float32))
 
     def stems(self, corpus: Corpus) -> Column[str]:
-        words = corpus.normalized.map(_folded)
+        words = _folded(corpus)
         if not len(self.keys):
             return words.map(lambda word: word[: self.length])
         runs, _ = _runs(words.values)
@@ -70,7 +71,7 @@ def stem_keys(stems: Sequence[str]) -> Ints:
 
 
 def _learn(side: Corpus, other: Corpus) -> Stemmer:
-    words, translations = side.normalized.map(_folded), Stemmer.initial(LONG).stems(other)
+    words, translations = _folded(side), Stemmer.initial(LONG).stems(other)
     runs, within = _runs(words.values)
     keys, numbers = np.unique(runs[within], return_inverse=True)
     sizes = within.sum(axis=1)
@@ -115,6 +116,9 @@ def _hashed(letters: Ints) -> Ints:
     return hashes
 
 
-def _folded(word: str) -> str:
-    """In lower case. A Hangul syllable is taken apart, since it holds as much as three letters."""
-    return unicodedata.normalize("NFD", word) if "가" <= word[:1] <= "힣" else word.casefold()
+def _folded(corpus: Corpus) -> Column[str]:
+    """The words in lower case. A Hangul syllable is taken apart, since it holds as much as three letters."""
+    words = corpus.normalized
+    if not re.search("[가-힣]", "".join(words.values)):
+        return words.map(str.casefold)
+    return words.map(lambda word: unicodedata.normalize("NFD", word) if "가" <= word[:1] <= "힣" else word.casefold())
