@@ -194,7 +194,7 @@ class _Stems:
                 stems = [stemmer.stems(side) for stemmer, side in zip(self.stemmers, sides, strict=True)]
                 numbers = [self._numbered(side, column) for side, column in enumerate(stems)]
                 offsets = np.stack([side.offsets for side in sides])
-                self.digest.update(offsets)
+                self.digest.update(offsets.data)
                 yield Text(len(pairs), np.flatnonzero(usable[pairs]), offsets, stems, numbers)
 
     def records(self) -> list[dict[str, Any]]:
@@ -205,7 +205,7 @@ class _Stems:
         numbers = np.fromiter(map(known.__getitem__, keys.tolist()), np.int32)
         self.frequencies[side] = np.pad(self.frequencies[side], (0, len(known) - len(self.frequencies[side])))
         self.frequencies[side][numbers] += stems.counts()
-        self.digest.update(keys[stems.ids])
+        self.digest.update(keys[stems.ids].data)
         return numbers
 
 

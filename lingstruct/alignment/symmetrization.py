@@ -28,7 +28,7 @@ def symmetrized(candidates: Links, forward: Floats, reverse: Floats, threshold: 
         posterior = {"intersect": np.minimum(forward, reverse), "forward": forward, "reverse": reverse}[method]
         return replace(candidates, posterior=posterior).where(posterior > threshold)
     found = np.stack([forward > threshold, reverse > threshold], axis=1)
-    either = found.any(axis=1)
+    either = found[:, 0] | found[:, 1]
     links = replace(candidates, posterior=(forward + reverse) / 2).where(either)
     if method == "union":
         return links

@@ -201,7 +201,7 @@ def _source_models(
         names.append("universal")
     models = [opened(model, load, n_threads=n_threads) for model in names]
     universal = [model for model in models if isinstance(model, UniversalParser)]
-    evidence = [model for model in models if isinstance(model, EvidenceModel)] or [load("evidence")]
+    evidence = [model for model in models if isinstance(model, EvidenceModel)]
     others = [model for model in models if not isinstance(model, UniversalParser | EvidenceModel)]
     if len(universal) > 1 or len(evidence) > 1 or len(others) not in (0, 1, n_bitexts):
         raise InputError("give `source` one model for all bitexts or one for each, and at most one of each other kind")
@@ -210,7 +210,7 @@ def _source_models(
     return (
         others * n_bitexts if len(others) == 1 else others,
         next(iter(universal), None),
-        cast(EvidenceModel, evidence[0]),
+        evidence[0] if evidence else cast(EvidenceModel, load("evidence")),
     )
 
 

@@ -87,7 +87,7 @@ def _greedy(patterns: csr_array, errors: Floats, offsets: Ints, count: int) -> l
 
     def gain(sentence: int) -> float:
         found, left = examples(sentence)
-        return float(worth[found] @ (1 - left)) / (offsets[sentence + 1] - offsets[sentence] + _SENTENCE_COST)
+        return float(worth[found] @ (1 - left) / (offsets[sentence + 1] - offsets[sentence] + _SENTENCE_COST))
 
     queue, chosen = [(-gain(sentence), sentence) for sentence in range(len(offsets) - 1)], list[int]()
     heapq.heapify(queue)

@@ -65,8 +65,8 @@ def agreement_with_dictionary(teacher: Corpus, dictionary: TagDictionary) -> dic
     listed = dictionary.lookup(teacher).known()
     if not (teacher.has("upos") and listed.any()):
         return {}
-    fits = (teacher.upos.mask(UPOS) & dictionary.allowed(teacher, UPOS)).any(axis=1)
-    return {"upos": float(fits[listed].mean())}
+    fits = teacher.upos.mask(UPOS) & dictionary.allowed(teacher, UPOS)
+    return {"upos": float(fits[listed].any(axis=1).mean())}
 
 
 def weights_for(layer: str, teachers: Sequence[Opinions], agreed: Sequence[dict[str, float]]) -> list[float]:
@@ -86,7 +86,7 @@ def _merit(layer: str, agreed: dict[str, float]) -> float:
 
 def label_target(layer: str, weighted: Weighted) -> Teacher:
     """Models miss entities more often than they invent them, so there no one's doubt outweighs another's find."""
-    opinions = [(weight, *it.stage(layer).label_marginals(it.text)) for weight, it in weighted]
+    opinions: list[Any] = [(weight, *it.stage(layer).label_marginals(it.text)) for weight, it in weighted]
     return _pooled(opinions, geometric=layer != "entities")
 
 

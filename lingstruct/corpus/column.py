@@ -56,9 +56,9 @@ class Column(Generic[Value]):
     def __len__(self) -> int:
         return len(self.ids)
 
-    def take(self, words: Ints | slice) -> Self:
-        if isinstance(words, np.ndarray) and words.dtype.kind == "i":
-            return type(self)(self.ids.take(words), self.values)  # quicker than indexing
+    def take(self, words: Ints | Bools | slice) -> Self:
+        if isinstance(words, np.ndarray) and words.dtype.kind == "i":  # for which `take` is quicker
+            return type(self)(self.ids.take(words), self.values)
         return type(self)(self.ids[words], self.values)
 
     def map(self, function: Callable[[Value], Other]) -> "Column[Other]":

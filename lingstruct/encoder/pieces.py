@@ -33,7 +33,7 @@ class Pieces:
         for place in range(1, counts.max()):  # several times as quick as `reduceat`
             longer = np.flatnonzero(counts > place)
             sums[longer] += by_piece[self.offsets[longer] + place]
-        return sums / counts[:, None].astype(np.float32)
+        return np.asarray(sums / counts[:, None].astype(np.float32), np.float32)
 
 
 class Window(NamedTuple):

@@ -59,5 +59,5 @@ def _associations(projection: Projection) -> tuple[Floats, Floats]:
     ours, theirs = _stems(projection.source), _stems(projection.target)
     firsts, seconds = ours.ids[projection.source_words], theirs.ids[projection.target_words]
     pairs = np.unique(firsts.astype(np.int64) << 32 | seconds, return_inverse=True)[1]
-    counts = np.bincount(pairs, projection.posteriors)[pairs]
+    counts = np.bincount(pairs, projection.posteriors).astype(float)[pairs]
     return counts, 2 * counts / (ours.counts()[firsts] + theirs.counts()[seconds])

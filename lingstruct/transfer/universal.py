@@ -231,7 +231,7 @@ class UniversalParser(Model):
         self.sources_ = {name: Typology(**values) for name, values in facts["sources"].items()}
         self.typology_ = None if facts["typology"] is None else Typology(**facts["typology"])
         parts = {name: restore(replace(it, kind=_RENAMED.get(it.kind, it.kind))) for name, it in stored.parts.items()}
-        self._parser, self._tables = parts["parser"], stored.weights
+        self._parser, self._tables = parts["parser"], dict(stored.weights)
         self._labeller, self._fallback = parts.get("labeller"), parts.get("fallback")
         if any(
             type(part) is not (RelationLabeller if name == "labeller" else GraphParser) for name, part in parts.items()

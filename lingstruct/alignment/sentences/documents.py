@@ -70,8 +70,8 @@ def align_sentences(
         f"Found {len(pairing.starts):,} pairs, with {used[0]:,} of {totals[0]:,} source sentences and "
         f"{used[1]:,} of {totals[1]:,} target sentences."
     )
-    for number, side in enumerate(sides):
-        _warn_of_unmatched(side, {pair[number] for pair in pairing.documents})
+    for number, documents in enumerate(sides):
+        _warn_of_unmatched(documents, {pair[number] for pair in pairing.documents})
     if (used / totals).max() < _LEAST_PAIRED:
         message = "few sentences could be paired; check that the documents translate each other, in the same order"
         warnings.warn(message, InputWarning, stacklevel=2)

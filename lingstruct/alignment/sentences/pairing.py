@@ -103,6 +103,6 @@ class _Search:
     def sure_pairs(self, paths: Paths) -> Ints:
         """(pairs, 2) single sentences, from all over the text."""
         found = self.pairing(paths, _SURE)
-        pairs = found.starts[(found.ends - found.starts == 1).all(axis=1)]
+        pairs: Ints = found.starts[(found.ends - found.starts == 1).all(axis=1)]
         pairs = pairs[:: len(pairs) // _MOST_TO_LEARN_FROM + 1]
         return pairs[Aligner.alignable(Bitext(self.sides[0].select(pairs[:, 0]), self.sides[1].select(pairs[:, 1])))]

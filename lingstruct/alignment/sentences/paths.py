@@ -38,7 +38,7 @@ def by_length(source: Floats, target: Floats) -> Ints:
     """The cells of a path, in a band around the diagonal that is widened while that helps. Each side is its runs."""
     n, m = len(source) - 1, len(target) - 1
     steps = np.arange(max(n, m) + 1)
-    diagonal = np.stack([steps * n, steps * m], axis=1) // max(n, m)
+    diagonal: Ints = np.stack([steps * n, steps * m], axis=1) // max(n, m)
     best, best_score, width = diagonal, -np.inf, _WIDE
     while True:
         first, last = _band(diagonal, width)
@@ -60,7 +60,7 @@ def by_words(guide: Ints, runs: list[Floats], lexicon: Lexicon, source: slice, t
     runs = [runs[0][source], runs[1][target]]
     lattice = Lattice(first, last, SHAPES, PRIORS, runs[0], runs[1], *words, _WORD_WEIGHT)
     cells, shapes, score = lattice.best_path()
-    paired = SHAPES[shapes].all(axis=1)
+    paired = SHAPES[shapes].min(axis=1) > 0
     sizes = [runs[side][cells[1:][paired, side], SHAPES[shapes[paired], side] - 1, 0] for side in (0, 1)]
     paired[paired] = np.abs(sizes[0] - sizes[1]) < _LOPSIDED
     return Path(cells, score, lattice.posteriors(cells, shapes) * paired)

@@ -71,7 +71,7 @@ class EnsembleParser(Parser):
 
     def arc_marginals(self, corpus: Corpus, known: Treebank | None = None) -> Floats:
         votes = sum(member.arc_marginals(corpus, known) for member in self._on_threads())
-        return np.asarray(votes) / np.float32(len(self.members_))
+        return np.asarray(votes / np.float32(len(self.members_)))
 
     def prune(self, threshold: float) -> Self:
         """Forgets the weights within `threshold` of zero, to make the model's file smaller."""
@@ -89,7 +89,7 @@ class EnsembleParser(Parser):
 
     def trainer(self) -> Trainer:
         """The training settings of the first member, with those that are None resolved."""
-        return self._new_members(0)[0].trainer()
+        return cast(ArcEagerParser, self._new_members(0)[0]).trainer()
 
     def _new_members(self, n_words: int) -> list[Parser]:
         epochs = None if n_words < _TINY_TREEBANK else _EPOCHS

@@ -61,7 +61,7 @@ class GraphParser(Parser):
         history_: the loss, and the dev score if any, at each test during the last training.
     """
 
-    kind = "graph parser"
+    kind: ClassVar[str] = "graph parser"
 
     TEMPLATES: ClassVar[tuple[str, ...]] = arc_templates.LEXICALIZED
     DELEXICALIZED_TEMPLATES: ClassVar[tuple[str, ...]] = arc_templates.DELEXICALIZED
@@ -78,7 +78,7 @@ class GraphParser(Parser):
         return (*super().reads, "vectors") if has_network else super().reads
 
     @property
-    def learns_from_gold(self) -> bool:
+    def learns_from_gold(self) -> bool:  # type: ignore[override]
         """Tags that no template reads need not be predicted for training."""
         templates = self.state_.templates if self.__sklearn_is_fitted__() else self.templates
         return bool(self.hidden and templates and not any("[" in template for template in templates))

@@ -47,7 +47,7 @@ class RelationLabeller(Model):
     particle. The attributes `direction` and `distance` describe a word's own arc.
     """
 
-    kind = "relation labeller"
+    kind: ClassVar[str] = "relation labeller"
 
     DELEXICALIZED_TEMPLATES: ClassVar[tuple[str, ...]] = (
         *("bias", "upos", "upos[h] direction", "upos upos[h] direction", "upos upos[h] distance"),

@@ -106,8 +106,8 @@ class FeatureClassifier(Model):
 
     def _accuracy(self, gold: Corpus, chain: LinearChain) -> float:
         chosen = self._choose(chain, gold, None)
-        right = np.take_along_axis(_allowed(gold.feats, chain.labels), chosen, axis=1).all(axis=1)
-        return float(right[gold.feats.known()].mean())
+        right = np.take_along_axis(_allowed(gold.feats, chain.labels), chosen, axis=1)
+        return float(right[gold.feats.known()].all(axis=1).mean())
 
     def _choose(self, chain: LinearChain, corpus: Corpus, allowed: Bools | None) -> Ints:
         """(words, features) indices of labels."""

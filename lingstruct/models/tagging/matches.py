@@ -36,7 +36,7 @@ def match_likelihoods(
         return None
 
     inside = ~having(states, "O")
-    logs = (np.select([names, unsure], [_NAME, 0], _NO_NAME)[:, None] * inside).astype(np.float32)
+    logs: Floats = (np.select([names, unsure], [_NAME, 0], _NO_NAME)[:, None] * inside).astype(np.float32)
     follows_name = np.append(names & _before(names, corpus.offsets), False)
     logs[follows_name[:-1]] += _SPLIT_NAME * having(states, "BS")
     # A match within a longer name, as of a town in a club's, says nothing of that name's type.

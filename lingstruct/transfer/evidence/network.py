@@ -81,4 +81,5 @@ def means_of_others(rows: Floats, groups: Ints, weights: Floats) -> Floats:
 
 def softmax(scores: Floats) -> Floats:
     chances: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return chances / chances.sum(axis=1, keepdims=True)
+    chances /= chances.sum(axis=1, keepdims=True)
+    return chances
