@@ -1,11 +1,9 @@
 """`lingstruct bootstrap` on one thread, scored on test files of languages that none of its models has seen.
 
-MODELS names a folder in which to keep the models. The part `speed` needs LINGSTRUCT_BASELINE, the folder of an
-earlier version.
+MODELS names a folder in which to keep the models, and BASELINE the folder of an earlier version to compare with.
 """
 
 import os
-import resource
 import sys
 
 from common import EIGHT, bitext_files, data_folder, lingstruct, mean_row, print_table, run_parts, treebank, words_of
@@ -19,18 +17,15 @@ from lingstruct.evaluate import score
 
 TEN = ["ar", "bg", "ca", "el", "eu", "hu", "it", "sv", "ta", "tr"]
 AFRICAN = ["ha", "rw", "sw", "tw", "zu"]
+TYPES = ["PER", "ORG", "LOC"]
 OPEN_OF_THE_EIGHT = ["da", "de", "es", "nl", "pt"]
-
-
-def command(language, bitexts, *options):
-    pairs = [word for pair in bitext_files(language, bitexts) for word in ("--bitext", *pair)]
-    return "bootstrap", *pairs, "--language", language, "--threads", 1, *options
 
 
 def build(name, language, bitexts, *options):
     path = models_folder() / f"{name}.lstr"
     if not path.exists():
-        lingstruct(*command(language, bitexts, *options), "-o", path)
+        pairs = [word for pair in bitext_files(language, bitexts) for word in ("--bitext", *pair)]
+        lingstruct("bootstrap", *pairs, "--language", language, "--threads", 1, *options, "-o", path)
     model = ls.load(path, n_threads=1)
     refuse_seen(model, language)
     return model
@@ -44,17 +39,17 @@ def on_gold_words(model, language):
 
 def on_raw_text(model, language):
     """By the official scorer."""
-    gold, found = models_folder() / "gold.conllu", models_folder() / "found.conllu"
+    gold, found = (models_folder() / f"{language}-{name}.conllu" for name in ("gold", "found"))
     gold.write_text(conllu(language, "test"), "utf-8")
     ls.write(model.annotate(model.segmenter.segment(raw_text(language, "test"))), found)
     scores = evaluate(load_conllu_file(str(gold)), load_conllu_file(str(found)))
     return [100 * scores[metric].f1 for metric in ("Sentences", "Words", "UPOS", "UAS", "LAS")]
 
 
-def entity_f1(model, path, types=("PER", "ORG", "LOC")):
+def entity_f1(model, path):
     def entities(corpus):
         spans = Spans.from_tags(corpus.entities, corpus.offsets)
-        return {it for it in zip(spans.starts, spans.ends, spans.types.tolist(), strict=True) if it[2] in types}
+        return {it for it in zip(spans.starts, spans.ends, spans.types.tolist(), strict=True) if it[2] in TYPES}
 
     gold = ls.read(data_folder() / "ner" / path)
     right, found = entities(gold), entities(model.entities.annotate(words_of(gold)))
@@ -83,10 +78,8 @@ def african():
     """From all their bitext."""
 
     def measure(language):
-        model, gold = (
-            build(language, language, "*"),
-            ls.read(data_folder() / f"pos/{language}/test.txt.gz", format="columns"),
-        )
+        model = build(language, language, "*")
+        gold = ls.read(data_folder() / f"pos/{language}/test.txt.gz", format="columns")
         return [100 * model.tagger.score(gold), entity_f1(model, f"masakhaner/{language}/test.txt.gz")]
 
     table(["UPOS", "Entity F1"], AFRICAN, measure)
@@ -101,15 +94,24 @@ def european():
         return build(f"{language}-all", language, "*", *dictionary, *(sources if language in OPEN_OF_THE_EIGHT else []))
 
     table(["UPOS", "UAS", "LAS"], EIGHT, lambda language: on_gold_words(model_of(language), language))
-    types = "PER", "ORG", "LOC", "MISC"
-    table(["CoNLL-2002 F1"], ["es", "nl"], lambda it: [entity_f1(model_of(it), f"conll2002/{it}/test.txt.gz", types)])
+    table(["CoNLL-2002 F1"], ["es", "nl"], lambda it: [entity_f1(model_of(it), f"conll2002/{it}/test.txt.gz")])
+
+
+def more_text():
+    """From NTREX, and with all other bitext of the language too."""
+
+    def measure(language):
+        models = build(language, language, "ntrex"), build(f"{language}-more", language, "*")
+        return [figure for model in models for figure in on_gold_words(model, language)]
+
+    table(["NTREX: UPOS", "UAS", "LAS", "All bitext: UPOS", "UAS", "LAS"], ["bg", "tr"], measure)
 
 
 def universal():
-    """The built-in parser, on gold tags. With LINGSTRUCT_BASELINE, that version's too."""
+    """The built-in parser, on gold tags. With BASELINE, that version's too."""
     files = ["universal"]
-    if "LINGSTRUCT_BASELINE" in os.environ:
-        files.append(f"{os.environ['LINGSTRUCT_BASELINE']}/lingstruct/pipeline/pretrained/universal.lstr")
+    if "BASELINE" in os.environ:
+        files.append(f"{os.environ['BASELINE']}/lingstruct/pipeline/pretrained/universal.lstr")
     parsers = [ls.load(file, n_threads=1) for file in files]
 
     def measure(language):
@@ -123,27 +125,5 @@ def universal():
     table(["UAS", "LAS", "Baseline: UAS", "LAS"][: 2 * len(parsers)], TEN, measure)
 
 
-def english():
-    """The entities that are projected."""
-    print(f"Built-in en on English PUD: {entity_f1(ls.load('en'), 'uner/en_pud/test.iob2.gz'):.1f} F1\n")
-
-
-def speed():
-    """CPU seconds of the whole command, from NTREX."""
-
-    def seconds(language, folder):
-        os.environ["PYTHONPATH"], before = folder, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        lingstruct(*command(language, "ntrex"), "-o", models_folder() / "timed.lstr")
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-    def measure(language):
-        baseline, ours = (seconds(language, folder) for folder in folders)
-        return [ours, baseline, ours / baseline]
-
-    folders = os.environ["LINGSTRUCT_BASELINE"], os.environ.get("PYTHONPATH", "")
-    os.chdir(models_folder())  # so that the path alone says which version runs
-    table(["CPU seconds", "Baseline", "Ratio"], ["sv", "tr"], measure)
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, ten, african, european, universal, english, speed)
+    run_parts(__doc__, ten, african, european, more_text, universal)

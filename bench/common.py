@@ -17,7 +17,6 @@ import lingstruct as ls
 from lingstruct.evaluate import Comparison
 
 EIGHT = ["de", "es", "sv", "nl", "da", "pt", "it", "el"]
-DEVELOPMENT = ["fr", "sl", "bg"]
 
 # A process's peak memory starts at its parent's, so a small one stands between the benchmark and the command.
 _LAUNCHER = """

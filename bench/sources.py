@@ -33,6 +33,7 @@ def built_in_without(languages: list[str]) -> list[Path]:
         from build_evidence import evidence
         from build_universal import universal
 
-        for path, build in zip(paths, [universal, evidence], strict=True):
-            build(without=languages).save(path, quantize=True)
+        model = evidence(without=languages)
+        universal(model, without=languages).save(paths[0], quantize=True)
+        model.save(paths[1], quantize=True)
     return paths

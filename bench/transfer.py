@@ -20,7 +20,6 @@ from lingstruct.transfer.adaptation import likely_arcs
 
 TARGETS = ["ar", "bg", "ca", "cs", "de", "el", "es", "eu", "hu", "it", "ja", "nl", "pt", "sv", "tr", "zh"]
 SOURCES = ["en", *TARGETS[1:]]  # Arabic has no training file
-UNSEEN = ["ar", "bg", "ca", "el", "eu", "fr", "hu", "it", "sv", "tr"]
 FEATURE_SETS = ["delex", "bare", "share", "similar", "family"]
 PUBLISHED_SETTING = {"mass": 0.95, "from_base": False}
 # The dissertation's means, on the CoNLL 2006 and 2007 treebanks.
@@ -140,13 +139,5 @@ def transfer():
     print(f"{(time.perf_counter() - start) / 60:.0f} minutes, {peak:.0f} MB in each of two processes\n")
 
 
-def built_in():
-    parser = ls.load("universal")
-    for language in UNSEEN:
-        refuse_seen(parser, language)
-    rows = [[language, *attachment(parser, language)] for language in UNSEEN]
-    print_table(["Built-in universal", "UAS", "LAS"], [*rows, mean_row("Mean", rows)])
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, built_in, supervised, transfer)
+    run_parts(__doc__, supervised, transfer)

@@ -26,6 +26,7 @@ from lingstruct.transfer.evidence.tag_features import TagFeatures
 from lingstruct.transfer.projection import Projection, universal_relations
 
 OUTPUT = Path(__file__).parents[1] / "lingstruct" / "pipeline" / "pretrained" / "evidence.lstr"
+NTREX = "NTREX (Federmann, Kocmi, Xin)"
 
 # The treebank of Kazakh is too small to teach, and NTREX has no Erzya or Naija.
 LANGUAGES = [language for language in TREEBANKS if language not in ("en", "kk", "myv", "pcm")]
@@ -42,6 +43,8 @@ INFLECTED = [UPOS.index(tag) for tag in ("ADJ", "NOUN", "VERB")]
 SELDOM_LISTED = [UPOS.index(tag) for tag in ("PROPN", "PUNCT", "SYM", "X")]
 LONGEST = 60  # words in a sentence
 BATCH = 512
+
+warnings.filterwarnings("ignore", ".* heads are left out of training", ls.InputWarning)
 
 
 class Examples(NamedTuple):
@@ -67,12 +70,11 @@ def expert(language):
 def news(language):
     """One side of NTREX, annotated."""
     if language == "en":
-        english = ls.load("en")
-        text = ls.read(DATA / "bitext/en-fr/ntrex/en.txt.gz", format="lines", language="en")
-        return english.parser.annotate(english.tagger.annotate(text)).replace(source=None)
-    text = ls.read(DATA / f"bitext/en-{language}/ntrex/{language}.txt.gz", format="lines", language=language)
-    model = expert(language)
-    return model.parser.annotate(model.tagger.annotate(model.segmenter.resegment(text))).replace(source=None)
+        model, path = ls.load("en"), DATA / "bitext/en-fr/ntrex/en.txt.gz"
+    else:
+        model, path = expert(language), DATA / f"bitext/en-{language}/ntrex/{language}.txt.gz"
+    text = model.segmenter.resegment(ls.read(path, format="lines", language=language))
+    return model.annotate(ls.Corpus.from_forms(text.forms, text.offsets))
 
 
 @cache
@@ -147,10 +149,15 @@ def universal_for(fold, without):
     return ls.UniversalParser(max_words=12_000).fit({language: treebank(language) for language in others})
 
 
+def bootstrapped_tagger(language, model):
+    linked = projection("en", language)
+    return ls.Tagger(epochs=1, learning_rate=0.1, dropout=0.4).fit(linked.target, model.tags(linked))
+
+
 def relation_examples(language, model, without):
     """The arcs on which the projected tree agrees with the expert's."""
     rng, (whole, other), examples = np.random.default_rng(list(language.encode())), conditions(language), []
-    tagger = ls.Tagger(epochs=1, learning_rate=0.1, dropout=0.4).fit(whole.target, model.tags(whole))
+    tagger = bootstrapped_tagger(language, model)
     universal = universal_for(int(KIN.get(language, language) in FOLDS[1]), without)
     half = whole.select(np.arange(len(whole.target) // 2))
     for linked, helped, n_words in [
@@ -196,14 +203,13 @@ def evidence(without=()):
     if set(without) & set(OTHER_SOURCES):
         raise ValueError(f"{OTHER_SOURCES} are sources for the other languages, and cannot be left out")
     languages = [language for language in LANGUAGES if language not in without]
-    with warnings.catch_warnings(action="ignore", category=ls.InputWarning):  # of crossing arcs
-        examples = joined(map(tag_examples, languages))
-        tags, prior = train(examples, 128), examples.probabilities.mean(axis=0) + np.float32(0.003)
-        tags_only = ls.EvidenceModel.of(tags, prior, Network([]), [])
-        examples = joined(relation_examples(it, tags_only, tuple(without)) for it in languages)
+    examples = joined(map(tag_examples, languages))
+    tags, prior = train(examples, 128), examples.probabilities.mean(axis=0) + np.float32(0.003)
+    tags_only = ls.EvidenceModel.of(tags, prior, Network([]), [])
+    examples = joined(relation_examples(it, tags_only, tuple(without)) for it in languages)
     used = [it for it in TREEBANKS if it not in (*without, "pcm")]
     records = [dict(origin) for language in used for origin in treebank(language).origins]
-    credit = {it: TREEBANKS[it] for it in used} | {"translations": "NTREX (Federmann, Kocmi, Xin)"}
+    credit = {it: TREEBANKS[it] for it in used} | {"translations": NTREX}
     model = ls.EvidenceModel.of(tags, prior, train(examples, 96), records)
     return model.set_params(notes={"licence": LICENCE, "credit": credit})
 

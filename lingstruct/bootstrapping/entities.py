@@ -20,6 +20,7 @@ _TEMPLATES = (
     *("prefix1 shape", "prefix2 shape", "prefix3 shape", "suffix1 shape", "suffix2 shape"),
     *("lower[-2]", "lower[-1]", "lower[1]", "lower[2]", "lower[-1] shape", "shape lower[1]"),
     *("prefix2[-1]", "suffix2[-1]", "prefix2[1]", "suffix2[1]"),
+    *("prefix1[1] shape[1] shape", "prefix2[1] shape[1] shape", "unprefixed[-1]", "unprefixed[1]"),
     *("case shape", "case[1] shape[1] shape", "case[-1] shape[-1] shape"),
 )
 _CLUSTER_TEMPLATES = ("cluster", "cluster[-1]", "cluster[1]", "cluster[-1] cluster", "cluster cluster[1]")
@@ -32,6 +33,7 @@ def learn_entities(given: Inputs, projection: Projection, vocabulary: Vocabulary
     """From projected entities and from corrections. None if there is no entity in either."""
     student = EntityRecognizer(
         templates=_TEMPLATES + _CLUSTER_TEMPLATES if vocabulary.clusters else _TEMPLATES,
+        edge_templates=[],
         lexicons={"case": vocabulary.cases},
         clusters=vocabulary.clusters,
         learning_rate=0.1,

@@ -17,6 +17,7 @@ ANNOTATED_WEIGHT = 3.0  # of a corrected sentence, against 1 for one with indire
 _WORDS_TO_SEE = 100_000
 _MOST_EPOCHS = 20
 _ANNOTATED_EPOCHS = 10
+_NEGLIGIBLE = 0.05  # features with no larger weight only make a model slower
 
 
 def epochs_for(text: Corpus, least: int) -> int:
@@ -34,10 +35,11 @@ def fit_labels(student: Student, text: Corpus, evidence: Target, annotated: Corp
     (layer,) = student.writes
     annotated = with_layer(annotated, layer)
     if not annotated:
-        return student.set_params(epochs=epochs_for(text, 3)).fit(text, evidence)
+        return student.set_params(epochs=epochs_for(text, 2)).fit(text, evidence).prune(_NEGLIGIBLE)
     parts = [evidence.label_opinions(text, layer), Evidence.of(annotated.layer(layer)).label_opinions(annotated, layer)]
     labels = sorted({label for opinions in parts for opinion in opinions for label in opinion.labels})
     logs = np.concatenate([np.sum([opinion.over(labels) for opinion in opinions], axis=0) for opinions in parts])
     whole, weights = Corpus.concatenate([text, annotated]), [1.0] * len(text) + [ANNOTATED_WEIGHT] * len(annotated)
     student.set_params(epochs=epochs_for(whole, 3)).fit(whole, Evidence(logs, labels), sample_weight=weights)
-    return student.set_params(warm_start=True, epochs=_ANNOTATED_EPOCHS).fit(annotated).set_params(warm_start=False)
+    student.set_params(warm_start=True, epochs=_ANNOTATED_EPOCHS).fit(annotated)
+    return student.set_params(warm_start=False).prune(_NEGLIGIBLE)

@@ -56,7 +56,7 @@ def _new_tagger(given: Inputs, vocabulary: Vocabulary) -> Tagger:
         lexicons=lexicons or None,
         clusters=vocabulary.clusters,
         learning_rate=0.08,
-        dropout=0.4,
+        dropout=0.5,
         n_threads=given.n_threads,
     )
 

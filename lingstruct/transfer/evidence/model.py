@@ -23,6 +23,9 @@ from lingstruct.transfer.universal import UniversalParser
 # Taking the whole prior out of the network's probabilities would give likelihoods, and leave the new language's
 # prior to the student. Languages are alike enough that keeping about half of it does best.
 _PRIOR_TAKEN_OUT = 0.55
+# The network has learnt from small bitexts, and from taggers that seldom give one word two tags. So it trusts a
+# word's own links too little, most of all in a large bitext.
+_OWN_LINKS = 0.6
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -54,7 +57,8 @@ class EvidenceModel(Model):
         self.check_fitted()
         text = projection.target
         listed = Labels.unknown(text.n_words) if dictionary is None else dictionary.lookup(text)
-        scores = self._tags.scores(TagFeatures(projection, listed).blocks())
+        features = TagFeatures(projection, listed)
+        scores = self._tags.scores(features.blocks()) + np.float32(_OWN_LINKS) * np.log1p(10 * features.linked_tags)
         scores -= np.float32(_PRIOR_TAKEN_OUT) * np.log(self._prior)
         return Evidence(scores - scores.max(axis=1, keepdims=True), UPOS)
 

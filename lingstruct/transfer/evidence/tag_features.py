@@ -44,9 +44,14 @@ class TagFeatures:
         self._counts = self._types.counts()
         self._previous, self._next = (_neighbours(self._text, offset) for offset in (-1, 1))
 
+    @property
+    def linked_tags(self) -> Floats:
+        """(words, UPOS): the chance that each word is linked to a source word with each tag."""
+        return self._links[:, : len(UPOS)]
+
     def blocks(self) -> list[Block]:
         """Links, spelling and the dictionary, for the word itself and pooled over the words that are like it."""
-        beliefs = self._links[:, : len(UPOS)] + self._entries / self._entries.sum(axis=1, keepdims=True).clip(1)
+        beliefs = self.linked_tags + self._entries / self._entries.sum(axis=1, keepdims=True).clip(1)
         beside = Block.of(self._spelling[:, :3])
         return [
             Block.of(self._links, self._entries, self._spelling, self._previous < 0, self._next < 0),
@@ -136,7 +141,7 @@ class TagFeatures:
             np.log(counts / (_LEAST_SHARE * len(types)) + 1) / 6,
             lengths - lengths[types.ids].mean(),
             means(places, types.ids, n_types),
-            np.full(n_types, self._links[:, : len(UPOS)].sum() / len(types)),
+            np.full(n_types, self.linked_tags.sum() / len(types)),
             np.full(n_types, self._listed.known().mean()),
         ]
         for side in self._previous, self._next:
