@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,12 @@ class Strings(Tags):
 
     def cell(self, labels: frozenset[str]) -> str:
         return min(labels) if len(labels) == 1 else "_"
+
+    def cells(self, column: Labels) -> Column[str]:
+        column = column.compact()
+        if set(map(len, column.values)) == {1}:  # lemmas are many, and this takes no Python call for each
+            return Column(column.ids, list(chain.from_iterable(column.values)))
+        return column.map(self.cell)
 
 
 class Bundles(Tags):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any, Self
 
 import numpy as np
@@ -101,12 +102,13 @@ class Casing:
 
 def _cases(corpus: Corpus) -> Ints:
     forms = corpus.normalized
-    return np.fromiter(map(_case, forms.values), np.int8, len(forms.values))[forms.ids]
+    cases = np.fromiter(map(str.islower, forms.values), np.int8, len(forms.values)) * np.int8(LOWER)
+    cases[cases != LOWER] = list(map(_case, filterfalse(str.islower, forms.values)))
+    return cases.take(forms.ids)
 
 
 def _case(word: str) -> int:
-    if word.islower():
-        return LOWER
+    """Of a word that is not in lower case."""
     if not word[:1].isupper():
         return UPPER if word.isupper() else CASELESS
     return UPPER if word.isupper() and len(word) > 1 else TITLE
