@@ -32,11 +32,12 @@ print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 sys.exit(bool(status))
 """
 PRELUDE = """
-import json, sys
+import gc, json, sys
 from time import process_time
 import lingstruct as ls
 
 def seconds(function):
+    gc.collect()  # or a full collection may fall within a short timing
     start = process_time()
     function()
     return process_time() - start

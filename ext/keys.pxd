@@ -1,7 +1,10 @@
 """The hash functions behind feature keys, which are part of the model format."""
 
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
-from libc.stdint cimport int32_t, uint64_t
+from cpython.slice cimport PySlice_GetIndicesEx
+from cpython.unicode cimport (
+    Py_UNICODE_TOLOWER, PyUnicode_1BYTE_KIND, PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
+)
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from simd cimport prefetch
 
@@ -80,10 +83,27 @@ cdef inline uint64_t shape_key(object word, Py_ssize_t longest_run) except 0:
     return finish(state)
 
 
+cdef inline uint64_t slice_key(str form, slice letters) except 0:
+    """Of `form[letters].lower()`. In Latin-1, no letter's lower case depends on its neighbours or is longer."""
+    if PyUnicode_KIND(form) != PyUnicode_1BYTE_KIND:
+        return affix_key(form[letters].lower(), 0, 0)
+    cdef Py_ssize_t start, stop, step, position, length
+    PySlice_GetIndicesEx(letters, len(form), &start, &stop, &step, &length)
+    cdef const uint8_t* characters = <const uint8_t*>PyUnicode_DATA(form)
+    cdef uint64_t state = EMPTY
+    for position in range(length):
+        state = mix(state, Py_UNICODE_TOLOWER(characters[start + position * step]))
+    return finish(state)
+
+
 cdef inline int read_forms(tuple reader, list forms, list lowers, object lexicons, uint64_t* keys) except -1:
     """The key of one attribute of each form. `form_reader` in features/attributes.py describes the reader."""
     cdef Py_ssize_t i, prefix, suffix, longest_run
     prefix, suffix, longest_run, function, lexicon = reader
+    if type(function) is slice:
+        for i in range(len(forms)):
+            keys[i] = slice_key(forms[i], function)
+        return 0
     cdef list found = lowers if function is None else function(forms)
     find = None if lexicon is None else lexicons[lexicon].get
     if not len(forms) == len(lowers) == len(found):

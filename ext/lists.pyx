@@ -4,33 +4,46 @@ import numpy as np
 
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF
-from libc.stdint cimport int8_t, int64_t, uint8_t
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint16_t
 
 ctypedef fused weight:
     int8_t
     float
 
 
-cdef uint8_t[256] FIRST_BIT  # the place of a byte's highest bit, counted from the top
+cdef enum:
+    BLOCK = 1024  # bytes of bits
+
+cdef uint16_t[256][8] SET_BITS  # for each byte, the places of its set bits, counted from the top
+cdef uint8_t[256] N_SET_BITS
 for flags in range(256):
-    FIRST_BIT[flags] = 8 - (<object>flags).bit_length()
+    for place in range(8):
+        if flags >> (7 - place) & 1:
+            SET_BITS[flags][N_SET_BITS[flags]] = place
+            N_SET_BITS[flags] += 1
 
 
 def scatter(const uint8_t[::1] bits, const weight[::1] values):
     """An item for each bit, the highest of a byte first: the next of the values if it is set, and else zero."""
     table = np.zeros(8 * bits.shape[0], np.asarray(values).dtype)
     cdef weight[::1] out = table
-    cdef Py_ssize_t byte, used = 0, last = values.shape[0] - 1
-    cdef unsigned int flags
+    cdef Py_ssize_t block, byte, k, n_set, used = 0, last = values.shape[0] - 1
+    cdef uint16_t[8 * BLOCK] places
+    cdef uint8_t flags
     if last < 0:
         return table
     with nogil:
-        for byte in range(bits.shape[0]):
-            flags = bits[byte]
-            while flags:
-                out[8 * byte + FIRST_BIT[flags]] = values[min(used, last)]
-                flags ^= 128 >> FIRST_BIT[flags]
-                used += 1
+        for block in range((bits.shape[0] + BLOCK - 1) // BLOCK):
+            n_set = 0
+            # All eight places of a byte are written and only the set ones kept, which takes no branch.
+            for byte in range(min(<Py_ssize_t>BLOCK, bits.shape[0] - block * BLOCK)):
+                flags = bits[block * BLOCK + byte]
+                for k in range(8):
+                    places[n_set + k] = 8 * byte + SET_BITS[flags][k]
+                n_set += N_SET_BITS[flags]
+            for k in range(n_set):
+                out[8 * BLOCK * block + places[k]] = values[min(used + k, last)]
+            used += n_set
     if used != last + 1:
         raise ValueError(f"there are {used} bits set, but {last + 1} values")
     return table

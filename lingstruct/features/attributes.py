@@ -16,13 +16,17 @@ from lingstruct.text.normalize import Normalization, normalize
 
 # A look-up table from words to values, such as word classes or a gazetteer.
 Lexicon = Mapping[str, str | int]
-Reader = tuple[int, int, int, Callable[[list[str]], list[Any]] | None, str | None]
+Reader = tuple[int, int, int, Callable[[list[str]], list[Any]] | slice | None, str | None]
 
 _AFFIX = re.compile(r"(prefix|suffix)([1-9][0-9]?)")
 _DIGIT = re.compile(r"\d")
 _MOST_LETTERS, _LONGEST_NAME_PREFIX = 12, 8
 _SHAPE_RUNS = {"shape": 1, "long_shape": 4}
 _MOST_TAGS = 4096
+_INNER = {
+    **{f"prefix{n}_{k}": slice(k, k + n) for n in range(1, 6) for k in range(1, 6)},
+    **{f"suffix{n}_{k}": slice(-k - n, -k) for n in range(1, 6) for k in range(1, 6)},
+}
 
 
 def _inner(letters: slice, forms: list[str]) -> list[str]:
@@ -38,8 +42,7 @@ _OF_FORMS: dict[str, Callable[[list[str]], list[Any]]] = {
     "hyphen": lambda forms: ["yes" if "-" in form else "no" for form in forms],
     "letters": lambda forms: [str(min(len(form), _MOST_LETTERS)) for form in forms],
     "unprefixed": lambda forms: [form if form.islower() else _unprefixed(form).lower() for form in forms],
-    **{f"prefix{n}_{k}": partial(_inner, slice(k, k + n)) for n in range(1, 6) for k in range(1, 6)},
-    **{f"suffix{n}_{k}": partial(_inner, slice(-k - n, -k)) for n in range(1, 6) for k in range(1, 6)},
+    **{name: partial(_inner, letters) for name, letters in _INNER.items()},
     "digit": lambda forms: ["yes" if _DIGIT.search(form) else "no" for form in forms],
 }
 
@@ -161,12 +164,12 @@ def is_of_form(name: str) -> bool:
 
 def form_reader(name: str, lexicons: Collection[str]) -> Reader:
     """How a kernel reads an attribute of the form: the prefix or suffix of `lower`, a shape's longest run, a
-    function from forms to values, or the name of a lexicon."""
+    function from forms to values or a slice of their letters, or the name of a lexicon."""
     if name in lexicons:
         return 0, 0, 0, None, name
     if name in _SHAPE_RUNS:
         return 0, 0, _SHAPE_RUNS[name], None, None
-    return *_affix(name), 0, _OF_FORMS.get(name), None
+    return *_affix(name), 0, _INNER.get(name, _OF_FORMS.get(name)), None
 
 
 def _unprefixed(form: str) -> str:

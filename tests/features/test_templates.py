@@ -122,3 +122,11 @@ def test_feature_dicts_are_read_as_python_crfsuite_documents():
 def test_a_bad_template_is_named(templates, message):
     with pytest.raises(ValueError, match=message):
         ls.Tagger(templates=templates).fit(toy.treebank(2))
+
+
+@pytest.mark.parametrize("name", ["lower", "form", "shape", "suffix2", "prefix3_1", "suffix3_2", "letters", "kind"])
+def test_an_attribute_is_hashed_as_its_readable_value_is(name):
+    words = ["", "a", "Ab", "ÅNGSTRÖM", "Straße", "ΟΔΟΣΑΣ", "xİzmir", "Dog", "dog", "10 000", "e\u0301tage"]
+    attributes = Attributes(ls.Corpus.from_sentences([words]), {"kind": {"dog": "animal", "Ab": 0}})
+    values = [attributes.value(name, word) for word in range(len(words))]
+    np.testing.assert_array_equal(attributes.hashes((name,))[0], hashing.hash_strings(values))
