@@ -4,6 +4,7 @@ import gzip
 import math
 import multiprocessing
 import resource
+import signal
 import sys
 
 from common import data_folder
@@ -29,10 +30,9 @@ def training_seconds(language, limit):
     trainer = multiprocessing.Process(target=_train, args=(language, limit))
     trainer.start()
     trainer.join()
-    seconds = children_seconds() - before
-    if trainer.exitcode and seconds < 0.99 * limit:
+    if trainer.exitcode not in (0, -signal.SIGKILL):  # the signal with which the system enforces the limit
         sys.exit("UDPipe's training failed.")
-    return seconds, trainer.exitcode == 0
+    return children_seconds() - before, trainer.exitcode == 0
 
 
 def _train(language, limit):
