@@ -1,5 +1,7 @@
 """Each model, trained on real data. A floor is about a point under what the model scores on the dev file."""
 
+import gzip
+
 import numpy as np
 import pytest
 
@@ -37,3 +39,13 @@ def test_portuguese_entities(data):
     train, dev = (ls.read(data / f"ner/uner/pt_bosque/{split}.iob2.gz") for split in ("train", "dev"))
     model = ls.EntityRecognizer().fit(train.select(np.arange(0, len(train), 2)))
     assert score(dev, model.annotate(dev))["entities"].f1 > 69.8
+
+
+def test_a_hungarian_pipeline_from_raw_text(data):
+    train, dev = (ls.read(data / f"ud/hu/{split}.conllu.gz") for split in ("train", "dev"))
+    model = ls.Pipeline().fit(train.select(np.arange(200)))
+    lines = gzip.decompress((data / "ud/hu/dev.conllu.gz").read_bytes()).decode().splitlines()
+    text = " ".join(line.removeprefix("# text = ") for line in lines if line.startswith("# text = "))
+    scores = score(dev, model.annotate(model.segment(text)))
+    for name, floor in {"words": 99, "upos": 85.9, "ufeats": 78.2, "lemmas": 83.5, "las": 55}.items():
+        assert scores[name].f1 > floor
