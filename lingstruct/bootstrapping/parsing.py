@@ -15,6 +15,7 @@ from lingstruct.transfer.projection import SURE_LINK, Projection, universal_rela
 from lingstruct.transfer.trees import project_trees
 
 _MOST_WORDS = 150_000
+_NEGLIGIBLE = 0.1
 _FEW_WORDS, _FEW_BITS, _MANY_BITS = 60_000, 20, 22  # a smaller table is much quicker, and is enough for a small text
 
 
@@ -43,6 +44,8 @@ def learn_parser(given: Inputs, projection: Projection, tagger: Model, order: Ty
         student.fit(parsed.replace(deprels=projection.relations(parsed, SURE_LINK)), arcs)
     if treebank:
         student.set_params(warm_start=True, epochs=3, learning_rate=0.02).fit(treebank).set_params(warm_start=False)
+    # The features of rare words have a small weight for every relation, and would be most of the model's file.
+    student.labeller_ = student.labeller_ and student.labeller_.prune(_NEGLIGIBLE)
     return student
 
 

@@ -1,4 +1,4 @@
-"""How much each source of a mixture counts for a text. The weights were chosen by holding out language families."""
+"""How much each source of a mixture counts for a text. The weights were chosen by holding out languages."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from lingstruct.corpus import Corpus
 from lingstruct.resources.typology import Typology
 from lingstruct.transfer.word_order import TagNgrams
 
-_AGREEMENT, _DISTANCE, _SIZE = 0.6, 12.0, 0.5
+_AGREEMENT, _DISTANCE = 0.6, 12.0
 _RARE_PAIR = 0.002  # of all pairs of neighbours; a rarer one shows little of its order
 _FEW_PAIRS = 100  # a text with so many counts half
 _VERB_PLACES = {"OSV": "SOV", "OVS": "SVO", "VOS": "VSO"}
@@ -22,11 +22,11 @@ def tag_pairs(corpus: Corpus) -> Floats:
 
 
 def nearness(agreements: Floats, pairs: Floats, source_pairs: Floats) -> Floats:
-    """(sources,) the log of each one's weight: for word order, for the order of neighbouring tags, and for size."""
+    """(sources,) the log of each one's weight: for word order, and for the order of neighbouring tags."""
     weights, total = np.sqrt(pairs + pairs.T), pairs.sum()
     squares = (_leanings(pairs) - np.stack([_leanings(source) for source in source_pairs])) ** 2
     distances = (weights * squares).sum(axis=(1, 2)) / max(weights.sum(), 1) * total / (total + _FEW_PAIRS)
-    logs: Floats = _AGREEMENT * agreements - _DISTANCE * distances + _SIZE * np.log1p(source_pairs.sum(axis=(1, 2)))
+    logs: Floats = _AGREEMENT * agreements - _DISTANCE * distances
     return logs
 
 
