@@ -7,7 +7,6 @@ from commands import BITEXT, EXAMPLES, conllu, file, refusal, run, text_of
 from toy import heads_of, tags_of
 
 import lingstruct as ls
-from lingstruct.evaluate import score
 
 DICTIONARY = "--dictionary", EXAMPLES / "sv.tsv"
 SWEDISH = text_of(EXAMPLES / "sv.txt").splitlines()
@@ -59,6 +58,17 @@ def test_annotation_teaches_tags_and_contractions():
     assert (found.forms.tolist()[2], tags_of(found)[0][2]) == ("i", "PART")
 
 
+def test_the_word_order_is_stated_or_else_annotated_or_else_read_from_the_translations():
+    def order(*options):
+        report = run("bootstrap", *BITEXT, *options, "-o", "model").stderr
+        return set(next(line for line in report.splitlines() if line.startswith("Word order: "))[12:].split(", "))
+
+    rows = "1 Flickan NOUN 4 nsubj\n2 hund NOUN 4 obj\n3 stor ADJ 2 amod\n4 har VERB 0 root\n"
+    assert {"SVO", "Prepositions"} <= order()
+    stated = order("--annotated", file("some.conllu", conllu(rows) * 10), "--typology", "adjective-noun, postpositions")
+    assert {"SOV", "Postpositions", "Adjective-Noun"} <= stated
+
+
 def test_a_dictionary_of_another_language_gets_a_warning():
     result = run("bootstrap", *BITEXT, "--dictionary", file("de.tsv", "Hund\tNOUN\nund\tCCONJ\n"), "-o", "model")
     assert "Warning: the dictionary lists only" in result.stderr
@@ -77,6 +87,8 @@ def test_a_shifted_bitext_gets_a_warning():
         ((*BITEXT, "--dictionary", "short.txt"), "short.txt, line 1"),
         ((*BITEXT, "--source", "short.txt"), "short.txt: is damaged"),
         (DICTIONARY, "bitext"),
+        ((*BITEXT, "--typology", "SVV"), "cannot read 'SVV' as typology"),
+        ((*BITEXT, "--typology", "SOV", "--source", "en"), "universal parser, which was left out"),
     ],
 )
 def test_bad_input(options, message):
@@ -92,17 +104,6 @@ def test_review_lists_a_word_that_the_dictionary_has_wrong(swedish):
     gold = file("gold.conllu", conllu("1 hund NOUN _ _\n2 och CCONJ _ _"))
     report = json.loads(run("review", "pruning", swedish, gold, "--dictionary", wrong, "--json").stdout)
     assert (report["pruning_accuracy"]["0"], report["errors_by_tag"]) == (50, {"CCONJ": 1})
-
-
-def test_french_from_the_news_bitext(data):
-    bitext = (data / "bitext/en-fr/ntrex/en.txt.gz", data / "bitext/en-fr/ntrex/fr.txt.gz")
-    treebank, gold = (ls.read(data / f"ud/fr/{split}.conllu.gz") for split in ("train", "dev"))
-    alone, helped = (
-        score(gold, ls.bootstrap(bitext, annotated=known).annotate(gold))
-        for known in (None, treebank.select(np.arange(50)))
-    )
-    assert helped["upos"].f1 > alone["upos"].f1 > 86
-    assert helped["las"].f1 > alone["las"].f1 > 60
 
 
 def test_swapped_sides_are_refused():

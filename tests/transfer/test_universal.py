@@ -90,4 +90,4 @@ def test_a_target_without_tags_is_sent_to_bootstrap(files):
 def test_the_built_in_parser_on_a_language_it_has_not_seen(data):
     parser, gold = ls.load("universal"), ls.read(data / "ud/it/dev.conllu.gz")
     assert "it" not in {record["language"] for record in parser.trained_on_}
-    assert score(gold, parser.annotate(tags_only(gold)), punctuation=False)["uas"].f1 > 78
+    assert score(gold, parser.annotate(tags_only(gold)), punctuation=False)["uas"].f1 > 85
