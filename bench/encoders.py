@@ -162,10 +162,13 @@ def african():
 
 
 def french_source():
+    """PAIRS=1500 uses only the first so many."""
+
     def measure(language):
         folder = data_folder() / "bitext" / f"fr-{language}" / "mafand"
-        files = folder / "fr.txt.gz", folder / f"{language}.txt.gz"
-        return african_scores(ls.bootstrap(files, source="multilingual", language=language), language)
+        bitext = ls.read_bitext(folder / "fr.txt.gz", folder / f"{language}.txt.gz", target_language=language)
+        bitext = bitext.select(np.arange(len(bitext))[: int(os.environ.get("PAIRS", len(bitext)))])
+        return african_scores(ls.bootstrap(bitext, source="multilingual", language=language), language)
 
     table(["UPOS", "Entity F1"], ["bm", "fon"], measure)
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from copy import copy
 from itertools import pairwise
 from pathlib import Path
 from statistics import NormalDist
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 import lingstruct as ls
 from lingstruct._ext import int8
 from lingstruct.encoder import hub
+from lingstruct.encoder.heads import halfway, head
 from lingstruct.encoder.pieces import windows
 
 SENTENCES = [["the", "dog", "sees", "Kamo", "."], ["a", "bird"], [], ["fish"] * 9]
@@ -225,3 +227,16 @@ def test_tiles_multiply_exactly(n_rows):
     int8.multiply(codes, panels_of(weights), *steps, True, found)
     int8.rescale(codes[:n_rows].astype(np.int32) @ weights.T.astype(np.int32), *steps, True, expected)
     np.testing.assert_array_equal(found, expected)
+
+
+def test_a_head_goes_halfway_back_even_if_it_has_learnt_new_labels(tiny):
+    corpus = ls.Encoder(tiny).annotate(toy.treebank(20))
+    start = head(ls.GraphParser, hidden=8, epochs=1).fit(corpus)
+    renamed = corpus.replace(deprels=[it.replace("det", "det:new") for it in corpus.deprels.strings().tolist()])
+    trained = copy(start).set_params(warm_start=True).fit(renamed)
+    mixed, table = halfway(start, trained), "network output"
+    np.testing.assert_allclose(2 * mixed.weights_[table], start.weights_[table] + trained.weights_[table], atol=1e-5)
+    before, after, found = (it.labeller_.chain_.weights[table] for it in (start, trained, mixed))
+    known = before.shape[1]
+    assert known < after.shape[1]
+    np.testing.assert_allclose(2 * found, np.hstack([before + after[:, :known], after[:, known:]]), atol=1e-5)
