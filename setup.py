@@ -16,6 +16,7 @@ from setuptools.command.build_ext import build_ext
 PACKAGE = "lingstruct._ext"
 # Cython's memoryview support, compiled once instead of into every module.
 SHARED = f"{PACKAGE}._cyutility"
+HEADERS = [path.as_posix() for path in sorted(Path("ext").glob("*.h"))]
 CHECKED = os.environ.get("LINGSTRUCT_CHECKED") == "1"
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
@@ -72,7 +73,7 @@ class BuildExtensions(build_ext):
 
 
 def extension(name, sources):
-    return Extension(name, sources, include_dirs=["ext"], depends=["ext/simd.h"], extra_compile_args=FLAGS)
+    return Extension(name, sources, include_dirs=["ext"], depends=HEADERS, extra_compile_args=FLAGS)
 
 
 translated = cythonize(

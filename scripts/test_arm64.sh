@@ -9,7 +9,7 @@ trap 'rm -rf "$work"' EXIT
 micromamba create --quiet --yes --no-pyc --prefix "$work/arm" --platform linux-aarch64 -c conda-forge python=3.11
 python -m pip install --quiet --target "$work/arm/lib/python3.11/site-packages" --only-binary :all: \
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
-    click hypothesis numpy pytest regex rich safetensors scipy xopen
+    click hypothesis iso639-lang lazy-loader numpy pytest regex rich safetensors scipy xopen
 
 cp -r "$root"/{ext,lingstruct,tests,setup.py,pyproject.toml,README.md,LICENSE} "$work"
 cd "$work"
