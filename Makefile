@@ -62,7 +62,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: $(SOURCES) | $(BIN)/python
-	@echo "Compiling lingstruct's kernels; this takes a minute or two."
+	@echo "Compiling lingstruct's kernels; this takes a few minutes."
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 

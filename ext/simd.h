@@ -1,4 +1,4 @@
-/* The only C in lingstruct: what Cython cannot say about the processor. */
+/* What Cython cannot say about the processor. */
 #ifndef LINGSTRUCT_SIMD_H
 #define LINGSTRUCT_SIMD_H
 
