@@ -140,6 +140,8 @@ def test_a_model_holds_no_rare_words_and_none_in_the_order_of_the_text():
     saved = Path("model").read_bytes().lower()
     assert not [word for word in (b"zebulon", b"quaxworth", b"diabetes", b"zq1957", b"xanthippe") if word in saved]
     model = ls.load("model")
-    tables = [model.notes["projected_tags"], model.notes["translations"], *model.entities.lexicons_.values()]
-    assert all(list(table) == sorted(table) for table in tables)
+    assert all(list(model.notes[name]) == sorted(model.notes[name]) for name in ("projected_tags", "translations"))
+    for table in model.entities.lexicons_.values():  # a file groups the words that have one value
+        first_of = {table[word]: word for word in sorted(table, reverse=True)}
+        assert list(table) in (sorted(table), sorted(table, key=lambda word: (first_of[table[word]], word)))
     assert model.notes["translations"]["och"][0] == "and"
