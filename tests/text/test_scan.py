@@ -26,7 +26,15 @@ pytestmark = pytest.mark.filterwarnings("ignore:text without spaces")
 
 def test_the_stored_kinds_of_characters_are_those_of_their_properties():
     """scripts/build_rules.py stores them again."""
-    assert json.loads(STORED_KINDS.read_bytes()) == {str(block): kinds_in(block) for block in STORED_BLOCKS}
+    stored = json.loads(STORED_KINDS.read_bytes())
+    assert list(stored) == list(map(str, STORED_BLOCKS))
+    differing = {
+        chr(block * len(kinds) + place)
+        for block, kinds in zip(STORED_BLOCKS, stored.values(), strict=True)
+        for place, (kind, found) in enumerate(zip(kinds, kinds_in(block), strict=True))
+        if kind != found
+    }
+    assert differing <= set("\u00b8\u208f\u209d\u209e\u209f")  # letters only in the Unicode of a recent `regex`
 
 
 def tokens(text, language=None):
