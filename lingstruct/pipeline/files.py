@@ -22,7 +22,9 @@ from lingstruct.runtime.workers import map_tasks
 
 _REVIEW_OPTIONS = {"text_column", "rating_column", "scale", "ratings"}
 _CORPUS_OPTIONS = {"tag_column", "tokenized"}
-_BYTES_OF_RAW_TEXT = 1 << 19  # with its annotation, a piece takes some fifty times as many
+# A piece of raw text has this many bytes divided by the layers written. Each layer takes several times the text's
+# memory, while a larger piece repeats less of the work for each word type.
+_BYTES_BY_LAYERS = 7 << 19
 
 
 def annotate_file(
@@ -46,7 +48,7 @@ def annotate_file(
     if "vectors" in model.writes:  # they take hundreds of times the memory of the text, and far longer
         file.in_blocks_of(SMALL_BLOCK)
     elif format.name in RAW_FORMATS:
-        file.in_blocks_of(_BYTES_OF_RAW_TEXT)
+        file.in_blocks_of(_BYTES_BY_LAYERS // max(len(model.writes), 1))
     pieces = format.pieces(file, options)
     if hasattr(model, "for_text"):  # one word order for the whole file
         first = next(pieces)
