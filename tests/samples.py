@@ -87,5 +87,5 @@ if __name__ == "__main__":
     (FOLDER / str(FORMAT_VERSION)).mkdir(exist_ok=True)
     for name, model in build().items():
         if not (path := FOLDER / str(FORMAT_VERSION) / f"{name}.lstr").exists():
-            model.save(path, quantize=name == "pipeline")
+            model.save(path, quantize=name in ("pipeline", "evidence-model"))
             path.with_suffix(".json").write_text(json.dumps(answers(ls.load(path))) + "\n")
