@@ -27,14 +27,14 @@ include "viterbi.pxi"
 
 cdef enum:
     TYPES_AT_ONCE = 8
-    RECENT = 4096
     ENTRY_BYTES = 128  # that a word takes in a dict, besides its characters
 
 
-cdef struct Text:
+cdef struct Sentences:
     const int64_t* offsets
     Py_ssize_t n_sentences
     # These have a row for all `n_words` of the corpus, or are NULL.
+    const int32_t* ids
     const uint64_t* columns
     const int32_t* anchors
     const uint8_t* allowed
@@ -53,6 +53,40 @@ cdef class WordTypes:
     cdef uint64_t* keys  # (types, attributes that the other templates read)
     cdef float* scores  # (types, window, labels)
     cdef Py_ssize_t size, capacity, free_bytes
+
+
+@cython.final
+cdef class Text:
+    """A corpus whose word i is `words[ids[i]]`. Its columns and anchors have a row for all its words, or are None."""
+
+    cdef list words
+    cdef const int32_t[::1] ids
+    cdef const int64_t[::1] offsets
+    cdef const uint64_t[:, ::1] columns
+    cdef const int32_t[:, ::1] anchors
+    cdef WordTypes types
+    cdef Memory numbers  # of the `words` in those types, or 0 until one has been found there
+
+    def __init__(self, list words not None, ids not None, offsets not None, columns, anchors):
+        self.words, self.ids, self.offsets, self.columns, self.anchors = words, ids, offsets, columns, anchors
+
+    cdef Sentences between(self, Py_ssize_t first, Py_ssize_t end) except *:
+        if not 0 <= first <= end < self.offsets.shape[0]:
+            raise IndexError(f"there are no sentences from {first} to {end}")
+        cdef Sentences run = Sentences(&self.offsets[first], end - first, NULL, NULL, NULL, NULL, self.ids.shape[0])
+        if run.n_words:
+            run.ids = &self.ids[0]
+            if self.columns is not None:
+                run.columns = &self.columns[0, 0]
+            if self.anchors is not None:
+                run.anchors = &self.anchors[0, 0]
+        return run
+
+    cdef Memory numbers_in(self, WordTypes types):
+        if types is not self.types:
+            self.numbers, self.types = allocate(4 * len(self.words)), types
+            memset(self.numbers.start, 0, 4 * len(self.words))
+        return self.numbers
 
 
 @cython.final
@@ -102,38 +136,24 @@ cdef class Predictor:
         """The number of word types that are kept."""
         return len(self.types.numbers)
 
-    def scores(
-        self,
-        list words not None,
-        const int32_t[::1] ids not None,
-        const int64_t[::1] offsets not None,
-        const uint64_t[:, ::1] columns,
-        const int32_t[:, ::1] anchors,
-    ):
-        """(words, labels) for the sentences between these offsets, in a corpus whose word i is `words[ids[i]]`."""
-        result = np.empty((offsets[offsets.shape[0] - 1] - offsets[0], self.width), np.float32)
+    def scores(self, Text text not None, Py_ssize_t first, Py_ssize_t end):
+        """(words, labels) for the sentences from `first` up to `end`."""
+        cdef Sentences sentences = text.between(first, end)
+        result = np.empty((text.offsets[end] - text.offsets[first], self.width), np.float32)
         cdef float[:, ::1] out = result
         if out.shape[0]:
-            self.run(words, &ids[0], text_of(offsets, ids.shape[0], columns, anchors), &out[0, 0], NULL)
+            self.run(text, sentences, &out[0, 0], NULL)
         return result
 
-    def best(
-        self,
-        list words not None,
-        const int32_t[::1] ids not None,
-        const int64_t[::1] offsets not None,
-        const uint64_t[:, ::1] columns,
-        const int32_t[:, ::1] anchors,
-        const uint8_t[:, ::1] allowed,
-    ):
+    def best(self, Text text not None, Py_ssize_t first, Py_ssize_t end, const uint8_t[:, ::1] allowed):
         """The best labels of the same. In a sentence that has no allowed labelling, they are -1."""
-        result = np.empty(offsets[offsets.shape[0] - 1] - offsets[0], np.int64)
+        cdef Sentences sentences = text.between(first, end)
+        result = np.empty(text.offsets[end] - text.offsets[first], np.int64)
         cdef int64_t[::1] out = result
-        cdef Text text = text_of(offsets, ids.shape[0], columns, anchors)
         if out.shape[0]:
             if allowed is not None:
-                text.allowed = &allowed[0, 0]
-            self.run(words, &ids[0], text, NULL, &out[0])
+                sentences.allowed = &allowed[0, 0]
+            self.run(text, sentences, NULL, &out[0])
         return result
 
     def label(self, list sentences not None, list labels not None, Py_ssize_t most_words):
@@ -154,7 +174,9 @@ cdef class Predictor:
                 return None
         cdef Memory best_memory = allocate(8 * len(words))
         cdef int64_t* best = <int64_t*>best_memory.start
-        self.run(words, NULL, Text(offsets, n, NULL, NULL, NULL, 0), NULL, best)
+        cdef Text text = Text.__new__(Text)
+        text.words = words
+        self.run(text, Sentences(offsets, n, NULL, NULL, NULL, NULL, 0), NULL, best)
         for i in range(n):
             row = PyList_New(offsets[i + 1] - offsets[i])
             for k in range(offsets[i + 1] - offsets[i]):
@@ -179,16 +201,16 @@ cdef class Predictor:
         self.fill(types, 0, values, 2)
         return types
 
-    cdef WordTypes number(self, list words, const int32_t* ids, Py_ssize_t first, Py_ssize_t n, int32_t* numbers):
-        """Sets the type of each of n words, and returns the table that has them all."""
+    cdef WordTypes number(self, Text text, const int32_t* ids, Py_ssize_t n, int32_t* numbers):
+        """Sets the type of each of n words, which without `ids` are the text's own. Returns the table of them all."""
         cdef WordTypes types = self.types
-        cdef dict unmet = self.recall(types, words, ids, first, n, numbers)
+        cdef dict unmet = self.recall(types, text, ids, n, numbers)
         if not unmet:
             return types
         cdef Py_ssize_t i, start, n_bytes = self.bytes_of(unmet)
         if n_bytes > types.free_bytes or types.size + len(unmet) > types.capacity:
             types = self.new_types(len(unmet) + min(n, len(types.numbers)))
-            unmet = self.recall(types, words, ids, first, n, numbers)
+            unmet = self.recall(types, text, ids, n, numbers)
             n_bytes = self.bytes_of(unmet)
         start, types.size, types.free_bytes = types.size, types.size + len(unmet), types.free_bytes - n_bytes
         if types.free_bytes >= 0:  # else it serves this call only
@@ -201,27 +223,23 @@ cdef class Predictor:
                 numbers[i] = start + ~numbers[i]
         return types
 
-    cdef dict recall(
-        self, WordTypes types, list words, const int32_t* ids, Py_ssize_t first, Py_ssize_t n, int32_t* numbers
-    ):
+    cdef dict recall(self, WordTypes types, Text text, const int32_t* ids, Py_ssize_t n, int32_t* numbers):
         """A word that the table lacks gets ~k, where k is its value in the dict that is returned."""
         cdef dict unmet = {}
+        cdef Memory memory = text.numbers_in(types)
+        cdef int32_t* known = <int32_t*>memory.start
         cdef PyObject* found
         cdef Py_ssize_t i, place
-        cdef int32_t[RECENT] latest  # for each id modulo RECENT, the last word that had it; this spares most look-ups
-        cdef bint remembers = ids and n >= RECENT // 8
-        if remembers:
-            memset(latest, 0, sizeof(latest))
         for i in range(n):
-            place = ids[first + i] if ids else i
-            if remembers:
-                if i and ids[first + latest[place % RECENT]] == place:
-                    numbers[i] = numbers[latest[place % RECENT]]
+            place = ids[i] if ids else i
+            if not known[place]:
+                word = text.words[place]
+                found = PyDict_GetItemWithError(types.numbers, word)
+                if not found:
+                    numbers[i] = ~<int32_t>unmet.setdefault(word, len(unmet))
                     continue
-                latest[place % RECENT] = i
-            word = words[place]
-            found = PyDict_GetItemWithError(types.numbers, word)
-            numbers[i] = <object>found if found else ~<int32_t>unmet.setdefault(word, len(unmet))
+                known[place] = <object>found
+            numbers[i] = known[place]
         return unmet
 
     cdef Py_ssize_t bytes_of(self, dict words) except -1:
@@ -277,15 +295,15 @@ cdef class Predictor:
                     column += LANES
                 template, out = template + count, out + width
 
-    cdef int run(self, list words, const int32_t* ids, Text text, float* scores, int64_t* best) except -1:
+    cdef int run(self, Text text, Sentences run, float* scores, int64_t* best) except -1:
         """Writes the scores or the best labels, whichever is not NULL."""
-        cdef Py_ssize_t s, i, first, longest = 0, base = text.offsets[0]
-        cdef Py_ssize_t n = text.offsets[text.n_sentences] - base
+        cdef Py_ssize_t s, i, first, longest = 0, base = run.offsets[0]
+        cdef Py_ssize_t n = run.offsets[run.n_sentences] - base
         cdef Memory type_memory = allocate(4 * n)
-        cdef WordTypes types = self.number(words, ids, base, n, <int32_t*>type_memory.start)
+        cdef WordTypes types = self.number(text, run.ids + base, n, <int32_t*>type_memory.start)
         cdef const int32_t* numbers = <int32_t*>type_memory.start
-        for s in range(text.n_sentences):
-            longest = max(longest, text.offsets[s + 1] - text.offsets[s])
+        for s in range(run.n_sentences):
+            longest = max(longest, run.offsets[s + 1] - run.offsets[s])
         cdef bint has_edges = self.chain is not None and self.chain.edges is not None
         cdef Py_ssize_t count = max(self.rest.count, self.chain.edges.count if has_edges else 0)
         cdef Step[3] steps
@@ -301,20 +319,20 @@ cdef class Predictor:
         memset(chart, 0, 4 * longest * self.padded)
         cdef const uint8_t* allowed
         with nogil:
-            for s in range(text.n_sentences + 2):
-                if s < text.n_sentences:
+            for s in range(run.n_sentences + 2):
+                if s < run.n_sentences:
                     step = &steps[s % 3]
-                    step.first, step.length = text.offsets[s], text.offsets[s + 1] - text.offsets[s]
-                    self.read(types, numbers + step.first - base, &text, step)
-                    self.rest.hash(step, text.anchors + step.first, text.n_words)
-                if 1 <= s <= text.n_sentences:
+                    step.first, step.length = run.offsets[s], run.offsets[s + 1] - run.offsets[s]
+                    self.read(types, numbers + step.first - base, &run, step)
+                    self.rest.hash(step, run.anchors + step.first, run.n_words)
+                if 1 <= s <= run.n_sentences:
                     self.rest.find(&steps[(s - 1) % 3])
                 if s < 2 or not steps[(s - 2) % 3].length:
                     continue
                 step = &steps[(s - 2) % 3]
                 first, allowed = step.first - base, NULL
-                if text.allowed:
-                    allowed = text.allowed + step.first * self.width
+                if run.allowed:
+                    allowed = run.allowed + step.first * self.width
                 self.score(types, numbers + first, step.length, step.rows, starts, allowed, chart)
                 if scores:
                     for i in range(step.length):
@@ -324,14 +342,16 @@ cdef class Predictor:
                         best[first + i] = highest(chart + i * self.padded, self.width)
                 else:
                     if has_edges:
-                        self.chain.edges.hash(step, text.anchors + step.first, text.n_words)
+                        self.chain.edges.hash(step, run.anchors + step.first, run.n_words)
                         self.chain.edges.find(step)
                     self.chain.viterbi(
                         chart, step.length, step.rows if has_edges else NULL, starts, rivals, best + first
                     )
         return 0
 
-    cdef inline void read(self, WordTypes types, const int32_t* numbers, const Text* text, Step* step) noexcept nogil:
+    cdef inline void read(
+        self, WordTypes types, const int32_t* numbers, const Sentences* run, Step* step
+    ) noexcept nogil:
         """Lays out the attributes of a sentence's words, and fetches their scores."""
         cdef Py_ssize_t word, attribute, line, length = step.length
         for word in range(length):
@@ -343,7 +363,7 @@ cdef class Predictor:
         for attribute in range(self.n_kept):
             step.columns[attribute] = step.values + attribute * length
         for attribute in range(self.n_columns):
-            step.columns[self.n_kept + attribute] = text.columns + attribute * text.n_words + step.first
+            step.columns[self.n_kept + attribute] = run.columns + attribute * run.n_words + step.first
 
     cdef inline void score(
         self,
@@ -373,14 +393,3 @@ cdef class Predictor:
             if allowed:
                 for k in range(width):
                     chart[word * self.padded + k] += 0 if allowed[word * width + k] else -INFINITY
-
-
-cdef Text text_of(
-    const int64_t[::1] offsets, Py_ssize_t n_words, const uint64_t[:, ::1] columns, const int32_t[:, ::1] anchors
-):
-    cdef Text text = Text(&offsets[0], offsets.shape[0] - 1, NULL, NULL, NULL, n_words)
-    if columns is not None and n_words:
-        text.columns = &columns[0, 0]
-    if anchors is not None and n_words:
-        text.anchors = &anchors[0, 0]
-    return text

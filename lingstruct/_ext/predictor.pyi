@@ -22,6 +22,11 @@ class Transitions:
         self, transitions: Floats, start: Floats, end: Floats, slack: Floats, edges: Templates | None
     ) -> None: ...
 
+class Text:
+    def __init__(
+        self, words: list[str], ids: Ints, offsets: Ints, columns: Ints | None, anchors: Ints | None
+    ) -> None: ...
+
 class Predictor:
     capacity: int
     def __init__(
@@ -39,16 +44,6 @@ class Predictor:
         most_bytes: int,
     ) -> None: ...
     def __len__(self) -> int: ...
-    def scores(
-        self, words: list[str], ids: Ints, offsets: Ints, columns: Ints | None, anchors: Ints | None
-    ) -> Floats: ...
-    def best(
-        self,
-        words: list[str],
-        ids: Ints,
-        offsets: Ints,
-        columns: Ints | None,
-        anchors: Ints | None,
-        allowed: Ints | None,
-    ) -> Ints: ...
+    def scores(self, text: Text, first: int, end: int) -> Floats: ...
+    def best(self, text: Text, first: int, end: int, allowed: Ints | None) -> Ints: ...
     def label(self, sentences: list[Any], labels: list[str], most_words: int) -> list[list[str]] | None: ...

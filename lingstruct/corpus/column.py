@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count
+from itertools import compress, count
 from typing import Generic, Self, TypeVar
 
 import numpy as np
@@ -60,6 +60,16 @@ class Column(Generic[Value]):
         if isinstance(words, np.ndarray) and words.dtype.kind == "i":  # for which `take` is quicker
             return type(self)(self.ids.take(words), self.values)
         return type(self)(self.ids[words], self.values)
+
+    def with_values(self, words: Ints, new: "Column[Value]") -> Self:
+        """The column in which these words have the values of `new`, which may repeat."""
+        wanted = set(new.values)
+        numbers = dict(compress(zip(self.values, count()), map(wanted.__contains__, self.values)))
+        added = [value for value in dict.fromkeys(new.values) if value not in numbers]
+        numbers.update(zip(added, count(len(self.values))))
+        ids = self.ids.astype(np.int32)
+        ids[words] = np.array([numbers[value] for value in new.values], np.int32).take(new.ids)
+        return type(self)(ids, [*self.values, *added])
 
     def map(self, function: Callable[[Value], Other]) -> "Column[Other]":
         """The function of each word's value. It is called once for each distinct value."""

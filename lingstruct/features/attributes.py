@@ -80,12 +80,10 @@ class Attributes:
 
     def hashes(self, names: tuple[str, ...]) -> Ints:
         """(names, words) the key of each word's value. Shapes and affixes are hashed without being spelled out."""
-        readers, forms = _readers(names, tuple(self.lexicons), tuple(self._given)), self.written.forms
+        readers, (forms, ids, _) = _readers(names, tuple(self.lexicons), tuple(self._given)), self.written.packed
         spellings: tuple[list[str], list[str]] = [], []
         if any(readers):
-            forms = forms if len(forms.values) <= len(forms.ids) else forms.compact()
-            spellings = (self._normalization or self.written.spelling).with_lower_case(forms.values)
-        ids = np.ascontiguousarray(forms.ids, np.int32)
+            spellings = (self._normalization or self.written.spelling).with_lower_case(forms)
         attributes = [(ids, it) if it else self._hashed(name) for name, it in zip(names, readers, strict=True)]
         return hashing.word_keys(attributes, *spellings, self.lexicons, len(ids))
 

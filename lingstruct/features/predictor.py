@@ -93,16 +93,13 @@ class Predictor:
         """How many word types it remembers."""
         return len(self._kernel)
 
-    def reading(self, attributes: Attributes) -> "Reading":
-        columns = attributes.hashes(self._columns) if self._columns else None
-        anchors = np.array(list(attributes.anchors.values()), np.int32) if attributes.anchors else None
-        return Reading(self._kernel, *_packed(attributes.written), columns, anchors, self._shard_size)
-
-    def best_of_small(self, corpus: Corpus) -> Ints | None:
-        """(words,) the best labels, if the templates read only the words. None if the corpus is several shards."""
-        if len(corpus.forms.ids) > self._shard_size:
-            return None
-        return self._kernel.best(*_packed(corpus), None, None, None)
+    def reading(self, corpus: Corpus, attributes: Attributes | None = None) -> "Reading":
+        """Its `attributes` are needed if the templates read more than the words."""
+        columns = anchors = None
+        if attributes is not None:
+            columns = attributes.hashes(self._columns) if self._columns else None
+            anchors = np.array(list(attributes.anchors.values()), np.int32) if attributes.anchors else None
+        return Reading(self._kernel, predictor.Text(*corpus.packed, columns, anchors), corpus, self._shard_size)
 
     def label(self, sentences: Any, labels: list[str], n_threads: int | None) -> list[list[str]] | None:
         """The best labels, if the templates read only the words. None unless those are in lists of strings."""
@@ -126,44 +123,30 @@ class Reading(NamedTuple):
     """A predictor and a corpus, as its kernel takes it."""
 
     kernel: predictor.Predictor
-    words: list[str]
-    ids: Ints
-    offsets: Ints
-    columns: Ints | None
-    anchors: Ints | None
+    text: predictor.Text
+    corpus: Corpus
     shard_size: int
 
     def scores(self, sentences: Ints | None = None) -> Floats:
         """(words, labels) for a run of consecutive sentences, by default all."""
-        bounds = self.offsets if sentences is None else self._bounds(sentences)
-        return self.kernel.scores(self.words, self.ids, bounds, self.columns, self.anchors)
+        return self.kernel.scores(self.text, *self._bounds(sentences))
 
     def best(self, allowed: Bools | None, n_threads: int | None) -> Ints:
         """(words,) the best labels among those allowed."""
-        mask = None if allowed is None else np.ascontiguousarray(allowed).view(np.uint8)
-
-        def decode(bounds: Ints) -> Ints:
-            return self.kernel.best(self.words, self.ids, bounds, self.columns, self.anchors, mask)
-
-        if len(self.ids) <= self.shard_size:
-            best = decode(self.offsets)
+        corpus, mask = self.corpus, None if allowed is None else np.ascontiguousarray(allowed).view(np.uint8)
+        if corpus.n_words <= self.shard_size:
+            best = self.kernel.best(self.text, 0, len(corpus), mask)
         else:
-            shards = map(self._bounds, shards_of(np.diff(self.offsets), self.shard_size))
-            best = np.concatenate(list(map_shards(decode, shards, n_threads)))
+            shards = map(self._bounds, shards_of(corpus.lengths, self.shard_size))
+            best = np.concatenate(list(map_shards(lambda it: self.kernel.best(self.text, *it, mask), shards, n_threads)))
         if len(best) and best[best.argmin()] < 0:
-            raise NoStructureError(
-                np.unique(np.searchsorted(self.offsets, np.flatnonzero(best < 0), "right") - 1).tolist()
-            )
+            raise NoStructureError(np.unique(corpus.sentence_of_word[best < 0]).tolist())
         return best
 
-    def _bounds(self, sentences: Ints) -> Ints:
-        return self.offsets[sentences[0] : sentences[-1] + 2] if len(sentences) else self.offsets[:1]
-
-
-def _packed(corpus: Corpus) -> tuple[list[str], Ints, Ints]:
-    forms = corpus.forms
-    words = forms.values if isinstance(forms.values, list) else list(forms.values)
-    return words, np.ascontiguousarray(forms.ids, np.int32), np.ascontiguousarray(corpus.offsets, np.int64)
+    def _bounds(self, sentences: Ints | None) -> tuple[int, int]:
+        if sentences is None:
+            return 0, len(self.corpus)
+        return (sentences[0], sentences[-1] + 1) if len(sentences) else (0, 0)
 
 
 def _compiled(table: Table, read: list[str], anchors: Sequence[str], at_the_word: bool = False) -> predictor.Templates:

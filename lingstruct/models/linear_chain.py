@@ -122,10 +122,7 @@ class LinearChain:
         given, wanted = inputs.kinds(), self._kinds
         if inputs.corpus.n_words and given != (wanted or ["words"]) and given != ["words", *wanted]:
             raise ValueError(f"this model was trained on {' and '.join(wanted)}, but was given {' and '.join(given)}")
-        corpus = inputs.corpus
-        if self.casing is not None and self.casing.may_change(corpus):
-            corpus = self.casing.applied(corpus.seen_through(self.normalization), self.lexicons)
-        return Attributes(corpus, self.lexicons, inputs.columns, inputs.anchors, self.normalization)
+        return Attributes(self._recased(inputs.corpus), self.lexicons, inputs.columns, inputs.anchors, self.normalization)
 
     def scorer(
         self, inputs: Inputs, allowed: Bools | None = None, features: Mapping[str, Features] | None = None
@@ -146,7 +143,7 @@ class LinearChain:
         attributes, terms = self.attributes(inputs), list[ScoreTerm]()
         for table, source in self.sources.items():
             if table == "emissions" and isinstance(source, TemplateSource):
-                terms.append(_Predicted(self._predictor(inputs).reading(attributes)))
+                terms.append(_Predicted(self._predictor(inputs).reading(attributes.written, attributes)))
             else:
                 terms.append(_factor(table, source.features(inputs, attributes)))
         return self._scorer(inputs, allowed, terms).map(self.weights, query, n_threads, _SHARD_SIZE)
@@ -160,15 +157,16 @@ class LinearChain:
     def best(self, inputs: Inputs, allowed: Bools | None, n_threads: int | None) -> Ints:
         """(words,) the index of each word's label in the best labelling."""
         if self._is_plain:
-            return self._predictor(inputs).reading(self.attributes(inputs)).best(allowed, n_threads)
+            attributes = self.attributes(inputs)
+            return self._predictor(inputs).reading(attributes.written, attributes).best(allowed, n_threads)
         return np.concatenate([np.zeros(0, np.int64), *self.query(inputs, allowed, Chain.argmax, n_threads)])
 
     def best_of_corpus(self, corpus: Corpus, n_threads: int | None) -> Ints:
-        """`best` where all labels are allowed, by a short path if the corpus is small and only its words are read."""
+        """`best` where all labels are allowed, by a short path if only the words are read."""
         predictor = self._word_predictor
-        is_as_written = not (self.casing and self.casing.may_change(corpus))
-        best = predictor.best_of_small(corpus) if predictor is not None and is_as_written else None
-        return self.best(Inputs(corpus), None, n_threads) if best is None else best
+        if predictor is None:
+            return self.best(Inputs(corpus), None, n_threads)
+        return predictor.reading(self._recased(corpus)).best(None, n_threads)
 
     def best_of_words(self, sentences: object, n_threads: int | None) -> list[list[str]] | None:
         """The short path from lists of strings to lists of labels. None if the chain or the input needs more."""
@@ -186,6 +184,9 @@ class LinearChain:
         """For each sentence, its k best labellings, or all that it has, with their probabilities."""
         shards = self.map(inputs, allowed, lambda lattice: lattice.top_k(k), n_threads)
         return [ranked for shard in shards for ranked in shard]
+
+    def _recased(self, corpus: Corpus) -> Corpus:
+        return corpus if self.casing is None else self.casing.applied(corpus, self.normalization, self.lexicons)
 
     def _scorer(self, inputs: Inputs, allowed: Bools | None, terms: list[ScoreTerm]) -> Scorer:
         if self.network:

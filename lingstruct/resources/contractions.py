@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, count, pairwise, repeat
+from itertools import accumulate, chain, pairwise, repeat
 from typing import Self
 
 import numpy as np
@@ -230,16 +230,13 @@ def _with_words(corpus: Corpus, tokens: Ints, choices: Ints, divisions: list[lis
     if corpus.source is None:
         return corpus
     counts = np.fromiter(map(len, divisions), np.int64)
-    parts = Column.of(word for words in divisions for word in words)
-    known = dict(zip(corpus.forms.values, count()))
-    part_ids = np.array([known.setdefault(part, len(known)) for part in parts.values], np.int32)[parts.ids]
     sizes = np.ones(corpus.n_words, np.int64)
-    sizes[tokens] = counts[choices]
+    sizes[tokens] = n_parts = counts.take(choices)
     firsts, origins = offsets_of(sizes), np.arange(corpus.n_words).repeat(sizes)
-    ids = corpus.forms.ids[origins]
-    ids[ranges(firsts[tokens], sizes[tokens])] = part_ids[ranges(offsets_of(counts)[choices], sizes[tokens])]
+    parts = Column(ranges(offsets_of(counts).take(choices), n_parts), list(chain.from_iterable(divisions)))
+    forms = corpus.forms.take(origins).with_values(ranges(firsts.take(tokens), n_parts), parts).compact()
     source = dataclasses.replace(corpus.source, words=corpus.source.words.take(origins, axis=0))
-    forms, offsets = Column(ids, list(known)).compact(), firsts.take(corpus.offsets)
+    offsets = firsts.take(corpus.offsets)
     return Corpus(forms, offsets, document_starts=corpus.document_starts, origins=corpus.origins, source=source)
 
 

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
+
+from lingstruct._ext import spelling
 
 _LEAST_TURKIC_SHARE = 0.02  # of the distinct words; Turkish has ı or İ in a third, and news in other languages in 0.1%
 
@@ -32,18 +34,7 @@ class Normalization:
         return unicodedata.normalize("NFC", composed.translate(self._replacements)) or composed
 
     def of_all(self, words: Iterable[str]) -> list[str]:
-        """Each word normalized. Most need nothing done, which a look at all of them at once can tell."""
-        words = list(words)
-        joined = "\n".join(words)
-        if joined.isascii():
-            return words
-        if not unicodedata.is_normalized("NFC", joined) or joined.count("\n") >= len(words):
-            return [word if word.isascii() else self(word) for word in words]
-        word = start = 0
-        while start >= 0 and (found := self._any_replaced(joined, start)):
-            word += joined.count("\n", start, found.start())
-            words[word], start = self(words[word]), joined.find("\n", found.end())
-        return words
+        return self._speller.normalized(words)
 
     def lower(self, word: str) -> str:
         for capital, small in self.capitals.items():
@@ -52,26 +43,16 @@ class Normalization:
         return word.lower()
 
     def lower_all(self, words: Iterable[str]) -> list[str]:
-        """`lower` of each word, and as quick as `str.lower` where no word has a special capital."""
-        words = list(words)
-        joined = "".join(words)
-        return list(map(self.lower if any(map(joined.__contains__, self.capitals)) else str.lower, words))
+        return self._speller.lowered(words)
 
     def with_lower_case(self, words: Iterable[str]) -> tuple[list[str], list[str]]:
         """The words normalized, and those in lower case."""
-        words = list(words)
-        if "".join(words).isascii() and not any(map(str.isascii, self.capitals)):
-            return words, list(map(str.lower, words))
-        forms = self.of_all(words)
-        return forms, self.lower_all(forms)
+        return self._speller.with_lower_case(words)
 
-    def suited_to(self, words: Iterable[str]) -> Self:
+    def suited_to(self, words: Collection[str]) -> Self:
         """With I as the capital of ı, if these distinct words are in an alphabet that has a dotless i."""
-        words = list(words)
         joined = "".join(words)
-        if joined.count("ı") + joined.count("İ") <= _LEAST_TURKIC_SHARE * len(words):
-            return self
-        return replace(self, capitals={**self.capitals, "I": "ı"})
+        return self if joined.count("ı") + joined.count("İ") <= _LEAST_TURKIC_SHARE * len(words) else self._turkic
 
     def to_data(self) -> dict[str, dict[str, str]]:
         return {"replacements": dict(self.replacements), "capitals": dict(self.capitals)}
@@ -85,7 +66,28 @@ class Normalization:
         for old, new in [*found.replacements.items(), *found.capitals.items()]:
             if not isinstance(new, str) or len(old) != 1 or len(new) > 4:
                 raise ValueError("its normalization is no table of characters")
-        return found
+        return next((known for known in (normalize, normalize._turkic) if known == found), found)
+
+    def __reduce__(self) -> tuple[type, tuple[Mapping[str, str], Mapping[str, str]]]:
+        return Normalization, (self.replacements, self.capitals)
+
+    def _needs_of(self, character: str) -> int:
+        # Only marks and the later jamo of a Hangul syllable compose with what stands before them.
+        may_compose = unicodedata.category(character)[0] == "M" or "\u1160" <= character <= "\u11ff"
+        needs = spelling.NOTHING
+        if may_compose or character in self.replacements or self(character) != character:
+            needs |= spelling.NORMALIZING
+        if character in self.capitals:
+            needs |= spelling.OWN_LOWERING
+        return needs | spelling.LOWERING if character.lower() != character else needs
+
+    @cached_property
+    def _speller(self) -> spelling.Speller:
+        return spelling.Speller(self._needs_of, self, self.lower)
+
+    @cached_property
+    def _turkic(self) -> Self:
+        return replace(self, capitals={**self.capitals, "I": "ı"})
 
     @cached_property
     def _any_replaced(self) -> Callable[..., re.Match[str] | None]:

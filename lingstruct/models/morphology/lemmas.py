@@ -59,12 +59,11 @@ class Lemmas:
         return self.spelling.lower(self.spelling(word))
 
     def lemmas(self, corpus: Corpus) -> Labels:
-        forms = corpus.forms if len(corpus.forms.values) <= corpus.n_words else corpus.forms.compact()
-        spellings, labels = (list(forms.values), *self.spelling.with_lower_case(forms.values)), self.labels(corpus)
-        ids = np.array([forms.ids, *(layer.ids for layer in labels)], np.int32)
-        offsets, weights = np.ascontiguousarray(corpus.offsets, np.int64), self.weights[WEIGHTS].ravel()
-        values, spell = [list(layer.values) for layer in labels], partial(spelt_lemma, self.spelling)
-        return Labels(*self.lexicon.lemmas(*spellings, values, ids, offsets, weights, spell))
+        (forms, form_ids, offsets), labels = corpus.packed, self.labels(corpus)
+        ids = np.array([form_ids, *[layer.ids for layer in labels]], np.int32)
+        values, spellings = [list(layer.values) for layer in labels], self.spelling.with_lower_case(forms)
+        weights, spell = self.weights[WEIGHTS].ravel(), partial(spelt_lemma, self.spelling)
+        return Labels(*self.lexicon.lemmas(forms, *spellings, values, ids, offsets, weights, spell))
 
     def store(self, stored: Stored) -> None:
         stored.weights, stored.arrays = self.weights, {"keys": self.table.keys, "values": self.table.values}

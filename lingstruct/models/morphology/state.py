@@ -82,7 +82,8 @@ class State:
             return []
         inner = self._inner_attributes
         columns = stems.columns(corpus.seen_through(self.normalization), inner, self.stems) if inner else None
-        reading = self.predictor.reading(Attributes(corpus, self.lexicons, columns, normalization=self.normalization))
+        attributes = Attributes(corpus, self.lexicons, columns, normalization=self.normalization)
+        reading = self.predictor.reading(corpus, attributes)
         sets, spaces = self.inventory.spaces(given)
 
         if corpus.n_words <= _SHARD_SIZE:

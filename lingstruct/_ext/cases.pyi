@@ -1,0 +1,12 @@
+from lingstruct.arrays import Ints
+
+CASELESS: int
+LOWER: int
+TITLE: int
+UPPER: int
+CASE: int
+FIRST: int
+IN_TITLE: int
+IN_CAPITALS: int
+
+def marks_of(forms: list[str], ids: Ints, offsets: Ints) -> Ints: ...
