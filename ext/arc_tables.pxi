@@ -4,11 +4,6 @@
 # such templates are summed once for each word and tag, or for each pair or triple of tags, for all 16
 # directions and distances at once. Sums are whole numbers of steps, so their order does not matter.
 
-from libc.string cimport memcpy, memset
-
-from codes cimport load_codes
-from simd cimport LANES, splat, vector
-
 cdef enum:
     SPANS = 16  # directions times distances, whose weights follow that of the plain feature
     MAX_TAGS = 32
@@ -30,8 +25,15 @@ cdef struct Between:
     float steps[MAX_TAGS]  # by the dependent's tag
 
 
-cdef Spans NO_SPANS  # zeros, as is this:
-cdef int8_t[1 + SPANS] NO_RUN
+cdef struct Runs:
+    uint32_t starts[MAX_TAGS]  # of one template's weights for one word, by the tag at the other end
+    const float* plain_steps  # NO_STEPS unless it is twinned
+
+
+cdef Spans NO_SPANS
+cdef float[256] STEPS, NO_STEPS  # by a code's byte
+for code in range(-128, 128):
+    STEPS[code & 255] = code * abs(code)
 
 
 @cython.final
@@ -51,17 +53,20 @@ cdef class TagTables:
     # The templates that read a word at one end and a tag at the other; first those whose word is the head.
     cdef const int64_t[::1] by_word
     cdef Py_ssize_t n_heading
-    cdef const uint8_t[::1] twinned
     cdef uint32_t[:, ::1] tag_keys  # (by_word, tags)
-    cdef uint64_t[:, ::1] runs
+    cdef uint32_t[:, ::1] present_keys  # the same for the tags of one sentence
+    cdef bytearray memory
+    cdef Runs* runs  # (2, by_word), for a word and the next
+    cdef Py_ssize_t[2][2] n_runs  # for each of those, up to the last in which it is the head, and in all
 
     def __init__(self, ArcMatrix matrix, methods, Py_ssize_t n_nodes):
         self.matrix, self.methods, self.tags = matrix, methods, np.empty(n_nodes, np.uint8)
         heading, depending = (methods == TAG_OF_DEPENDENT).nonzero()[0], (methods == TAG_OF_HEAD).nonzero()[0]
         by_word = np.concatenate([heading, depending], dtype=np.int64)
-        self.by_word, self.n_heading, self.twinned = by_word, len(heading), np.asarray(matrix.twinned)[by_word]
-        self.tag_keys = np.empty((len(by_word), MAX_TAGS), np.uint32)
-        self.runs = np.empty((2, 1 + len(by_word) * MAX_TAGS), np.uint64)
+        self.by_word, self.n_heading = by_word, len(heading)
+        self.tag_keys, self.present_keys = np.zeros((2, len(by_word), MAX_TAGS), np.uint32)
+        self.memory = bytearray(2 * len(by_word) * sizeof(Runs))
+        self.runs = <Runs*><char*>self.memory
 
     cdef bint number_tags(self, const uint32_t[::1] keys) noexcept nogil:
         """False if there are too many."""
@@ -98,7 +103,7 @@ cdef class TagTables:
         if not (head_key and dependent_key):
             return
         cdef const int8_t* run = self.codes + 1 + ((head_key + dependent_key) & self.matrix.last_place)
-        cdef vector part, plain = splat(weight_at(run, 0) if self.matrix.twinned[t] else 0)
+        cdef vector part, plain = splat(STEPS[<uint8_t>run[0]] if self.matrix.twinned[t] else 0)
         cdef Py_ssize_t k
         for k in range(SPANS // LANES):
             memcpy(&part, &sums.steps[k * LANES], sizeof(part))
@@ -114,8 +119,8 @@ cdef class TagTables:
             run = self.codes + 1 + ((key + self.matrix.between[k, self.examples[between]]) & self.matrix.last_place)
             for side in range(2):
                 self.triples[head][side][between].steps[dependent] += (
-                    weight_at(run, self.matrix.geometry[t, self.matrix.longest + 2 * side - 1])
-                    + weight_at(run, 0) * self.matrix.twinned[t]
+                    STEPS[<uint8_t>run[self.matrix.geometry[t, self.matrix.longest + 2 * side - 1]]]
+                    + STEPS[<uint8_t>run[0]] * self.matrix.twinned[t]
                 )
 
     cdef void score(self, Py_ssize_t root, Py_ssize_t size, float* scores) noexcept nogil:
@@ -124,20 +129,24 @@ cdef class TagTables:
         cdef const uint32_t* spans = self.spans
         cdef Spans[MAX_TAGS] as_head, as_dependent  # by the tag at the other end
         cdef uint8_t[MAX_TAGS] present
-        cdef Py_ssize_t word, other, k, n_present = 0, n_heading = self.n_heading, n_by_word = self.by_word.shape[0]
+        cdef Py_ssize_t word, other, i, k, n_heading, n_runs, n_present = 0
         cdef uint32_t seen = 0
-        cdef const int8_t** runs
+        cdef const Runs* runs
         for word in range(size):
             if not seen >> tags[word] & 1:
                 present[n_present], n_present, seen = tags[word], n_present + 1, seen | 1U << tags[word]
-        self.fetch_runs(root, present, n_present)
+        for i in range(self.by_word.shape[0]):
+            for k in range(n_present):
+                self.present_keys[i, k] = self.tag_keys[i, present[k]]
+        self.fetch_runs(root, n_present)
         for word in range(size):
             if word + 1 < size:
-                self.fetch_runs(root + word + 1, present, n_present)
+                self.fetch_runs(root + word + 1, n_present)
+            runs = self.runs_of(root + word)
+            n_heading, n_runs = self.n_runs[(root + word) & 1][0], self.n_runs[(root + word) & 1][1]
             for k in range(n_present):
-                runs = self.runs_of(root + word) + k * n_by_word
-                self.sum_runs(runs, 0, n_heading, &self.pairs[tags[word]][present[k]], &as_head[present[k]])
-                self.sum_runs(runs, n_heading, n_by_word, &NO_SPANS, &as_dependent[present[k]])
+                self.sum_runs(runs, n_heading, k, &self.pairs[tags[word]][present[k]], &as_head[present[k]])
+                self.sum_runs(runs + n_heading, n_runs - n_heading, k, &NO_SPANS, &as_dependent[present[k]])
             for other in range(1, size):
                 scores[word * size + other] += as_head[tags[other]].steps[spans[other - word] - 1]
             self.add_between(tags, word, size, 1, scores + word * size)
@@ -145,39 +154,44 @@ cdef class TagTables:
             for other in range(size if word else 0):
                 scores[other * size + word] += as_dependent[tags[other]].steps[spans[word - other] - 1]
 
-    cdef inline const int8_t** runs_of(self, Py_ssize_t node) noexcept nogil:
-        """(tags, by_word) the weights for a word's arcs. There is room for those of two words."""
-        return <const int8_t**>&self.runs[node & 1, 0]
+    cdef inline Runs* runs_of(self, Py_ssize_t node) noexcept nogil:
+        return self.runs + (node & 1) * self.by_word.shape[0]
 
-    cdef inline void fetch_runs(self, Py_ssize_t node, const uint8_t* tags, Py_ssize_t n_tags) noexcept nogil:
-        """Finds and sends for the weights of the arcs between a word and each of these tags."""
-        cdef const int8_t** runs = self.runs_of(node)
-        cdef const int8_t* codes = self.codes + 1
+    cdef inline void fetch_runs(self, Py_ssize_t node, Py_ssize_t n_tags) noexcept nogil:
+        """Finds and sends for the weights of the arcs between a word and each tag of its sentence."""
+        cdef Runs* runs = self.runs_of(node)
         cdef const uint32_t* tag_keys
-        cdef const int8_t* run
-        cdef uint32_t key, other, last_place = self.matrix.last_place
-        cdef Py_ssize_t i, t, k, n_by_word = self.by_word.shape[0]
-        for i in range(n_by_word):
-            t, tag_keys = self.by_word[i], &self.tag_keys[i, 0]
+        cdef uint32_t key, last_place = self.matrix.last_place
+        cdef Py_ssize_t i, t, k, n_runs = 0, n_heading = 0
+        cdef uint32_t[MAX_TAGS] starts
+        for i in range(self.by_word.shape[0]):
+            t, tag_keys = self.by_word[i], &self.present_keys[i, 0]
             key = self.matrix.heads[t, node] if i < self.n_heading else self.matrix.dependents[t, node]
-            for k in range(n_tags):
-                other = tag_keys[tags[k]]
-                run = codes + ((key + other) & last_place) if key and other else <const int8_t*>NO_RUN
-                runs[k * n_by_word + i] = run
-                prefetch(run)
-                prefetch(run + SPANS)
+            if not key:
+                continue
+            for k in range(MAX_TAGS):
+                starts[k] = 1 + ((key + tag_keys[k]) & last_place)
+            memcpy(runs[n_runs].starts, starts, sizeof(starts))
+            runs[n_runs].plain_steps = &STEPS[0] if self.matrix.twinned[t] else &NO_STEPS[0]
+            n_runs, n_heading = n_runs + 1, n_heading + (i < self.n_heading)
+        self.n_runs[node & 1][0], self.n_runs[node & 1][1] = n_heading, n_runs
+        for k in range(n_tags):
+            for i in range(n_runs):
+                prefetch(self.codes + runs[i].starts[k] + SPANS // 2)
 
     cdef inline void sum_runs(
-        self, const int8_t** runs, Py_ssize_t first, Py_ssize_t end, const Spans* start, Spans* sums
+        self, const Runs* runs, Py_ssize_t count, Py_ssize_t tag, const Spans* start, Spans* sums
     ) noexcept nogil:
         cdef vector[SPANS] parts  # of which SPANS // LANES are used
+        cdef const int8_t* run
         cdef Py_ssize_t i, k
-        cdef int32_t plain = 0
+        cdef float plain = 0
         memcpy(parts, start, sizeof(Spans))
-        for i in range(first, end):
-            plain += runs[i][0] * max(<int32_t>runs[i][0], -<int32_t>runs[i][0]) * self.twinned[i]
+        for i in range(count):
+            run = self.codes + runs[i].starts[tag]
+            plain += runs[i].plain_steps[<uint8_t>run[0]]
             for k in range(SPANS // LANES):
-                parts[k] = parts[k] + load_codes(runs[i] + 1 + k * LANES)
+                parts[k] = parts[k] + load_codes(run + 1 + k * LANES)
         for k in range(SPANS // LANES):
             parts[k] = parts[k] + splat(plain)
         memcpy(sums, parts, sizeof(Spans))

@@ -16,20 +16,19 @@ import numpy as np
 cimport cython
 from libc.math cimport fabsf
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
+from codes cimport gather_codes, load_codes
 from gradient cimport slot_of
-from simd cimport prefetch
+from simd cimport LANES, gather, load, prefetch, splat, store, vector
 
 cdef enum:
     LOOKAHEAD = 16  # arcs whose slots are fetched ahead of time
+    N_OFFSETS = 42  # as in features/arcs.py
 
 ctypedef fused weight_t:
     float
     int8_t  # a code, as in codes.pxd
-
-cdef float[256] STEPS
-for code in range(-128, 128):
-    STEPS[code & 255] = code * abs(code)
 
 
 cdef struct Template:
@@ -63,6 +62,7 @@ cdef class ArcMatrix:
     cdef const int64_t[::1] lengths
     cdef uint32_t last_place
     cdef Py_ssize_t n_arcs, longest
+    cdef uint32_t[::1] padded  # one template's dependents, with room to read whole vectors
 
     def __init__(self, heads, dependents, between, geometry, twinned, lengths, int bits):
         self.heads, self.dependents, self.between = heads, dependents, between
@@ -73,6 +73,7 @@ cdef class ArcMatrix:
             self.n_arcs += (self.lengths[sentence] + 1) * (self.lengths[sentence] + 1)
             self.longest = max(self.longest, self.lengths[sentence])
         self.geometry = geometry.take(self.span_places(geometry.shape[1]), axis=1, mode="clip")
+        self.padded = np.zeros(self.heads.shape[1] + LANES, np.uint32)
 
     def dot(self, const float[::1] weights, float scale):
         """The score matrices [head, dependent], flattened end to end."""
@@ -117,7 +118,7 @@ cdef class ArcMatrix:
         return scores
 
     cdef span_places(self, Py_ssize_t width):
-        return np.arange(width // 2 - self.longest, width // 2 + self.longest + 1)
+        return np.arange(width // 2 - self.longest, width // 2 + self.longest + 1 + LANES)
 
     cdef void finish(self, float* scores, float scale) noexcept nogil:
         """Scales the scores, and clears those from a word to itself."""
@@ -209,11 +210,11 @@ cdef class ArcMatrix:
         )
 
 
-cdef inline float weight_at(const weight_t* weights, uint32_t place) noexcept nogil:
+cdef inline vector weights_at(const weight_t* weights, uint32_t last_place, const uint32_t* places) noexcept nogil:
     if weight_t is float:
-        return weights[place]
+        return gather(weights, places)
     else:
-        return STEPS[<uint8_t>weights[place]]
+        return gather_codes(weights, last_place + 2 + N_OFFSETS, places)
 
 
 cdef void add_template(
@@ -221,6 +222,7 @@ cdef void add_template(
 ) noexcept nogil:
     cdef Template template = matrix.template(t, earlier, later)
     cdef Py_ssize_t sentence, size, head, root = 0
+    template.dependents = <uint32_t*>memcpy(&matrix.padded[0], template.dependents, 4 * matrix.heads.shape[1])
     for sentence in range(matrix.lengths.shape[0]):
         size = matrix.lengths[sentence] + 1
         for head in range(root, root + size):
@@ -244,24 +246,23 @@ cdef inline void score_row(
     cdef uint32_t inner, key = template.heads[head]
     cdef Py_ssize_t word
     if not template.between:
-        add_weights(template, weights, key, template.heads[min(head + 1, end - 1)], head, first, end, row)
+        add_weights(template, weights, key, head, first, end, row)
         return
     # Going outwards from the head, a key counts for all dependents beyond the first word that has it.
     for word in range(head + 1, end - 1):
         if template.between[word] and earlier[word] <= head:
             inner = key + template.between[word]
-            add_weights(template, weights, inner, inner, head, word + 1, end, row)
+            add_weights(template, weights, inner, head, word + 1, end, row)
     for word in range(first + 1, head):
         if template.between[word] and later[word] >= head:
             inner = key + template.between[word]
-            add_weights(template, weights, inner, inner, head, first, word, row)
+            add_weights(template, weights, inner, head, first, word, row)
 
 
 cdef inline void add_weights(
     const Template* template,
     const weight_t* weights,
     uint32_t key,
-    uint32_t next_key,  # whose weights are fetched ahead of time
     Py_ssize_t head,
     Py_ssize_t first,
     Py_ssize_t end,
@@ -270,16 +271,20 @@ cdef inline void add_weights(
     cdef const uint32_t* dependents = template.dependents
     cdef const uint32_t* offsets = template.offsets - head
     cdef uint32_t place, present, last_place = template.last_place
-    cdef uint32_t twinned = -<uint32_t>(template.twinned != 0)
-    cdef Py_ssize_t word
-    for word in range(first, end):
-        place = 1 + ((next_key + dependents[word]) & last_place)
-        prefetch(weights + place)
-        if weight_t is float:  # bytes share the line
-            prefetch(weights + place + offsets[word])
-        present = -<uint32_t>(dependents[word] != 0)
-        place = present & (1 + ((key + dependents[word]) & last_place))
-        row[word] += weight_at(weights, place + (present & offsets[word])) + weight_at(weights, place & twinned)
+    cdef uint32_t[LANES] with_geometry, without
+    cdef vector found
+    cdef int32_t k, count
+    while first < end:
+        count = end - first
+        for k in range(LANES):
+            present = -<uint32_t>((dependents[first + k] != 0) & (k < count))
+            place = present & (1 + ((key + dependents[first + k]) & last_place))
+            with_geometry[k], without[k] = place + (present & offsets[first + k]), place
+        found = weights_at(weights, last_place, with_geometry)
+        if template.twinned:
+            found = found + weights_at(weights, last_place, without)
+        store(row + first, load(row + first, NULL, count) + found, count)
+        first += LANES
 
 
 include "arc_tables.pxi"

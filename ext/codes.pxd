@@ -24,6 +24,30 @@ cdef extern from * nogil:
     #endif
     }
 
+    /* The steps of the codes at LS_LANES places, in a table of at least four. */
+    LS_INLINE ls_vector ls_gather_codes(const int8_t *codes, uint32_t size, const uint32_t *places) {
+    #if LS_BITS >= 256
+        /* The processor gathers four bytes at a time, which must not reach past the table. */
+        ls_words wanted;
+        memcpy(&wanted, places, sizeof wanted);
+    #if LS_BITS == 512
+        ls_words starts = (ls_words)_mm512_min_epu32((__m512i)wanted, _mm512_set1_epi32(size - 4));
+        ls_words bytes = (ls_words)_mm512_i32gather_epi32((__m512i)starts, codes, 1);
+        __m512i wide = _mm512_srai_epi32((__m512i)(bytes << (24 - 8 * (wanted - starts))), 24);
+        return _mm512_cvtepi32_ps(_mm512_madd_epi16(wide, _mm512_abs_epi32(wide)));
+    #else
+        ls_words starts = (ls_words)_mm256_min_epu32((__m256i)wanted, _mm256_set1_epi32(size - 4));
+        ls_words bytes = (ls_words)_mm256_i32gather_epi32((const int *)codes, (__m256i)starts, 1);
+        __m256i wide = _mm256_srai_epi32((__m256i)(bytes << (24 - 8 * (wanted - starts))), 24);
+        return _mm256_cvtepi32_ps(_mm256_madd_epi16(wide, _mm256_abs_epi32(wide)));
+    #endif
+    #else
+        int8_t gathered[LS_LANES];
+        for (int i = 0; i < LS_LANES; i++) gathered[i] = codes[places[i]];
+        return ls_load_codes(gathered);
+    #endif
+    }
+
     /* The steps of some rows of four codes, summed by column. Their count is a multiple of four. */
     LS_INLINE void ls_sum_code_rows(const int8_t *codes, const uint32_t *rows, ptrdiff_t count, float *sums) {
     #if LS_BITS >= 256
@@ -48,4 +72,5 @@ cdef extern from * nogil:
     }
     """
     vector load_codes "ls_load_codes" (const int8_t* codes)
+    vector gather_codes "ls_gather_codes" (const int8_t* codes, uint32_t size, const uint32_t* places)
     void sum_code_rows "ls_sum_code_rows" (const int8_t* codes, const uint32_t* rows, Py_ssize_t count, float* sums)

@@ -1,3 +1,4 @@
+# lingstruct: vectorized
 """Turns strings and templates into 64-bit feature keys, and keys into rows of a weight table.
 
 The hash functions are part of the model format. Key 0 stands for an absent value: its feature does not fire.
@@ -10,13 +11,15 @@ from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from keys cimport (
-    BATCH, EMPTY, MAX_SHAPE, ROW_BITS, affix_key, finish, finished, joined, mix, mix_text, place_of, read_atom,
-    look_up, read_forms, value_at, write_shape,
+    EMPTY, MAX_SHAPE, ROW_BITS, affix_key, fetch_places, finish, finished, joined, look_up, mix, mix_text, place_of,
+    read_atom, read_forms, value_at, write_shape,
 )
 from simd cimport prefetch
 
 cdef enum:
     LOOKAHEAD = 16  # keys whose table entries are fetched ahead of time
+    KEYS_AT_ONCE = 256
+    ROWS_AT_ONCE = 128  # of several sentences, so that loops over them are long
 
 
 def hash_strings(list strings not None, Py_ssize_t prefix=0, Py_ssize_t suffix=0):
@@ -154,11 +157,12 @@ def template_keys(
     of_nodes: whether to give (templates, nodes) instead, where each sentence's root comes before its words. Those
         keys are the low halves only.
     """
-    cdef Py_ssize_t sentence, first, length, size, word, template, atom, row = 0, n_rows = 0, room = 1
+    cdef Py_ssize_t sentence, first, length, word, template, atom, size = 0, row = 0, n_rows = 0, room = 1
     cdef Py_ssize_t n_templates = seeds.shape[0]
     for sentence in range(lengths.shape[0]):
         n_rows += lengths[sentence] + of_nodes
         room = max(room, lengths[sentence] + 1)
+    room += min(n_rows, <Py_ssize_t>ROWS_AT_ONCE)
     keys = np.empty((n_templates, n_rows), np.uint32) if of_nodes else np.empty((n_rows, n_templates), np.uint64)
     if not n_rows or not n_templates:
         return keys
@@ -171,12 +175,15 @@ def template_keys(
     cdef const int32_t* anchor
     with nogil:
         for sentence in range(starts.shape[0]):
-            first, length, size = starts[sentence], lengths[sentence], lengths[sentence] + of_nodes
+            first, length = starts[sentence], lengths[sentence]
             for atom in range(atoms.shape[0]):
                 values = &attributes[atoms[atom, 0], first] if length else key
                 anchor = &anchors[atoms[atom, 1], first] if length and atoms[atom, 1] >= 0 else NULL
-                read[atom * room] = value_at(values, length, 0, atoms[atom, 2])
-                read_atom(values, length, anchor, atoms[atom, 2], read + atom * room + of_nodes)
+                read[atom * room + size] = value_at(values, length, 0, atoms[atom, 2])
+                read_atom(values, length, anchor, atoms[atom, 2], read + atom * room + size + of_nodes)
+            size += length + of_nodes
+            if size < ROWS_AT_ONCE and sentence + 1 < starts.shape[0]:
+                continue
             # With the words innermost, no hash waits for another.
             for template in range(n_templates):
                 for word in range(size):
@@ -191,7 +198,7 @@ def template_keys(
                 else:
                     for word in range(size):
                         wholes[row + word, template] = finished(key[word])
-            row += size
+            row, size = row + size, 0
     return keys
 
 
@@ -199,17 +206,18 @@ def summed_rows(const uint64_t[::1] table, const float[:, ::1] weights, const ui
     """(items, width): for each item, the sum of the weights of those of its keys that the table has."""
     sums = np.empty((keys.shape[0], weights.shape[1]), np.float32)
     cdef float[:, ::1] out = sums
-    cdef int32_t[BATCH] rows
-    cdef Py_ssize_t item, k, column
+    cdef int32_t[::1] rows = np.empty(keys.shape[1], np.int32)
+    cdef Py_ssize_t item, k, column, count = keys.shape[1] if weights.shape[0] else 0
     cdef float total
-    if keys.shape[1] > BATCH:
-        raise ValueError(f"an item has at most {BATCH} keys")
     with nogil:
         for item in range(keys.shape[0]):
-            look_up(&table[0], table.shape[0] - 1, &keys[item, 0], keys.shape[1], rows)
+            if item + 1 < keys.shape[0] and count:
+                fetch_places(&table[0], table.shape[0] - 1, &keys[item + 1, 0], count)
+            if count:
+                look_up(&table[0], table.shape[0] - 1, &keys[item, 0], count, &rows[0])
             for column in range(weights.shape[1]):
                 total = 0
-                for k in range(keys.shape[1] if weights.shape[0] else 0):
+                for k in range(count):
                     total += weights[max(rows[k], 0), column] * (rows[k] >= 0)
                 out[item, column] = total
     return sums
@@ -226,13 +234,15 @@ def find_rows(uint64_t[::1] table, const uint64_t[::1] keys, Py_ssize_t next_row
     cdef int32_t[::1] rows = found
     cdef uint64_t[::1] new_keys = added
     cdef uint64_t key, place, last_place = table.shape[0] - 1
-    cdef Py_ssize_t i, n_new = 0
+    cdef Py_ssize_t i, count, n_new = 0
     if next_row < 0:
         with nogil:
             i = 0
             while i < keys.shape[0]:
-                look_up(&table[0], last_place, &keys[i], min(keys.shape[0] - i, BATCH), &rows[i])
-                i += BATCH
+                count = min(keys.shape[0] - i, <Py_ssize_t>KEYS_AT_ONCE)
+                fetch_places(&table[0], last_place, &keys[i], count)
+                look_up(&table[0], last_place, &keys[i], count, &rows[i])
+                i += count
         return found, added
     with nogil:
         for i in range(keys.shape[0]):

@@ -6,7 +6,7 @@ from cpython.unicode cimport (
 )
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from simd cimport prefetch
+from simd cimport lowest_bit, prefetch
 
 cdef enum:
     # What a template sees where there is no word.
@@ -16,7 +16,7 @@ cdef enum:
     NO_SUCH_WORD = 4
 
     MAX_SHAPE = 32
-    BATCH = 256  # keys that are probed for side by side
+    BATCH = 64  # keys that are probed for side by side; a bit for each fills a word
 
 cdef extern from *:
     const uint64_t ROW_BITS "((uint64_t)0xFFFFFFFFULL)"
@@ -91,8 +91,10 @@ cdef inline uint64_t slice_key(str form, slice letters) except 0:
     PySlice_GetIndicesEx(letters, len(form), &start, &stop, &step, &length)
     cdef const uint8_t* characters = <const uint8_t*>PyUnicode_DATA(form)
     cdef uint64_t state = EMPTY
+    cdef unsigned int code
     for position in range(length):
-        state = mix(state, Py_UNICODE_TOLOWER(characters[start + position * step]))
+        code = characters[start + position * step]
+        state = mix(state, code + 32 * (65 <= code <= 90) if code < 128 else <unsigned int>Py_UNICODE_TOLOWER(code))
     return finish(state)
 
 
@@ -142,11 +144,22 @@ cdef inline uint64_t value_at(
     return values[place & within] & within | outside & ~within
 
 
+cdef inline uint64_t no_word(Py_ssize_t position) noexcept nogil:
+    """`value_at` a position outside the sentence, with no offset."""
+    return AFTER_SENTENCE + (position <= 0) + (position < 0)
+
+
 cdef inline void read_atom(
     const uint64_t* values, Py_ssize_t length, const int32_t* anchor, Py_ssize_t offset, uint64_t* out
 ) noexcept nogil:
     """For each word of a sentence, the value at an offset from its anchor, or from itself if that is NULL."""
     cdef Py_ssize_t word, first = min(max(-offset, 0), length), end = max(min(length - offset, length), first)
+    cdef uint64_t within
+    if anchor and not offset:
+        for word in range(length):
+            within = -<uint64_t>(<size_t>(anchor[word] - 1) < <size_t>length)
+            out[word] = values[(anchor[word] - 1) & within] & within | no_word(anchor[word]) & ~within
+        return
     if anchor:
         for word in range(length):
             out[word] = value_at(values, length, anchor[word], offset)
@@ -167,22 +180,36 @@ cdef inline uint64_t place_of(uint64_t key, const uint64_t* table, uint64_t last
     return place
 
 
+cdef inline void fetch_places(
+    const uint64_t* table, uint64_t last_place, const uint64_t* keys, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        prefetch(&table[keys[i] & last_place])
+
+
 cdef inline void look_up(
     const uint64_t* table, uint64_t last_place, const uint64_t* keys, Py_ssize_t count, int32_t* rows
 ) noexcept nogil:
-    """Each round probes once for all keys that are left. No branch depends on a key, since none could be predicted."""
-    cdef Py_ssize_t[BATCH] left
-    cdef Py_ssize_t i, k, n_left = 0
-    cdef uint64_t entry, step = 0
-    for i in range(count):
-        prefetch(&table[keys[i] & last_place])
-        left[n_left], rows[i] = i, -1
-        n_left += keys[i] != 0
-    while n_left:
-        count, n_left = n_left, 0
-        for k in range(count):
-            i = left[k]
-            entry = table[(keys[i] + step) & last_place]
-            left[n_left], rows[i] = i, <int32_t>(entry & ROW_BITS) - 1
-            n_left += (entry != 0) & ((entry ^ keys[i]) > ROW_BITS)
-        step += 1
+    """The row of each key, or -1.
+
+    Each round probes once for all keys of a batch that are left. No branch depends on a key, since none could be
+    predicted.
+    """
+    cdef Py_ssize_t i
+    cdef uint64_t entry, left, probed, step
+    while count > 0:
+        left, step = 0, 1
+        for i in range(min(count, <Py_ssize_t>BATCH)):
+            entry = table[keys[i] & last_place] & -<uint64_t>(keys[i] != 0)
+            rows[i] = <int32_t>(entry & ROW_BITS) - 1
+            left |= <uint64_t>((entry != 0) & ((entry ^ keys[i]) > ROW_BITS)) << i
+        while left:
+            probed, left = left, 0
+            while probed:
+                i, probed = lowest_bit(probed), probed & (probed - 1)
+                entry = table[(keys[i] + step) & last_place]
+                rows[i] = <int32_t>(entry & ROW_BITS) - 1
+                left |= <uint64_t>((entry != 0) & ((entry ^ keys[i]) > ROW_BITS)) << i
+            step += 1
+        keys, rows, count = keys + BATCH, rows + BATCH, count - BATCH

@@ -19,7 +19,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from codes cimport load_codes
-from keys cimport AFTER_SENTENCE, BATCH, BEFORE_SENTENCE, finished, joined, look_up, read_atom, read_forms
+from keys cimport AFTER_SENTENCE, BATCH, BEFORE_SENTENCE, fetch_places, finished, joined, look_up, read_atom, read_forms
 from simd cimport LANES, if_greater, load, maximum, prefetch, splat, store, vector
 
 include "template_weights.pxi"
@@ -264,7 +264,6 @@ cdef class Predictor:
         cdef Step* step
         cdef Py_ssize_t n_atoms = self.local.atoms.shape[0]
         cdef Memory _step_memory = allocate_steps(steps, n_attributes, 0, n_atoms, count, TYPES_AT_ONCE)
-        cdef Memory starts = allocate(8 * count)
         with nogil:
             for k in range(n_runs + 2):
                 if k < n_runs:
@@ -276,22 +275,24 @@ cdef class Predictor:
                 if 1 <= k <= n_runs:
                     self.local.find(&steps[(k - 1) % 3])
                 if k >= 2:
-                    self.write(types, start, &steps[(k - 2) % 3], <int64_t*>starts.start)
+                    self.write(types, start, &steps[(k - 2) % 3])
         return 0
 
-    cdef inline void write(self, WordTypes types, Py_ssize_t start, const Step* step, int64_t* starts) noexcept nogil:
-        cdef Py_ssize_t i, attribute, group, template, count, n_rows, column, width = self.width
+    cdef inline void write(self, WordTypes types, Py_ssize_t start, const Step* step) noexcept nogil:
+        cdef Py_ssize_t i, attribute, group, template, count, column, width = self.width
+        cdef const char** rows
+        cdef vector total
         cdef float* out
         for i in range(step.length):
             for attribute in range(self.n_kept):
                 types.keys[(start + step.first + i) * self.n_kept + attribute] = step.columns[attribute][i]
             template, out = 0, types.scores + (start + step.first + i) * self.type_width
             for group in range(self.window.shape[0]):
-                count, column = self.group_ends[group] - template, 0
-                n_rows = self.local.gather(step.rows + template * step.length + i, step.length, count, starts)
+                count, column, rows = self.group_ends[group] - template, 0, step.rows + template * step.length + i
                 while column < width:
                     column = vector_start(column, width)
-                    store(out + column, self.local.total(starts, n_rows, column, width - column), width - column)
+                    total = self.local.total(rows, step.length, count, column, width - column)
+                    store(out + column, total, width - column)
                     column += LANES
                 template, out = template + count, out + width
 
@@ -312,9 +313,8 @@ cdef class Predictor:
         cdef Memory _step_memory = allocate_steps(
             steps, self.n_kept + self.n_columns, self.n_kept, n_atoms, count, longest
         )
-        cdef Memory memory = allocate(8 * count + 4 * (longest + 2) * self.padded + 64)
-        cdef int64_t* starts = <int64_t*>memory.start
-        cdef int32_t* rivals = <int32_t*>(<size_t>(starts + count) + 63 & ~<size_t>63)
+        cdef Memory memory = allocate(4 * (longest + 2) * self.padded + 64)
+        cdef int32_t* rivals = <int32_t*>(<size_t>memory.start + 63 & ~<size_t>63)
         cdef float* chart = <float*>(rivals + 2 * self.padded)
         memset(chart, 0, 4 * longest * self.padded)
         cdef const uint8_t* allowed
@@ -333,7 +333,7 @@ cdef class Predictor:
                 first, allowed = step.first - base, NULL
                 if run.allowed:
                     allowed = run.allowed + step.first * self.width
-                self.score(types, numbers + first, step.length, step.rows, starts, allowed, chart)
+                self.score(types, numbers + first, step.length, step.rows, allowed, chart)
                 if scores:
                     for i in range(step.length):
                         memcpy(scores + (first + i) * self.width, chart + i * self.padded, 4 * self.width)
@@ -344,9 +344,7 @@ cdef class Predictor:
                     if has_edges:
                         self.chain.edges.hash(step, run.anchors + step.first, run.n_words)
                         self.chain.edges.find(step)
-                    self.chain.viterbi(
-                        chart, step.length, step.rows if has_edges else NULL, starts, rivals, best + first
-                    )
+                    self.chain.viterbi(chart, step.length, step.rows if has_edges else NULL, rivals, best + first)
         return 0
 
     cdef inline void read(
@@ -370,19 +368,18 @@ cdef class Predictor:
         WordTypes types,
         const int32_t* numbers,
         Py_ssize_t length,
-        const int32_t* rows,
-        int64_t* starts,
+        const char** rows,
         const uint8_t* allowed,
         float* chart,
     ) noexcept nogil:
-        cdef Py_ssize_t word, column, k, other, kind, n_rows, width = self.width
+        cdef Py_ssize_t word, column, k, other, kind, width = self.width
         cdef const float* kept
         cdef vector total
         for word in range(length):
-            n_rows, column = self.rest.gather(rows + word, length, self.rest.count, starts), 0
+            column = 0
             while column < width:
                 column = vector_start(column, width)
-                total = self.rest.total(starts, n_rows, column, width - column)
+                total = self.rest.total(rows + word, length, self.rest.count, column, width - column)
                 for k in range(self.window.shape[0]):
                     other = word + self.window[k]
                     kind = 0 if other < 0 else 1 if other >= length else numbers[other]

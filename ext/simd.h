@@ -47,6 +47,14 @@ static inline void ls_restore_denormals(unsigned int mode) { (void)mode; }
 #define ls_prefetch(address) ((void)(address))
 #endif
 
+/* The place of the lowest set bit, of which there must be one. */
+#ifdef _MSC_VER
+#include <intrin.h>
+static inline int ls_lowest_bit(uint64_t bits) { unsigned long place; _BitScanForward64(&place, bits); return place; }
+#else
+#define ls_lowest_bit __builtin_ctzll
+#endif
+
 /* Scratch memory up to this size is kept for the next call. AddressSanitizer needs fresh blocks to see overruns. */
 #ifdef __SANITIZE_ADDRESS__
 #define LS_KEPT_BYTES 0
@@ -234,6 +242,18 @@ LS_INLINE void ls_store(ls_real *to, ls_vector v, ptrdiff_t count) {
         for (int i = 0; i < LS_LANES; i++)
             if (i < count) to[i] = ((ls_real *)&v)[i];
     }
+#endif
+}
+
+LS_INLINE ls_vector ls_gather(const ls_real *from, const uint32_t *places) {
+#if LS_BITS == 512 && LS_PRECISION == 32
+    return _mm512_i32gather_ps(_mm512_loadu_si512(places), from, 4);
+#elif LS_BITS == 256 && LS_PRECISION == 32
+    return _mm256_i32gather_ps(from, _mm256_loadu_si256((const __m256i *)places), 4);
+#else
+    ls_vector v;
+    for (int i = 0; i < LS_LANES; i++) ((ls_real *)&v)[i] = from[places[i]];
+    return v;
 #endif
 }
 

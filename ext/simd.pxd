@@ -3,6 +3,7 @@ cdef extern from "simd.h" nogil:
     unsigned int flush_denormals "ls_flush_denormals" ()
     void restore_denormals "ls_restore_denormals" (unsigned int mode)
     void prefetch "ls_prefetch" (const void* address)
+    int lowest_bit "ls_lowest_bit" (unsigned long long bits)
     const size_t KEPT_BYTES "LS_KEPT_BYTES"
 
 
@@ -25,4 +26,5 @@ cdef extern from "simd.h" nogil:
     vector exponential "ls_exp" (vector x)
     vector load "ls_load" (const real* source, const unsigned char* allowed, Py_ssize_t count)
     void store "ls_store" (real* target, vector v, Py_ssize_t count)
+    vector gather "ls_gather" (const real* source, const unsigned int* places)
     void transpose "ls_transpose" (vector* rows)

@@ -13,7 +13,7 @@ cdef struct Step:
     uint64_t* values  # of the kept attributes
     uint64_t* atoms  # what each distinct atom reads
     uint64_t* keys
-    int32_t* rows
+    const char** rows  # each key's weights, which are zeros if the index lacks it
 
 
 @cython.final
@@ -38,13 +38,13 @@ cdef Memory allocate_steps(
 ):
     """Room for so many values, atoms and keys at each word."""
     cdef Py_ssize_t k, room = in_whole_runs(longest) + RUN
-    cdef Py_ssize_t size = n_columns + (n_values + n_keys + n_keys // 2 + 1) * room
+    cdef Py_ssize_t size = n_columns + (n_values + 2 * n_keys) * room
     cdef Memory memory = allocate(8 * (3 * size + n_atoms * room))
     for k in range(3):
         steps[k].columns = <const uint64_t**>(<uint64_t*>memory.start + k * size)
         steps[k].values = <uint64_t*>memory.start + k * size + n_columns
         steps[k].keys = steps[k].values + n_values * room
-        steps[k].rows = <int32_t*>(steps[k].keys + n_keys * room)
+        steps[k].rows = <const char**>(steps[k].keys + n_keys * room)
         steps[k].atoms = <uint64_t*>memory.start + 3 * size
     return memory
 
@@ -53,36 +53,29 @@ cdef Memory allocate_steps(
 cdef class Templates:
     """Some templates, as `hashing.template_keys` takes them, with the index and the weights of their features.
 
-    The weights are `floats`, or else the `codes` and the `step` of 8 bits.
+    The weights are floats, or with a `step` codes of 8 bits.
     """
 
     cdef const int32_t[:, ::1] atoms  # the distinct ones
     cdef const int32_t[::1] atom_numbers, atom_offsets
     cdef const uint64_t[::1] seeds, index
-    cdef const float[:, ::1] floats
-    cdef const int8_t[:, ::1] codes
+    cdef const uint8_t[::1] weights, zeros
     cdef float step
     cdef bint quantized
-    cdef const char* weights
-    cdef Py_ssize_t count, width, row_bytes, n_bytes
+    cdef Py_ssize_t count, width, row_bytes
 
     def __init__(self, atoms, atom_numbers, atom_offsets, seeds, index, weights, step):
         self.atoms, self.atom_numbers = atoms, atom_numbers
         self.atom_offsets, self.seeds, self.index = atom_offsets, seeds, index
-        self.count, self.width, self.n_bytes = len(seeds), weights.shape[1], weights.nbytes
-        self.row_bytes, self.quantized = weights.itemsize * self.width, step is not None
-        if self.quantized:
-            self.codes, self.step = weights, step
-            self.weights = <const char*>&self.codes[0, 0] if weights.size else NULL
-        else:
-            self.floats = weights
-            self.weights = <const char*>&self.floats[0, 0] if weights.size else NULL
+        self.count, self.width = len(seeds), weights.shape[1]
+        self.row_bytes, self.quantized, self.step = weights.itemsize * self.width, step is not None, step or 1
+        self.zeros, self.weights = np.zeros(self.row_bytes + LANES, np.uint8), weights.ravel().view(np.uint8)
+        if not weights.size or self.quantized and self.width < LANES:  # a vector of codes would reach past the table
+            self.weights = np.concatenate([self.weights, self.zeros])
 
     cdef void hash(self, Step* step, const int32_t* anchors, Py_ssize_t anchor_stride) noexcept nogil:
         """Sets keys[template * length + word] for one sentence, and fetches their places in the index."""
-        cdef Py_ssize_t template, atom, word, k, run, first, stride = in_whole_runs(step.length)
-        cdef uint64_t last_place = self.index.shape[0] - 1
-        cdef const uint64_t* index = &self.index[0]
+        cdef Py_ssize_t template, atom, k, run, first, stride = in_whole_runs(step.length)
         cdef const uint64_t* values
         cdef const int32_t* anchor
         cdef uint64_t[RUN] keys
@@ -102,53 +95,46 @@ cdef class Templates:
                 for k in range(RUN):
                     keys[k] = finished(keys[k])
                 memcpy(step.keys + template * step.length + first, keys, sizeof(keys))
-        for word in range(self.count * step.length):
-            prefetch(index + (step.keys[word] & last_place))
+        fetch_places(&self.index[0], self.index.shape[0] - 1, step.keys, self.count * step.length)
 
     cdef void find(self, Step* step) noexcept nogil:
-        """Sets the row of each key, or -1, and fetches those rows."""
-        cdef Py_ssize_t i, row, line, row_bytes = self.row_bytes, n_lines = min((row_bytes + LINE - 1) // LINE, 4)
-        cdef Py_ssize_t first = 0, n_keys = self.count * step.length
-        cdef const char* weights = self.weights
+        """Sets the row of each key, and fetches those rows."""
+        cdef Py_ssize_t i, count, line, first = 0, n_keys = self.count * step.length, row_bytes = self.row_bytes
+        cdef const char* weights = <const char*>&self.weights[0]
+        cdef const char* zeros = <const char*>&self.zeros[0]
+        cdef int32_t[BATCH] found
+        cdef const char** rows
         while first < n_keys:
-            i = min(n_keys - first, <Py_ssize_t>BATCH)
-            look_up(&self.index[0], self.index.shape[0] - 1, step.keys + first, i, step.rows + first)
-            first += i
-        for i in range(n_keys):
-            row = step.rows[i]
-            for line in range(n_lines):
-                prefetch(weights + max(row, 0) * row_bytes + line * LINE)
-            prefetch(weights + max(row, 0) * row_bytes + row_bytes - 1)
-
-    cdef inline Py_ssize_t gather(
-        self, const int32_t* rows, Py_ssize_t stride, Py_ssize_t count, int64_t* starts
-    ) noexcept nogil:
-        """Where the weights of those rows start that are not -1, in bytes. Returns how many there are."""
-        cdef Py_ssize_t k, n = 0
-        for k in range(count):
-            starts[n] = rows[k * stride] * self.row_bytes
-            n += rows[k * stride] >= 0
-        return n
+            count, rows = min(n_keys - first, <Py_ssize_t>BATCH), step.rows + first
+            look_up(&self.index[0], self.index.shape[0] - 1, step.keys + first, count, found)
+            for i in range(count):
+                rows[i] = <const char*>(
+                    <size_t>zeros + ((<size_t>weights + found[i] * row_bytes - <size_t>zeros) & -<size_t>(found[i] >= 0))
+                )
+            for line in range(min((row_bytes + LINE - 1) // LINE, 4)):
+                for i in range(count):
+                    prefetch(rows[i] + line * LINE)
+            for i in range(count):
+                prefetch(rows[i] + row_bytes - 1)
+            first += count
 
     cdef inline vector total(
-        self, const int64_t* starts, Py_ssize_t n, Py_ssize_t column, Py_ssize_t count
+        self, const char** rows, Py_ssize_t stride, Py_ssize_t n, Py_ssize_t column, Py_ssize_t count
     ) noexcept nogil:
-        """The sum of these rows in up to `count` columns. Further lanes hold anything but NaN and +inf."""
+        """The sum of n rows in up to `count` columns. Further lanes hold anything but NaN and +inf."""
         cdef Py_ssize_t k
-        cdef vector total = splat(0)
-        cdef int8_t[LANES] last_codes  # a vector would reach past the table
-        cdef const int8_t* codes
+        cdef vector total = splat(0), other = total
         if not self.quantized:
             for k in range(n):
-                total = total + load(<const float*>(self.weights + starts[k]) + column, NULL, count)
+                total = total + load(<const float*>rows[k * stride] + column, NULL, count)
             return total
-        for k in range(n):
-            codes = <const int8_t*>self.weights + starts[k] + column
-            if starts[k] + column + LANES > self.n_bytes:
-                memset(last_codes, 0, LANES)
-                codes = <const int8_t*>memcpy(last_codes, codes, min(count, LANES))
-            total = total + load_codes(codes)
-        return total * splat(self.step)
+        # Sums of whole steps are exact, so there can be two, of which neither waits for the other.
+        for k in range(n // 2):
+            total = total + load_codes(<const int8_t*>rows[2 * k * stride] + column)
+            other = other + load_codes(<const int8_t*>rows[(2 * k + 1) * stride] + column)
+        if n % 2:
+            total = total + load_codes(<const int8_t*>rows[(n - 1) * stride] + column)
+        return (total + other) * splat(self.step)
 
 
 cdef inline Py_ssize_t in_whole_runs(Py_ssize_t length) noexcept nogil:

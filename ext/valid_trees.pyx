@@ -11,6 +11,9 @@ import numpy as np
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy
+
+from simd cimport lowest_bit
 
 cdef enum:
     SUBJECT = 1
@@ -106,12 +109,13 @@ cdef class Labelling:
         cdef const uint32_t* accepted_by
         cdef const float* scores
         cdef float highest
+        cdef bint is_better
         for position in range(1, length + 1):
             word, accepted_by = self.before + position, &self.accepted_by[self.row_of(position), 0]
             best, highest, scores = -1, LAST_RESORT, &self.scores[word, 0]
             for label in range(n_scored):
-                if scores[label] > highest and accepted_by[label]:
-                    best, highest = label, scores[label]
+                is_better = (scores[label] > highest) & (accepted_by[label] != 0)
+                best, highest = label if is_better else best, scores[label] if is_better else highest
             if best < 0:
                 highest = -INFINITY
                 for label in range(self.slots.shape[0]):
@@ -191,8 +195,11 @@ cdef class Labelling:
         cdef Py_ssize_t label, k, count = 0, word = self.before + position, row = self.row_of(position)
         cdef Candidate* listed = &self.candidates[position, 0]
         cdef Candidate new
+        cdef const float* scores = &self.scores[word, 0]
+        # Nearly all labels are far behind, which their plain scores show at a glance.
+        cdef Py_ssize_t n_plain = self.scores.shape[1] if least > LAST_RESORT else 0
         for label in range(self.slots.shape[0]):
-            if self.score(word, label) < least:
+            if label < n_plain and scores[label] < least or self.score(word, label) < least:
                 continue
             if self.alone[position] > -INFINITY and not self.accepted_by[row, label]:
                 continue
@@ -213,29 +220,31 @@ cdef class Labelling:
         cdef double[N_FILLINGS] totals, earlier
         cdef Py_ssize_t k, position = self.first_dependent[head], last = 0
         cdef const Candidate* candidate
-        cdef int filling, best = 0
-        cdef double total
+        cdef int filling, filled, best = 0
+        cdef uint32_t left, reached = 1  # a bit for each filling that has a total
+        cdef double total, highest = -INFINITY
         if not position:
             return 0
-        for filling in range(N_FILLINGS):
-            totals[filling] = -INFINITY if filling else 0
+        totals[0] = 0
         while position:
-            for filling in range(N_FILLINGS):
-                earlier[filling], totals[filling] = totals[filling], -INFINITY
-            for filling in range(N_FILLINGS):
-                for k in range(self.n_candidates[position] if earlier[filling] > -INFINITY else 0):
+            memcpy(earlier, totals, sizeof(totals))
+            left, reached = reached, 0
+            while left:
+                filling, left = lowest_bit(left), left & (left - 1)
+                for k in range(self.n_candidates[position]):
                     candidate = &self.candidates[position, k]
                     total = earlier[filling] + candidate.score + self.inside[position, candidate.role]
                     total -= PRICE * (clash(filling, candidate.slots) + (~candidate.accepted_by >> role & 1))
-                    if total > totals[filling | candidate.slots]:
-                        totals[filling | candidate.slots] = total
-                        self.choices[position, filling | candidate.slots, 0] = candidate.label
-                        self.choices[position, filling | candidate.slots, 1] = filling
+                    filled = filling | candidate.slots
+                    if total > (totals[filled] if reached >> filled & 1 else -INFINITY):
+                        totals[filled], reached = total, reached | 1U << filled
+                        self.choices[position, filled, 0], self.choices[position, filled, 1] = candidate.label, filling
             position = self.next_sibling[position]
-        for filling in range(N_FILLINGS):
-            totals[filling] -= PRICE * self.lacks_clause(role, filling)
-            if totals[filling] > totals[best]:
-                best = filling
+        while reached:
+            filling, reached = lowest_bit(reached), reached & (reached - 1)
+            total = totals[filling] - PRICE * self.lacks_clause(role, filling)
+            if total > highest:
+                best, highest = filling, total
         if write:
             # The choices are read backwards, and this is the last use of the list.
             position = self.first_dependent[head]
@@ -245,7 +254,7 @@ cdef class Labelling:
             while last:
                 self.labels[self.before + last] = self.choices[last, filling, 0]
                 filling, last = self.choices[last, filling, 1], self.next_sibling[last]
-        return totals[best]
+        return highest
 
     cdef inline float score(self, Py_ssize_t word, Py_ssize_t label) noexcept nogil:
         if self.allowed is not None and not self.allowed[word, label]:

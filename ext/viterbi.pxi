@@ -24,19 +24,13 @@ cdef class Transitions:
         self.all_labels = np.arange(self.width, dtype=np.int32)
 
     cdef inline void viterbi(
-        self,
-        float* chart,
-        Py_ssize_t length,
-        const int32_t* edge_rows,
-        int64_t* starts,
-        int32_t* rivals,
-        int64_t* best,
+        self, float* chart, Py_ssize_t length, const char** edge_rows, int32_t* rivals, int64_t* best
     ) noexcept nogil:
         """Turns each word's scores into those of the best beginnings, and then into the next word's back pointers.
 
         Ties go to the lowest label, as in `Chain.argmax`.
         """
-        cdef Py_ssize_t word, label, column, leader, k, n_rivals, n_rows = 0, width = self.width
+        cdef Py_ssize_t word, label, column, leader, k, n_rivals, width = self.width
         cdef float* before
         cdef float* here = chart
         cdef float* lags = <float*>rivals + self.padded
@@ -65,10 +59,8 @@ cdef class Transitions:
                 n_rivals, from_labels = width, &self.all_labels[0]
                 for column in range(self.padded // LANES):
                     store(lags + column * LANES, load(before + column * LANES, NULL, LANES), LANES)
-            if edge_rows:
-                n_rows = self.edges.gather(edge_rows + word, length, self.edges.count, starts)
             column = 0
-            while column + LANES < width and not n_rows:  # two vectors at a time, since each step waits for the last
+            while column + LANES < width and not edge_rows:  # two vectors at a time, as each step waits for the last
                 arrivals, pointers = splat(-INFINITY), splat(0)
                 next_arrivals, next_pointers = arrivals, pointers
                 for k in range(n_rivals):
@@ -85,8 +77,10 @@ cdef class Transitions:
                 arrivals, pointers = splat(-INFINITY), splat(0)
                 for k in range(n_rivals):
                     step = load(transitions + from_labels[k] * padded + column, NULL, LANES)
-                    if n_rows:
-                        step = step + self.edges.total(starts, n_rows, from_labels[k] * width + column, width - column)
+                    if edge_rows:
+                        step = step + self.edges.total(
+                            edge_rows + word, length, self.edges.count, from_labels[k] * width + column, width - column
+                        )
                     step = step + splat(lags[k])
                     pointers = if_greater(step, arrivals, splat(from_labels[k]), pointers)
                     arrivals = maximum(arrivals, step)

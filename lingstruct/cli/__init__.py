@@ -1,5 +1,7 @@
 """The command line. A command reads its options, calls the library and prints."""
 
+import gc
+
 import click
 
 from lingstruct import __version__
@@ -18,3 +20,5 @@ COMMANDS = ["bootstrap", "annotate", "show", "review", "train", "transfer", "eva
 @click.version_option(__version__)
 def main() -> None:
     """Language tools where annotation is missing."""
+    # Models are many small objects that live as long as the command, and the collector need not keep visiting them.
+    gc.set_threshold(50_000)

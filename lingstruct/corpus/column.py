@@ -37,7 +37,7 @@ class Column(Generic[Value]):
     def merged(cls, ids: Ints, values: Iterable[Value]) -> Self:
         """The column with these ids into values that may repeat."""
         distinct = cls.of(values)
-        return cls(distinct.ids[ids], distinct.values)
+        return cls(distinct.ids.take(ids), distinct.values)
 
     @classmethod
     def concatenate(cls, columns: Sequence[Self]) -> Self:
@@ -49,9 +49,13 @@ class Column(Generic[Value]):
     def paired(first: "Column[Value]", second: "Column[Other]") -> "Column[tuple[Value, Other]]":
         """Each word's two values. Only the pairs that occur are listed."""
         codes, size = first.ids.astype(np.int64) * len(second.values) + second.ids, len(second.values)
-        distinct = np.array(sorted(set(codes.tolist())), np.int64) if len(codes) < _FEW else np.unique(codes)
-        pairs = [(first.values[code // size], second.values[code % size]) for code in distinct.tolist()]
-        return Column(distinct.searchsorted(codes).astype(np.int32), pairs)
+        if len(codes) < _FEW or len(first.values) * size <= len(codes):
+            distinct = Column(codes, range(len(first.values) * size)).compact()
+        else:
+            values, ids = np.unique(codes, return_inverse=True)
+            distinct = Column(ids, values.tolist())
+        pairs = [(first.values[code // size], second.values[code % size]) for code in distinct.values]
+        return Column(distinct.ids.astype(np.int32, copy=False), pairs)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -77,7 +81,7 @@ class Column(Generic[Value]):
 
     def test(self, predicate: Callable[[Value], object]) -> Bools:
         """Whether the predicate holds for each word's value."""
-        return np.fromiter(map(bool, map(predicate, self.values)), bool, len(self.values))[self.ids]
+        return np.fromiter(map(bool, map(predicate, self.values)), bool, len(self.values)).take(self.ids)
 
     def compact(self) -> Self:
         """The same column without unused values."""
@@ -87,11 +91,12 @@ class Column(Generic[Value]):
                 return self
             numbers = dict(zip(sorted(distinct), count()))
             return type(self)(np.array([numbers[it] for it in ids], np.int32), [self.values[it] for it in numbers])
-        used = self.counts() > 0
+        used = np.zeros(len(self.values), bool)
+        used.put(self.ids, True)
         if used.all():
             return self
-        values = [self.values[value] for value in np.flatnonzero(used).tolist()]
-        return type(self)((np.cumsum(used, dtype=np.int32) - 1)[self.ids], values)
+        values = list(compress(self.values, used.tolist()))
+        return type(self)((np.cumsum(used, dtype=np.int32) - 1).take(self.ids), values)
 
     def counts(self) -> Ints:
         """How often each value occurs."""
@@ -100,7 +105,7 @@ class Column(Generic[Value]):
     def tolist(self) -> list[Value]:
         if len(self.ids) < _FEW:
             return list(map(self.values.__getitem__, self.ids.tolist()))
-        values: list[Value] = np.fromiter(self.values, object, len(self.values))[self.ids].tolist()
+        values: list[Value] = np.fromiter(self.values, object, len(self.values)).take(self.ids).tolist()
         return values
 
 
@@ -152,7 +157,7 @@ class Labels(Column[frozenset[str]]):
     def indices(self, names: Sequence[str]) -> Ints:
         """Each word's label as an index into `names`; -1 if it is unknown, ambiguous or not among them."""
         index = {frozenset([name]): position for position, name in enumerate(names)}
-        return np.array([index.get(labels, -1) for labels in self.values], np.int32)[self.ids]
+        return np.array([index.get(labels, -1) for labels in self.values], np.int32).take(self.ids)
 
     def strings(self) -> Column[str]:
         """The labels as CoNLL-U writes them: `NOUN`, `NOUN|VERB` or `_`."""

@@ -59,8 +59,11 @@ class Spans:
 
 def convert(tags: Labels, offsets: Ints, scheme: str = "IOB2") -> Labels:
     """The same entities in another scheme. Unknown and ambiguous tags stay as they are."""
+    prefixes, types = _parts(tags)
+    if scheme == "IOB2" and set(prefixes.values) <= {*"BIO_"}:
+        if np.array_equal(_among(prefixes, "I"), _continues(prefixes, types, offsets)):
+            return tags.compact()
     converted = Spans.from_tags(tags, offsets).tags(offsets, scheme)
-    prefixes, _ = _parts(tags)
     kept = _among(prefixes, "_")
     if scheme == "IOB2":  # the unknown word before an I may well be where its entity begins
         after_unknown = np.append(False, kept)

@@ -1,8 +1,10 @@
 """Progress of long work. The library reports it; it is drawn only inside `with show_progress():`."""
 
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lingstruct.errors import printable
@@ -10,8 +12,28 @@ from lingstruct.errors import printable
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_display: "ContextVar[Progress | None]" = ContextVar("display", default=None)
-_notes: ContextVar[Callable[[str], None] | None] = ContextVar("notes", default=None)
+
+class _Display:
+    """Standard error. rich is slow to import, so only a terminal gets it, and only once there is a bar to draw."""
+
+    def __init__(self, reword: Callable[[str], str]):
+        self.reword, self.is_terminal = reword, sys.stderr is not None and sys.stderr.isatty()
+
+    @cached_property
+    def bars(self) -> "Progress":
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+        return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+
+    def tell(self, line: str) -> None:
+        if sys.stderr is not None:  # while a bar is drawn, rich has put its own in place, which prints above the bar
+            print(line, file=sys.stderr, flush=True)
+
+
+_display: ContextVar[_Display | None] = ContextVar("display", default=None)
+_within_task: ContextVar[bool] = ContextVar("within_task", default=False)
 
 
 @contextmanager
@@ -21,25 +43,10 @@ def show_progress(reword: Callable[[str], str] = str) -> Iterator[None]:
     Args:
         reword: applied to each note before it is printed.
     """
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    display = Progress(
-        *columns,
-        TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not console.is_terminal,
-    )
-    token = _display.set(display)
-    notes = _notes.set(lambda text: console.out(printable(reword(text), keep="\n"), highlight=False))
+    token = _display.set(_Display(reword))
     try:
         yield
     finally:
-        _notes.reset(notes)
         _display.reset(token)
 
 
@@ -47,26 +54,22 @@ def show_progress(reword: Callable[[str], str] = str) -> Iterator[None]:
 def task(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Yields a function that takes the amount of work just done. Tasks within a task are not shown."""
     display = _display.get()
-    if display is None:
+    if display is None or _within_task.get():
         yield lambda amount: None
         return
-    description = printable(description)
-    if display.disable:
-        display.console.out(f"{description}...", highlight=False)
-    else:
-        display.start()
-    bar = display.add_task(description, total=total)
-    token = _display.set(None)
-    try:
-        yield lambda amount: display.advance(bar, amount)
-    finally:
-        _display.reset(token)
-        if not display.disable:
-            display.stop()
-        display.remove_task(bar)
+    with ExitStack() as stack:
+        stack.callback(_within_task.reset, _within_task.set(True))
+        if display.is_terminal:
+            bar = display.bars.add_task(printable(description), total=total)
+            stack.callback(display.bars.remove_task, bar)
+            stack.enter_context(display.bars)
+            yield lambda amount: display.bars.advance(bar, amount)
+        else:
+            display.tell(f"{printable(description)}...")
+            yield lambda amount: None
 
 
 def note(text: str) -> None:
     """Tells the user one line, if progress is being shown."""
-    if (tell := _notes.get()) is not None:
-        tell(text)
+    if (display := _display.get()) is not None:
+        display.tell(printable(display.reword(text), keep="\n"))

@@ -4,8 +4,6 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-import numpy as np
-
 from lingstruct.arrays import Ints
 from lingstruct.corpus.column import Column, Labels
 from lingstruct.corpus.corpus import Corpus
@@ -119,6 +117,4 @@ def _with_key(misc: Column[str], key: str, values: Column[str], unsaid: Collecti
             items.insert(had[0] if had else in_order, f"{key}={value.replace('|', ',')}")
         return "|".join(items) or "_"
 
-    pairs, ids = np.unique(misc.ids.astype(np.int64) * len(values.values) + values.ids, return_inverse=True)
-    indices = (divmod(pair, len(values.values)) for pair in pairs.tolist())
-    return Column.merged(ids, (cell(misc.values[old], values.values[new]) for old, new in indices))
+    return Column.paired(misc, values).map(lambda pair: cell(*pair))

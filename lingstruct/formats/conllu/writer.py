@@ -126,11 +126,12 @@ def _composed(corpus: Corpus, glued: Bools, paragraphs: Bools, places: Slices) -
     first, last = Column(ids[opening], numbers), Column(ids[ends - 1], numbers)
     range_lines = Slices.lines(interleave([first, "-", last, "\t", tokens, "\t_" * 7 + "\t", spacing, "\n"]))
     shared, glued = ranges(opening, ends - opening), glued.copy()
-    glued[shared], gaps[np.setdiff1d(shared, ends - 1, assume_unique=True)] = False, 1
+    glued[shared], gaps[ranges(opening, ends - opening - 1)] = False, 1
     surface = _with_tokens(spelt, shared, opening, tokens)
     texts = Slices.lines(interleave([surface, Column(gaps, [" ", "", "\n"])]))
-    marks = Column(2 * np.isin(filled, corpus.document_starts) + paragraphs[filled], _MARKS)
-    comments = interleave([marks, _SENT_ID, _numerals(filled + 1), "\n" + _TEXT, texts, "\n"])
+    marks = np.append(paragraphs, 0)  # an empty document may start after the last sentence
+    marks[corpus.document_starts] += 2
+    comments = interleave([Column(marks[filled], _MARKS), _SENT_ID, _numerals(filled + 1), "\n" + _TEXT, texts, "\n"])
     misc = Column(glued.astype(np.int32), _SPACING)
     return interleave(
         [
