@@ -202,27 +202,6 @@ def template_keys(
     return keys
 
 
-def summed_rows(const uint64_t[::1] table, const float[:, ::1] weights, const uint64_t[:, ::1] keys):
-    """(items, width): for each item, the sum of the weights of those of its keys that the table has."""
-    sums = np.empty((keys.shape[0], weights.shape[1]), np.float32)
-    cdef float[:, ::1] out = sums
-    cdef int32_t[::1] rows = np.empty(keys.shape[1], np.int32)
-    cdef Py_ssize_t item, k, column, count = keys.shape[1] if weights.shape[0] else 0
-    cdef float total
-    with nogil:
-        for item in range(keys.shape[0]):
-            if item + 1 < keys.shape[0] and count:
-                fetch_places(&table[0], table.shape[0] - 1, &keys[item + 1, 0], count)
-            if count:
-                look_up(&table[0], table.shape[0] - 1, &keys[item, 0], count, &rows[0])
-            for column in range(weights.shape[1]):
-                total = 0
-                for k in range(count):
-                    total += weights[max(rows[k], 0), column] * (rows[k] >= 0)
-                out[item, column] = total
-    return sums
-
-
 def find_rows(uint64_t[::1] table, const uint64_t[::1] keys, Py_ssize_t next_row=-1):
     """The row of each key, or -1. With `next_row`, new keys get the rows from there on, and are returned too.
 

@@ -55,26 +55,43 @@ cdef int check_tokens(bytes data, const int64_t[::1] starts, const int64_t[::1] 
 
 @cython.final
 cdef class Places:
-    cdef Place[::1] found
-    cdef Py_ssize_t count
+    cdef Place* found
+    cdef Py_ssize_t count, room
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.found)
 
     cdef inline int add(self, Place place) except -1 nogil:
-        if self.count == self.found.shape[0]:
-            with gil:
-                self.found = np.concatenate([self.found.base, np.empty(self.count, PLACE)], dtype=PLACE)
+        cdef void* moved
+        if self.count == self.room:
+            moved = PyMem_RawRealloc(self.found, (2 * self.room + 16) * sizeof(Place))
+            if not moved:
+                with gil:
+                    raise MemoryError()
+            self.found, self.room = <Place*>moved, 2 * self.room + 16
         self.found[self.count] = place
         self.count += 1
         return 0
 
 
-def find_places(
-    bytes data not None,
+def find_places(bytes data not None, starts, ends, marks, doubtful):
+    """The places between two characters whose signature is doubtful. Layout and addresses are never in doubt."""
+    cdef Places places = doubtful_places(data, starts, ends, marks, doubtful)
+    result = np.zeros(places.count, PLACE)
+    cdef Place[::1] found = result
+    cdef Py_ssize_t place
+    for place in range(places.count):
+        found[place] = places.found[place]
+    return result
+
+
+cdef Places doubtful_places(
+    bytes data,
     const int64_t[::1] starts,
     const int64_t[::1] ends,
     const uint16_t[::1] marks,
     const uint8_t[::1] doubtful,
 ):
-    """The places between two characters whose signature is doubtful. Layout and addresses are never in doubt."""
     check_tokens(data, starts, ends, marks.shape[0])
     if doubtful.shape[0] != N_SIGNATURES:
         raise ValueError(f"there are {N_SIGNATURES} signatures")
@@ -85,7 +102,6 @@ def find_places(
     cdef Py_ssize_t token, byte, end, first = 0, depth = 0
     cdef uint16_t kind
     cdef uint8_t label, distance, quoted = 0
-    places.found = np.empty(marks.shape[0] // 4 + 8, PLACE)
     with nogil:
         for token in range(marks.shape[0]):
             byte, end, label = starts[token], ends[token], label_of(marks[token])
@@ -114,7 +130,7 @@ def find_places(
                     before, byte, adjacent = after, after.end, False
                 if byte >= end:
                     break
-    return places.found.base[:places.count]
+    return places
 
 
 cdef inline bint opens(Character found) noexcept nogil:

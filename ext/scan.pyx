@@ -4,7 +4,8 @@ Every look ahead or back is bounded. What depends on the language comes in a `Le
 """
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
 import numpy as np
@@ -14,12 +15,12 @@ include "tokens.pxi"
 include "sentences.pxi"
 include "places.pxi"
 include "place_features.pxi"
+include "place_labels.pxi"
 
 
 def cut(
     bytes text not None,
     Lexicon lexicon not None,
-    *,
     bint lines,
     bint tokenized,
     bint split_hyphens,
@@ -41,3 +42,28 @@ def cut(
             mark_sentences(tokens)
             join_periods(tokens)
     return tokens.starts.base[:tokens.count], tokens.ends.base[:tokens.count], tokens.marks.base[:tokens.count]
+
+
+def any_marked(const uint16_t[::1] marks, uint16_t mark):
+    cdef Py_ssize_t token
+    cdef uint16_t found = 0
+    for token in range(marks.shape[0]):
+        found |= marks[token]
+    return found & mark != 0
+
+
+def sentences(const uint16_t[::1] marks):
+    """The first token of each sentence and then the number of tokens; and whether each sentence opens a paragraph."""
+    cdef Py_ssize_t token, count = 0
+    for token in range(marks.shape[0]):
+        count += marks[token] & SENTENCE != 0
+    result = np.empty(count + 1, np.int64), np.empty(count, bool)
+    cdef int64_t[::1] offsets = result[0]
+    cdef uint8_t[::1] paragraphs = result[1]
+    count = 0
+    for token in range(marks.shape[0]):
+        if marks[token] & SENTENCE:
+            offsets[count], paragraphs[count] = token, marks[token] & PARAGRAPH != 0
+            count += 1
+    offsets[count] = marks.shape[0]
+    return result

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lingstruct.arrays import Ints
+from lingstruct.arrays import Bools, Floats, Ints
 
 LETTER: int
 UPPER: int
@@ -61,21 +61,25 @@ INSIDE: int
 TOKEN: int
 OPENING: int
 N_SIGNATURES: int
-N_FEATURES: int
-LEFT_FEATURE: int
-RIGHT_FEATURE: int
+LONGEST_SEQUENCE: int
 WORD_FEATURE: int
 PLACE: np.dtype[np.void]
 
 class Lexicon:
     def __init__(self, entries: list[tuple[bytes, int]]) -> None: ...
 
+class Classifier:
+    def __init__(self, table: Ints, weights: Floats, transitions: Floats, prior: float) -> None: ...
+    def labels(self, keys: Ints, defaults: Ints) -> Ints: ...
+    def corrections(
+        self, data: bytes, starts: Ints, ends: Ints, marks: Ints, doubtful: Ints, known: Ints | None, lines: bool
+    ) -> tuple[list[int], list[int]]: ...
+
 def undefined_blocks(data: bytes) -> list[int]: ...
 def define_block(block: int, kinds: NDArray[np.uint32], folded: NDArray[np.uint32]) -> None: ...
 def cut(
     text: bytes,
     lexicon: Lexicon,
-    *,
     lines: bool,
     tokenized: bool,
     split_hyphens: bool,
@@ -88,5 +92,10 @@ def find_places(
 def cut_again(
     data: bytes, starts: Ints, ends: Ints, marks: NDArray[np.uint16], places: Ints, labels: NDArray[np.uint8]
 ) -> tuple[Ints, Ints, NDArray[np.uint16]]: ...
-def place_features(data: bytes, starts: Ints, ends: Ints, places: NDArray[np.void], lines: bool) -> Ints: ...
+def any_marked(marks: NDArray[np.uint16], mark: int) -> bool: ...
+def sentences(marks: NDArray[np.uint16]) -> tuple[Ints, Bools]: ...
+def place_features(data: bytes, starts: Ints, ends: Ints, places: NDArray[np.void], known: Ints | None) -> Ints: ...
+def token_features(
+    data: bytes, starts: Ints, ends: Ints, tokens: Ints, lines: bool, own_keys: Ints, forms: Ints
+) -> Ints: ...
 def known_words(data: bytes, lexicon: Lexicon) -> NDArray[np.uint8]: ...

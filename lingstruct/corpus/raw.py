@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lingstruct._ext import scan
 from lingstruct.arrays import Bools, Ints, offsets_of
 from lingstruct.corpus.corpus import Corpus
 from lingstruct.corpus.layers import LAYERS
@@ -136,8 +135,7 @@ def find_sentences(
 ) -> tuple[Slices, Ints, Bools]:
     """The tokens, the sentences' offsets, and whether each sentence opens a paragraph."""
     cuts = cut(text.encode(), language, segmenter, tokenized=tokenized)
-    offsets = cuts.sentence_offsets()
-    return Slices(cuts.text, cuts.starts, cuts.ends), offsets, cuts.marks.take(offsets[:-1]) & scan.PARAGRAPH != 0
+    return Slices(cuts.text, cuts.starts, cuts.ends), *cuts.sentences()
 
 
 def corpus_of(format: str, words: Slices, offsets: Ints, notes: np.ndarray, layout: Cutting | None = None) -> Corpus:

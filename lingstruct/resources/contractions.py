@@ -5,11 +5,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, pairwise, repeat
+from itertools import accumulate, chain, pairwise
 from typing import Self
 
 import numpy as np
 
+from lingstruct._ext.affixes import Entries
 from lingstruct.arrays import Bools, Ints, offsets_of, ranges
 from lingstruct.corpus import Column, Corpus
 from lingstruct.corpus.raw import RAW_FORMATS
@@ -20,7 +21,6 @@ from lingstruct.runtime.files import name_of, writing
 from lingstruct.text.normalize import normalize
 
 _STEM = "*"
-_SHORTEST_STEM = 2
 _NONE = np.zeros(0, np.int64)
 _HEADER = re.compile(r"(token|form|contraction)s?\s+(words|parts|expansion)", re.IGNORECASE)
 
@@ -131,16 +131,15 @@ class Contractions:
         return list(self.entries.items())
 
     def matches(self, corpus: Corpus) -> Ints:
-        """For each value of `corpus.normalized`, the number of the entry that it falls under, or -1."""
-        return np.array(self._matches(corpus), np.int64)
+        """For each word, the number of the entry that it falls under, or -1."""
+        found = self._matches(corpus)
+        return np.full(corpus.n_words, -1) if found is None else found
 
     def proposals(self, corpus: Corpus) -> tuple[Ints, Ints]:
         """The words of a corpus that an entry divides, and the number of each one's entry."""
-        found = self._matches(corpus)
-        if max(found, default=-1) < 0:
+        if (entries := self._matches(corpus)) is None:
             return _NONE, _NONE
-        entries = np.array(found, np.int64).take(corpus.normalized.ids)
-        [tokens] = self._index.divides.take(entries).nonzero()
+        [tokens] = self._divides.take(entries).nonzero()
         return tokens, entries.take(tokens)
 
     def divided(self, corpus: Corpus, tokens: Ints, entries: Ints) -> Corpus:
@@ -149,7 +148,7 @@ class Contractions:
             return corpus
         forms = corpus.forms.take(tokens).compact()
         numbers = np.zeros(len(forms.values), np.int64)
-        numbers[forms.ids] = entries
+        numbers.put(forms.ids, entries)
         divisions = []
         for form, number in zip(forms.values, numbers.tolist(), strict=True):
             entry, words = self.listed[number]
@@ -159,50 +158,27 @@ class Contractions:
             divisions.append(words)
         return _with_words(corpus, tokens, forms.ids, divisions)
 
-    def _matches(self, corpus: Corpus) -> list[int]:
-        written = corpus.normalized.values
-        return self._index.find(written, corpus.spelling.lower_all(written))
+    def __getstate__(self) -> dict[str, object]:
+        return {"entries": self.entries}
+
+    def _matches(self, corpus: Corpus) -> Ints | None:
+        forms, ids, _ = corpus.packed
+        found = self._index.find(*corpus.spelling.with_lower_case(forms))
+        return None if found is None else found.take(ids)
 
     @cached_property
-    def _index(self) -> "_Index":
-        return _Index(self.entries)
+    def _divides(self) -> Bools:
+        """Whether each entry has several words; and last, for no entry, False."""
+        return np.array([*(len(words) > 1 for words in self.entries.values()), False])
 
-
-class _Index:
-    """Finds the numbers of the entries that tokens fall under.
-
-    Attributes:
-        divides: whether each entry has several words; and last, for no entry, False.
-        prefixes, endings: with their own beginnings or ends as -1, so that a search knows when to go on.
-    """
-
-    def __init__(self, entries: Mapping[str, list[str]]):
-        self.divides = np.array([*(len(words) > 1 for words in entries.values()), False])
-        self.whole = {token: number for number, token in enumerate(entries) if _STEM not in token}
-        prefixes = {token[:-1]: number for number, token in enumerate(entries) if token[-1] == _STEM}
-        endings = {token[1:]: number for number, token in enumerate(entries) if token[0] == _STEM}
-        self.prefixes = {it[:end]: -1 for it in prefixes for end in range(1, len(it))} | prefixes
-        self.endings = {it[start:]: -1 for it in endings for start in range(1, len(it))} | endings
-
-    def find(self, written: Sequence[str], lowered: list[str]) -> list[int]:
-        found = list(map(self.whole.get, written, map(self.whole.get, lowered, repeat(-1))))
-        prefixes, endings = self.prefixes, self.endings
-        for place, token in enumerate(lowered if prefixes or endings else []):
-            if (token[-2:] in endings or endings.get(token[-1:], -1) >= 0 or token[:1] in prefixes) and found[
-                place
-            ] < 0:
-                found[place] = self._by_affix(token)
-        return found
-
-    def _by_affix(self, token: str) -> int:
-        found = -1
-        for size in range(1, len(token) - _SHORTEST_STEM + 1):
-            prefix, ending = self.prefixes.get(token[:size], -2), self.endings.get(token[-size:], -2)
-            if prefix == ending == -2:
-                break
-            if prefix >= 0 or ending >= 0:
-                found = max(prefix, ending)
-        return found
+    @cached_property
+    def _index(self) -> Entries:
+        numbered = list(enumerate(self.entries))
+        return Entries(
+            {token: number for number, token in numbered if _STEM not in token},
+            {token[:-1]: number for number, token in numbered if token[-1] == _STEM},
+            {token[1:]: number for number, token in numbered if token[0] == _STEM},
+        )
 
 
 def words_by(entry: str, words: Sequence[str], token: str) -> list[str]:

@@ -1,9 +1,8 @@
 """Where the tokens and sentences of a text lie."""
 
 import warnings
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +16,7 @@ from lingstruct.text.rules import Rules
 _LONGEST_UNSPACED_WORD = 18  # bytes
 
 
-@dataclass(frozen=True, eq=False)
-class Cuts:
+class Cuts(NamedTuple):
     """Token `i` is `text[starts[i]:ends[i]]`. Only space lies between tokens.
 
     Attributes:
@@ -47,9 +45,9 @@ class Cuts:
         opening = np.where(np.append(self.has(scan.SENTENCE), False)[tokens], scan.OPENING, scan.TOKEN)
         return np.where(np.append(self.starts, -1)[tokens] == places, opening, scan.INSIDE)
 
-    def sentence_offsets(self) -> Ints:
-        """The first token of each sentence, then the number of tokens."""
-        return np.concatenate([(self.marks & scan.SENTENCE).nonzero()[0], [len(self.marks)]])
+    def sentences(self) -> tuple[Ints, Bools]:
+        """The first token of each sentence, then the number of tokens; and whether each sentence opens a paragraph."""
+        return scan.sentences(self.marks)
 
 
 class Segmenting(Protocol):
@@ -90,15 +88,15 @@ def cut(
 def scanned(text: bytes, rules: Rules, *, lines: bool = False, tokenized: bool = False) -> Cuts:
     """By the rules alone. A run of a script without spaces is one token."""
     define_characters(text)
-    switches = {name: getattr(rules, name) for name in ("split_hyphens", "edge_apostrophes", "ordinals")}
-    return Cuts(text, *scan.cut(text, rules.lexicon, lines=lines, tokenized=tokenized, **switches))
+    switches = rules.split_hyphens, rules.edge_apostrophes, rules.ordinals
+    return Cuts(text, *scan.cut(text, rules.lexicon, lines, tokenized, *switches))
 
 
 def with_runs_divided(cuts: Cuts, warn: bool = True) -> Cuts:
     """With each run of a script without spaces cut into its words, which only ICU's dictionaries can find."""
-    [runs] = (cuts.marks & scan.RUN).nonzero()
-    if not len(runs):
+    if not scan.any_marked(cuts.marks, scan.RUN):
         return cuts
+    runs = np.flatnonzero(cuts.has(scan.RUN))
     starts, sizes = cuts.starts[runs], cuts.ends[runs] - cuts.starts[runs]
     try:
         from icu4py.breakers import WordBreaker
@@ -126,7 +124,7 @@ def with_runs_divided(cuts: Cuts, warn: bool = True) -> Cuts:
 def split_sentences(text: str, language: str | None = None, segmenter: Segmenting | None = None) -> list[str]:
     """The sentences of a text as they stand in it, without the space between them."""
     cuts = _sentences_only(text, language, segmenter)
-    offsets = cuts.sentence_offsets()
+    offsets, _ = cuts.sentences()
     bounds = zip(cuts.starts[offsets[:-1]].tolist(), cuts.ends[offsets[1:] - 1].tolist(), strict=True)
     return [cuts.text[start:end].decode(errors="surrogatepass") for start, end in bounds]
 

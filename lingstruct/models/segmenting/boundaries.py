@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lingstruct._ext import scan
-from lingstruct.arrays import Floats, Ints
+from lingstruct.arrays import Ints
 from lingstruct.corpus.slices import Slices
-from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier, as_keys
+from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier
 from lingstruct.runtime.storage import Stored, check_strings
-from lingstruct.runtime.threads import map_shards
 from lingstruct.text.characters import define_characters, is_unspaced
 from lingstruct.text.cuts import Cuts
 from lingstruct.text.normalize import normalize
@@ -25,8 +24,6 @@ _N_LABELS = 3
 _LEAST_ERROR_RATE = 1 / 150  # where the rules err more seldom, no classifier finds the errors
 _FEWEST_ERRORS = 3
 _L1 = 0.1  # keeps a quarter of the features, as accurately, so that their table fits in the cache
-_LONGEST_SEQUENCE = 64
-_PLACES_AT_ONCE = 4096  # their keys fit in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +53,7 @@ class Boundaries:
         # A word that occurs once would be unknown but for that occurrence, as some will be in new text.
         words = [it for it, count in zip(unspaced.values, unspaced.counts().tolist(), strict=True) if count > 1]
         words = words if len(unspaced) > _LEAST_ERROR_RATE * len(tokens) else []
-        keys = _keys(cuts, places, False, _known_words(cuts, _lexicon(words)))
+        keys = scan.place_features(cuts.text, cuts.starts, cuts.ends, places, _known_words(cuts, _lexicon(words)))
         # A few errors with nothing to set against them would overturn their whole kind, so they teach only their words.
         anecdotal = ((errors < _FEWEST_ERRORS) & (4 * errors > totals))[places["signature"]]
         keys[np.ix_(anecdotal, np.arange(keys.shape[1]) != scan.WORD_FEATURE)] = 0
@@ -65,28 +62,11 @@ class Boundaries:
         classifier = PlaceClassifier.trained("segmenter", examples, labels, _N_LABELS, seed, n_threads, _L1)
         return cls(np.flatnonzero(doubtful).astype(np.uint16), sorted(words), classifier)
 
-    def corrected(self, cuts: Cuts, lines: bool, n_threads: int | None) -> Cuts:
-        places = _places(cuts, self._doubtful)
-        if not len(places):
-            return cuts
+    def corrected(self, cuts: Cuts, lines: bool) -> Cuts:
         known = _known_words(cuts, self._lexicon)
-
-        def scores(first: int) -> Floats:
-            part = places[first : first + _PLACES_AT_ONCE]
-            return self.classifier.scores(_keys(cuts, part, lines, known), part["label"])
-
-        if len(places) <= _PLACES_AT_ONCE:
-            emissions = scores(0)
-        else:
-            emissions = np.concatenate(list(map_shards(scores, range(0, len(places), _PLACES_AT_ONCE), n_threads)))
-        if places["adjacent"].nonzero()[0].size:
-            labels = self.classifier.best(emissions, _sequences(places))
-        else:
-            labels = emissions.argmax(axis=1)
-        if lines:
-            labels = np.minimum(labels, scan.TOKEN)
-        [changed] = (labels != places["label"]).nonzero()
-        return cuts.relabelled(places["byte"][changed], labels[changed]) if len(changed) else cuts
+        tokens = cuts.text, cuts.starts, cuts.ends, cuts.marks
+        places, labels = self.classifier.kernel.corrections(*tokens, self._doubtful, known, lines)
+        return cuts.relabelled(np.array(places), np.array(labels)) if places else cuts
 
     @cached_property
     def _doubtful(self) -> NDArray[np.uint8]:
@@ -136,18 +116,6 @@ def _known_words(cuts: Cuts, lexicon: scan.Lexicon | None) -> Ints | None:
     return None if lexicon is None else scan.known_words(cuts.text, lexicon)
 
 
-def _keys(cuts: Cuts, places: NDArray[np.void], lines: bool, known: Ints | None) -> Ints:
-    keys = scan.place_features(cuts.text, cuts.starts, cuts.ends, places, lines)
-    if known is None:
-        return keys
-    begins, ends, across = np.minimum(known[places["byte"]], 7).astype(np.uint64).T
-    rule = places["label"].astype(np.uint64)
-    sizes = [begins, ends, across, begins << 3 | ends, begins << 6 | ends << 3 | across, across << 2 | rule]
-    sizes += [(begins > 0) * np.uint64(16) | (ends > 0) * np.uint64(8) | (across > 0) * np.uint64(4) | rule]
-    sizes += [keys[:, scan.LEFT_FEATURE] + (across > 0), keys[:, scan.RIGHT_FEATURE] + (across > 0)]
-    return np.hstack([keys, as_keys(sizes)])
-
-
 def _places(cuts: Cuts, doubtful: NDArray[np.uint8]) -> NDArray[np.void]:
     return scan.find_places(cuts.text, cuts.starts, cuts.ends, cuts.marks, doubtful)
 
@@ -156,4 +124,4 @@ def _sequences(places: NDArray[np.void]) -> Ints:
     """The offsets of the runs of adjacent places. A long run is several, counted from its own start."""
     numbers = np.arange(len(places))
     since_start = numbers - np.maximum.accumulate(np.where(places["adjacent"], 0, numbers))
-    return np.append(np.flatnonzero(since_start % _LONGEST_SEQUENCE == 0), len(places))
+    return np.append(np.flatnonzero(since_start % scan.LONGEST_SEQUENCE == 0), len(places))

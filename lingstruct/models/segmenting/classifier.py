@@ -1,12 +1,12 @@
 """A chain over places in a text, which starts from what the rules say and learns where they are wrong."""
 
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from lingstruct._ext import hashing
+from lingstruct._ext import scan
 from lingstruct.arrays import Floats, Ints
 from lingstruct.features.index import FeatureIndex
 from lingstruct.features.matrices import Constant, Dropout, Precomputed, SparseMatrix, items_of
@@ -62,7 +62,7 @@ class PlaceClassifier:
         factors: list[ScoreTerm] = [
             Factor("emissions", "emissions", Precomputed(matrix, offsets)),
             Factor("transitions", "transitions", Constant()),
-            _Prior(_prior(examples.defaults, n_labels), offsets),
+            _Prior(np.float32(_PRIOR) * np.eye(n_labels, dtype=np.float32)[examples.defaults], offsets),
         ]
         scorer = Scorer(partial(Chain, order=1), factors, lengths, "emissions", offsets)
         n_steps = -(-len(labels) // _PLACES_IN_A_STEP)
@@ -83,14 +83,12 @@ class PlaceClassifier:
         kept = np.abs(weights["emissions"]).max(axis=1) > _NEGLIGIBLE
         return cls(FeatureIndex(index.keys[kept]), weights | {"emissions": weights["emissions"][kept]})
 
-    def scores(self, keys: Ints, defaults: Ints) -> Floats:
-        """(places, labels)"""
-        table = self.weights["emissions"]
-        return hashing.summed_rows(self.index.table, table, keys) + _prior(defaults, table.shape[1])
+    @cached_property
+    def kernel(self) -> scan.Classifier:
+        return scan.Classifier(self.index.table, self.weights["emissions"], self.weights["transitions"], _PRIOR)
 
-    def best(self, scores: Floats, offsets: Ints) -> Ints:
-        """The best label of each place, given its `scores` and its neighbours in its sequence."""
-        return Chain(scores, self.weights["transitions"], lengths=np.diff(offsets), n_threads=1).argmax()
+    def __reduce__(self) -> tuple[type, tuple[FeatureIndex, Weights]]:
+        return PlaceClassifier, (self.index, self.weights)
 
     def stored(self) -> Stored:
         return Stored("classifier", {}, self.weights, {"emissions.keys": self.index.keys})
@@ -101,19 +99,3 @@ class PlaceClassifier:
         if shapes_of(stored.weights) != {"emissions": (len(index), n_labels), "transitions": (n_labels, n_labels)}:
             raise ValueError("its weights do not fit its features and labels")
         return cls(index, stored.weights)
-
-
-def as_keys(features: list[Ints]) -> Ints:
-    """(places, features) keys from each feature's values, which are unsigned 64-bit numbers."""
-    seeds = np.arange(1, len(features) + 1, dtype=np.uint64) << 32
-    keys: Ints = (np.stack(features, axis=1) + seeds) * np.uint64(0x9E3779B97F4A7C15) | 1
-    return keys
-
-
-def _prior(defaults: Ints, n_labels: int) -> Floats:
-    return _priors(n_labels).take(defaults, axis=0)
-
-
-@cache
-def _priors(n_labels: int) -> Floats:
-    return np.eye(n_labels, dtype=np.float32) * np.float32(_PRIOR)

@@ -31,8 +31,6 @@ _LEAST_PREFIXED = 0.1  # of the distinct multiword tokens, for prefixes to get a
 _MOST_TRIES = 30  # for each new token that a rule divides rightly; one that needs more would only cost time
 _TAGS = {tag: number for number, tag in enumerate(sorted(UPOS), 2)}  # 0 is for an unseen word, and 1 for one without
 _EDGES = (2, 3, 4, 5, 6, 8)  # characters
-# Of a place's features, those that show the words and shapes on either side of the token that ends there.
-_CONTEXT = np.array([1, 2, 8, 9, 11, 12, 13, 14, 22, 26, 27])
 
 
 class _Tokens(NamedTuple):
@@ -135,33 +133,34 @@ class Divisions:
         """Raw text with its multiword tokens divided, but for those that the table `overruled` has an entry for."""
         chosen, entries = self.table.proposals(corpus)
         if overruled:
-            kept = overruled.matches(corpus)[corpus.normalized.ids[chosen]] < 0
+            kept = overruled.matches(corpus)[chosen] < 0
             chosen, entries = chosen[kept], entries[kept]
         if not len(chosen) or corpus.source is None:
             return corpus
         tokens, lines = corpus.source.joined(corpus.lengths), corpus.source.format == "lines"
-        forms = corpus.normalized.take(chosen).compact().map(corpus.lower)
+        forms = corpus.forms.take(chosen).compact()
+        forms = Column(forms.ids, corpus.spelling.with_lower_case(forms.values)[1])
         keys, labels, _ = self._examples(forms, tokens, chosen, entries, lines)
         if self.classifier is not None:
-            labels = self.classifier.scores(keys, labels).argmax(axis=1)
-        return self.table.divided(corpus, chosen[labels == DIVIDED], entries[labels == DIVIDED])
+            labels = self.classifier.kernel.labels(keys, labels)
+        [divided] = (labels == DIVIDED).nonzero()
+        return self.table.divided(corpus, chosen.take(divided), entries.take(divided))
 
     def _examples(self, forms: Column[str], tokens: Slices, chosen: Ints, entries: Ints, lines: bool) -> Examples:
         """The features of the place where each chosen token ends, and those of its form."""
         define_characters(tokens.text)
-        places = np.zeros(len(chosen), scan.PLACE)
-        places["byte"], places["token"] = tokens.ends[chosen], chosen
-        context = scan.place_features(tokens.text, tokens.starts, tokens.ends, places, lines).take(_CONTEXT, axis=1)
         numbers = np.zeros(len(forms.values), np.int64)
-        numbers[forms.ids] = entries
+        numbers.put(forms.ids, entries)
         values, rules = list(forms.values), [self.table.listed[number] for number in numbers.tolist()]
         parts = [words_by(entry, words, form) for form, (entry, words) in zip(values, rules, strict=True)]
         hosts = [words[-1 if self.at_start else 0] for words in parts]
-        often, tags = self.facts[self.known.find_names(values), 0], self.facts[self.known.find_names(hosts), 1]
-        names = map(self._features, values, (it for it, _ in rules), parts, often.tolist(), tags.tolist())
+        often, tags = self.facts.take(self.known.find_names(values + hosts), axis=0).T.tolist()
+        often, tags = often[: len(values)], tags[len(values) :]
+        names = map(self._features, values, [it for it, _ in rules], parts, often, tags)
         own = hashing.hash_strings(list(chain.from_iterable(names))).reshape(len(values), -1)
-        defaults = np.where(often >= MOSTLY, DIVIDED, WHOLE)[forms.ids]
-        return Examples(np.hstack([context, own[forms.ids]]), defaults, np.arange(len(chosen) + 1))
+        keys = scan.token_features(tokens.text, tokens.starts, tokens.ends, chosen, lines, own, forms.ids)
+        defaults = np.array([DIVIDED if it >= MOSTLY else WHOLE for it in often], np.uint8).take(forms.ids)
+        return Examples(keys, defaults, np.arange(len(chosen) + 1))
 
     def _features(self, form: str, entry: str, words: list[str], often: int, tag: int) -> list[str]:
         """`tag` is that of the host, on which the other words lean."""
@@ -180,7 +179,7 @@ class Divisions:
             f"evidence {evidence}",
             f"size {min(len(host), 10)} {evidence}",
             f"edge {edges[0]} {evidence}",
-            *(f"edge {size} {edge}" for size, edge in zip(_EDGES, edges, strict=True)),
+            *map("edge {} {}".format, _EDGES, edges),
         ]
 
     def stored(self) -> Stored:

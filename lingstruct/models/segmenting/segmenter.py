@@ -172,7 +172,7 @@ class Segmenter(Model):
         by_rules = scanned(text, self._trained_rules, lines=lines)
         # A classifier that learnt a script without ICU's help must not be given it now.
         cuts = by_rules if self._without_icu else with_runs_divided(by_rules)
-        cuts = self.boundaries_.corrected(cuts, lines, self.n_threads)
+        cuts = self.boundaries_.corrected(cuts, lines)
         if not self.rules:
             return cuts
         own = scanned(text, self._rules(), lines=lines)
