@@ -8,7 +8,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from keys cimport EMPTY, ROW_BITS, affix_key, finish, mix, place_of
 
@@ -21,6 +21,7 @@ cdef enum:
     N_ALL_FEATURES = 31
     WEIGHT_BITS = 18
     BUCKET_BITS = 16
+    FILTER_BITS = 21
     LONGEST = 64  # longer words are addresses and the like, and are their own lemmas
 
     # The kinds of keys in the table.
@@ -48,9 +49,21 @@ cdef inline int32_t row(uint64_t kind, uint64_t first, uint64_t second=0, uint64
     return <int32_t>(key(kind, first, second, third) >> (64 - WEIGHT_BITS))
 
 
-cdef inline str only(frozenset labels):
-    """The label if there is just one, else an empty string."""
-    return next(iter(labels)) if len(labels) == 1 else ""
+def tags_of(values):
+    """For each set of labels, the label if there is just one, else an empty string."""
+    return [next(iter(labels)) if len(labels) == 1 else "" for labels in values]
+
+
+def tag_keys(values):
+    return np.array([text_key(tag) for tag in tags_of(values)], np.uint64)
+
+
+def bundle_keys(values):
+    return np.array([text_key(bundle or "_") for bundle in tags_of(values)], np.uint64)
+
+
+cdef inline bint stands_at(str piece, str word, Py_ssize_t place) except -1:
+    return not piece or word.startswith(piece, place)
 
 
 cpdef str apply(tuple edit, str word, str written):
@@ -58,7 +71,7 @@ cpdef str apply(tuple edit, str word, str written):
     cdef tuple old = edit[0], new = edit[1], gaps = edit[2]
     cdef Py_ssize_t i, gap, place = 0, stem = len(word)
     cdef str piece, lemma = ""
-    if not word.startswith(old[0]):
+    if not stands_at(old[0], word, 0):
         return None
     for piece in old:
         stem -= len(piece)
@@ -68,10 +81,10 @@ cpdef str apply(tuple edit, str word, str written):
         return None
     for i in range(len(old)):
         piece = old[i]
-        if not word.startswith(piece, place):
+        if not stands_at(piece, word, place):
             return None
         place += len(piece)
-        lemma += new[i]
+        lemma += <str>new[i]
         if i < len(gaps):
             gap = stem if gaps[i] == STEM else gaps[i]
             lemma += written[place : place + gap]
@@ -88,18 +101,14 @@ cdef class Word:
     cdef uint64_t lower_key, tag_key
     cdef bint opens_sentence
 
-    def __cinit__(
-        self,
-        str form not None,
-        str lower not None,
-        frozenset upos not None,
-        frozenset xpos not None,
-        frozenset feats not None,
-        bint opens_sentence,
-    ):
-        self.form, self.lower, self.tag, self.opens_sentence = form, lower, only(upos), opens_sentence
-        self.lower_key, self.tag_key = text_key(lower), text_key(self.tag)
-        self.details = mix(text_key(only(xpos)), text_key(only(feats) or "_"))
+    def __init__(self, str form not None, str lower not None, str tag not None, xpos_key, feats_key, opens_sentence):
+        self.describe(form, lower, tag, xpos_key, feats_key, opens_sentence)
+
+    cdef inline void describe(
+        self, str form, str lower, str tag, uint64_t xpos_key, uint64_t feats_key, bint opens_sentence
+    ) noexcept:
+        self.form, self.lower, self.tag, self.opens_sentence = form, lower, tag, opens_sentence
+        self.lower_key, self.tag_key, self.details = text_key(lower), text_key(tag), mix(xpos_key, feats_key)
 
     cdef void find_edit_keys(self, uint64_t* keys) noexcept:
         keys[0] = key(EDIT, self.lower_key, self.tag_key, self.details)
@@ -121,8 +130,7 @@ cdef class Word:
         keys[2] = key(CASE, placed, self.tag_key)
         keys[3] = key(CASE, shape)
 
-    cdef void find_lemma_keys(self, str lemma, uint64_t* keys) noexcept:
-        cdef uint64_t lemma_key = text_key(lemma)
+    cdef void find_lemma_keys(self, uint64_t lemma_key, uint64_t* keys) noexcept:
         keys[0] = key(LEMMA, lemma_key, self.tag_key)
         keys[1] = key(LEMMA, lemma_key)
         keys[2] = key(PAIR, lemma_key, self.lower_key)
@@ -142,7 +150,7 @@ cdef class Word:
     def lemma_keys(self, str lemma not None):
         """Of the lemma with this tag, with any, and of this word. The table has their numbers of distinct words."""
         cdef uint64_t[3] keys
-        self.find_lemma_keys(lemma, keys)
+        self.find_lemma_keys(text_key(lemma), keys)
         return keys
 
     def text_key(self):
@@ -161,7 +169,7 @@ cdef class Word:
         return False
 
     cdef void find_features(self, uint64_t* features) noexcept:
-        """Each is joined with a candidate's edit."""
+        """The beginnings of keys, which a candidate's edit goes on with."""
         cdef Py_ssize_t size
         features[0] = 0
         features[1] = self.tag_key
@@ -174,6 +182,8 @@ cdef class Word:
             features[6 + size] = mix(self.details, affix_key(self.lower, 0, size))
         for size in range(1, 8):
             features[9 + size] = affix_key(self.lower, 0, size)
+        for size in range(N_WORD_FEATURES):
+            features[size] = mix(mix(EMPTY, size), features[size])
 
 
 @cython.final
@@ -186,6 +196,7 @@ cdef class Lexicon:
     cdef const uint64_t[::1] keys
     cdef const int32_t[::1] values
     cdef const int32_t[::1] buckets  # where the keys with the same high bits begin; they are hashes, so those are few
+    cdef uint8_t[::1] beginnings
     cdef list edits
     cdef dict endings
     cdef Py_ssize_t longest_ending
@@ -196,9 +207,20 @@ cdef class Lexicon:
         self.keys, self.values, self.edits, self.endings = keys, values, edits, endings
         counts = np.bincount((keys >> (64 - BUCKET_BITS)).astype(np.int32), minlength=1 << BUCKET_BITS)
         self.buckets = np.append(0, counts.cumsum()).astype(np.int32)
+        self.beginnings = np.zeros(1 << (FILTER_BITS - 3), np.uint8)
+        cdef uint64_t beginning
+        cdef Py_ssize_t i
+        for i in range(self.keys.shape[0]):
+            beginning = self.keys[i] >> (64 - FILTER_BITS)
+            self.beginnings[beginning >> 3] |= 1 << (beginning & 7)
         self.longest_ending = max([len(ending) for of_tag in endings.values() for ending in of_tag], default=0)
 
-    cdef int32_t find(self, uint64_t wanted) noexcept nogil:
+    cdef inline int32_t find(self, uint64_t wanted) noexcept nogil:
+        """Most keys that are asked for are missing, which a bit for each possible beginning shows at once."""
+        cdef uint64_t beginning = wanted >> (64 - FILTER_BITS)
+        return self.search(wanted) if self.beginnings[beginning >> 3] >> (beginning & 7) & 1 else MISSING
+
+    cdef int32_t search(self, uint64_t wanted) noexcept nogil:
         cdef Py_ssize_t bucket = wanted >> (64 - BUCKET_BITS)
         cdef Py_ssize_t first = self.buckets[bucket], size = self.buckets[bucket + 1] - first
         if size <= 0:
@@ -235,18 +257,19 @@ cdef class Lexicon:
         self, Word word, const uint64_t* features, str lemma, tuple edit, bint own, bint hidden, int32_t* rows
     ) except -1:
         """One candidate's weights. The table counts an `own` lemma for this word, and is to forget a `hidden` one."""
-        cdef uint64_t number = edit[0], tag = word.tag_key, length = len(lemma), lemma_key = text_key(lemma)
+        cdef uint64_t number = edit[0], tag = word.tag_key, lemma_key = text_key(lemma)
+        cdef Py_ssize_t length = len(lemma)
         cdef uint64_t[3] keys
         cdef int[3] counts
         cdef Py_ssize_t i
-        word.find_lemma_keys(lemma, keys)
+        word.find_lemma_keys(lemma_key, keys)
         for i in range(3):
             counts[i] = 0 if hidden else min(max(self.find(keys[i]) - own, 0), 3)
         cdef bint is_word = lemma != word.lower and (
             self.find(key(IN_TEXT, lemma_key)) != MISSING or (not hidden and self.find(key(EDIT, lemma_key)) != MISSING)
         )
         for i in range(N_WORD_FEATURES):
-            rows[i] = row(i, features[i], number)
+            rows[i] = <int32_t>(finish(mix(mix(features[i], number), 0)) >> (64 - WEIGHT_BITS))
         rows += N_WORD_FEATURES
         rows[0] = row(20, edit[1].bit_length())
         rows[1] = row(21, counts[0], number == 0)
@@ -318,7 +341,9 @@ cdef class Lexicon:
         list forms not None,
         list normalized not None,
         list lowers not None,
-        list labels not None,
+        list tags not None,
+        const uint64_t[::1] xpos_keys,
+        const uint64_t[::1] feats_keys,
         const int32_t[:, ::1] ids,
         const int64_t[::1] offsets,
         const float[::1] weights,
@@ -326,10 +351,9 @@ cdef class Lexicon:
     ):
         """The lemmas as a layer: each word's number, and the distinct lemmas, each in a set.
 
-        labels, ids: the values of UPOS, XPOS and features; and (4, words) each word's form and those labels.
+        ids: (4, words) into the forms, the tags, and the keys of XPOS and features.
         spell: makes the lemma of (word, edit, case) where that takes more than copying.
         """
-        cdef list upos = labels[0], xpos = labels[1], feats = labels[2]
         found = np.empty(ids.shape[1], np.int32)
         cdef int32_t[::1] numbers = found
         cdef dict by_lemma = {}
@@ -338,14 +362,17 @@ cdef class Lexicon:
         cdef uint64_t[::1] by_context = np.zeros(last_place + 1, np.uint64)
         cdef Py_ssize_t sentence, i, form
         cdef bint opens
-        cdef Word word
+        cdef Word word = Word.__new__(Word)
         for sentence in range(offsets.shape[0] - 1):
             for i in range(offsets[sentence], offsets[sentence + 1]):
                 form, opens = ids[0, i], i == offsets[sentence]
                 context = key(2 * form + opens, ids[1, i], ids[2, i], ids[3, i])
                 place = place_of(context, &by_context[0], last_place)
                 if not by_context[place]:
-                    word = Word(forms[form], lowers[form], upos[ids[1, i]], xpos[ids[2, i]], feats[ids[3, i]], opens)
+                    word.describe(
+                        <str?>forms[form], <str?>lowers[form], <str?>tags[ids[1, i]],
+                        xpos_keys[ids[2, i]], feats_keys[ids[3, i]], opens,
+                    )
                     is_plain = word.form == normalized[form] and len(word.form) == len(word.lower)
                     lemma = self.lemma_of(word, is_plain, &weights[0], spell)
                     by_context[place] = context & ~ROW_BITS | <uint64_t>by_lemma.setdefault(lemma, len(by_lemma)) + 1

@@ -225,13 +225,13 @@ cdef void write_features(const Context* context, Place place, uint64_t* key) noe
 cdef void write_known_features(const uint8_t* sizes, uint64_t rule, uint64_t* key) noexcept nogil:
     cdef uint64_t begins = min(sizes[0], 7), ends = min(sizes[1], 7), across = min(sizes[2], 7)
     cdef uint64_t* known = key + N_FEATURES
-    cdef uint64_t k
+    cdef Py_ssize_t k
     known[0], known[1], known[2], known[3] = begins, ends, across, begins << 3 | ends
     known[4], known[5] = begins << 6 | ends << 3 | across, across << 2 | rule
     known[6] = 16 * (begins > 0) | 8 * (ends > 0) | 4 * (across > 0) | rule
     known[7], known[8] = key[LEFT_FEATURE] + (across > 0), key[RIGHT_FEATURE] + (across > 0)
     for k in range(N_ALL_FEATURES - N_FEATURES):
-        known[k] = (known[k] + ((k + 1) << 32)) * 0x9E3779B97F4A7C15ULL | 1
+        known[k] = (known[k] + (<uint64_t>(k + 1) << 32)) * 0x9E3779B97F4A7C15ULL | 1
 
 
 def known_words(bytes data not None, Lexicon lexicon not None):

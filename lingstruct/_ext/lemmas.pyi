@@ -7,6 +7,9 @@ N_FEATURES: int
 N_WEIGHTS: int
 LONGEST_WORD: int
 
+def tags_of(values: Sequence[frozenset[str]]) -> list[str]: ...
+def tag_keys(values: Sequence[frozenset[str]]) -> Ints: ...
+def bundle_keys(values: Sequence[frozenset[str]]) -> Ints: ...
 def apply(edit: tuple[Any, ...], word: str, written: str) -> str | None: ...
 
 class Word:
@@ -15,13 +18,7 @@ class Word:
     tag: str
     details: int
     def __init__(
-        self,
-        form: str,
-        lower: str,
-        upos: frozenset[str],
-        xpos: frozenset[str],
-        feats: frozenset[str],
-        opens_sentence: bool,
+        self, form: str, lower: str, tag: str, xpos_key: int, feats_key: int, opens_sentence: bool
     ) -> None: ...
     def edit_keys(self) -> list[int]: ...
     def case_keys(self, lemma: str) -> list[int]: ...
@@ -43,7 +40,9 @@ class Lexicon:
         forms: list[str],
         normalized: list[str],
         lowers: list[str],
-        labels: list[list[frozenset[str]]],
+        tags: list[str],
+        xpos_keys: Ints,
+        feats_keys: Ints,
         ids: Ints,
         offsets: Ints,
         weights: Floats,

@@ -13,6 +13,7 @@ from lingstruct.arrays import Bools, Ints
 
 Value = TypeVar("Value", bound=Hashable)
 Other = TypeVar("Other", bound=Hashable)
+Result = TypeVar("Result")
 
 # One label, a set of possible labels, or None for an unknown one.
 Label = str | Collection[str] | None
@@ -20,12 +21,23 @@ Label = str | Collection[str] | None
 _FEW = 256  # words for which a Python set is quicker than NumPy
 
 
-@dataclass(frozen=True, eq=False)
+class Shared(tuple[Value, ...]):
+    """The values that a model gives to the columns of every text. They keep what is `derived` from them."""
+
+    def __reduce__(self) -> tuple[type, tuple[tuple[Value, ...]]]:
+        return Shared, (tuple(self),)
+
+
+@dataclass(frozen=True, eq=False, init=False)
 class Column(Generic[Value]):
     """Word `i` has the value `values[ids[i]]`. The values are distinct; some may be unused."""
 
     ids: Ints
     values: Sequence[Value]
+
+    def __init__(self, ids: Ints, values: Sequence[Value]):
+        own = self.__dict__  # a frozen class's usual way takes three times as long, and each stage makes several
+        own["ids"], own["values"] = ids, values
 
     @classmethod
     def of(cls, values: Iterable[Value]) -> Self:
@@ -79,6 +91,13 @@ class Column(Generic[Value]):
         """The function of each word's value. It is called once for each distinct value."""
         return Column.merged(self.ids, map(function, self.values))
 
+    def derived(self, function: Callable[[Sequence[Value]], Result]) -> Result:
+        """The function of all the values. For `Shared` ones it is called once, however many texts there are."""
+        known = self.values.__dict__ if isinstance(self.values, Shared) else {}
+        if (result := known.get(function)) is None:  # type: ignore[call-overload]
+            result = known[function] = function(self.values)  # type: ignore[index]
+        return result  # type: ignore[no-any-return]
+
     def test(self, predicate: Callable[[Value], object]) -> Bools:
         """Whether the predicate holds for each word's value."""
         return np.fromiter(map(bool, map(predicate, self.values)), bool, len(self.values)).take(self.ids)
@@ -124,7 +143,7 @@ class Labels(Column[frozenset[str]]):
     def from_indices(cls, indices: Ints, names: Sequence[str]) -> Self:
         """Word `i` has the label `names[indices[i]]`, or is unknown where the index is -1."""
         ids, values = _singly_or_unknown(tuple(names))
-        return cls(ids.take(indices), list(values))
+        return cls(ids.take(indices), values)
 
     @classmethod
     def from_mask(cls, allowed: Bools, names: Sequence[str]) -> Self:
@@ -165,9 +184,9 @@ class Labels(Column[frozenset[str]]):
 
 
 @lru_cache(32)
-def _singly_or_unknown(names: tuple[str, ...]) -> tuple[Ints, tuple[frozenset[str], ...]]:
+def _singly_or_unknown(names: tuple[str, ...]) -> tuple[Ints, Shared[frozenset[str]]]:
     """Ids and values. Unknown comes last, where the index -1 finds it."""
-    return np.arange(len(names) + 1, dtype=np.int32), (*(frozenset([name]) for name in names), frozenset())
+    return np.arange(len(names) + 1, dtype=np.int32), Shared([*(frozenset([name]) for name in names), frozenset()])
 
 
 def _possible(labels: Collection[str]) -> frozenset[str]:

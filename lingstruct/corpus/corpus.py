@@ -226,10 +226,11 @@ class Corpus:
 
     def with_layers(self, **columns: Any) -> Self:
         """`replace` for what a model has predicted: whole columns, which need no checking or converting."""
-        twin, source = object.__new__(type(self)), self.source
+        twin, own, source = object.__new__(type(self)), self.__dict__.copy(), self.source
+        own["layers"] = {**self.layers, **columns}
         if source and not source.replaced.issuperset(columns):
-            source = source.replacing(columns.keys() & LAYERS.keys())
-        twin.__dict__.update(self.__dict__, layers={**self.layers, **columns}, source=source)
+            own["source"] = source.replacing(columns.keys() & LAYERS.keys())
+        object.__setattr__(twin, "__dict__", own)
         return twin
 
     def _with(self, attributes: dict[str, Any]) -> Self:

@@ -60,9 +60,9 @@ class Spans:
 def convert(tags: Labels, offsets: Ints, scheme: str = "IOB2") -> Labels:
     """The same entities in another scheme. Unknown and ambiguous tags stay as they are."""
     prefixes, types = _parts(tags)
-    if scheme == "IOB2" and set(prefixes.values) <= {*"BIO_"}:
-        if np.array_equal(_among(prefixes, "I"), _continues(prefixes, types, offsets)):
-            return tags.compact()
+    may_be_so = scheme == "IOB2" and set(prefixes.values) <= set("BIO_")
+    if may_be_so and np.array_equal(_among(prefixes, "I"), _continues(prefixes, types, offsets)):
+        return tags.compact()
     converted = Spans.from_tags(tags, offsets).tags(offsets, scheme)
     kept = _among(prefixes, "_")
     if scheme == "IOB2":  # the unknown word before an I may well be where its entity begins

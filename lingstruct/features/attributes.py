@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -22,7 +22,6 @@ _AFFIX = re.compile(r"(prefix|suffix)([1-9][0-9]?)")
 _DIGIT = re.compile(r"\d")
 _MOST_LETTERS, _LONGEST_NAME_PREFIX = 12, 8
 _SHAPE_RUNS = {"shape": 1, "long_shape": 4}
-_MOST_TAGS = 4096
 _INNER = {
     **{f"prefix{n}_{k}": slice(k, k + n) for n in range(1, 6) for k in range(1, 6)},
     **{f"suffix{n}_{k}": slice(-k - n, -k) for n in range(1, 6) for k in range(1, 6)},
@@ -96,8 +95,8 @@ class Attributes:
     def _hashed(self, name: str) -> tuple[Ints, Ints]:
         """Each word's id and each id's key, in a layer or a given column."""
         layer = None if name in self._given or name not in LAYERS else self.written.layers.get(name)
-        if isinstance(layer, Labels) and len(layer.values) <= _MOST_TAGS:
-            return np.ascontiguousarray(layer.ids, np.int32), _keys_of_tags(tuple(layer.values))
+        if isinstance(layer, Labels):
+            return np.ascontiguousarray(layer.ids, np.int32), layer.derived(_keys_of_tags)
         column = self._column(name)
         return np.ascontiguousarray(column.ids, np.int32), hashing.hash_strings(list(column.values))
 
@@ -149,10 +148,8 @@ def _readers(names: tuple[str, ...], lexicons: tuple[str, ...], given: tuple[str
     )
 
 
-@lru_cache(32)
-def _keys_of_tags(values: tuple[frozenset[str], ...]) -> Ints:
-    """A stage predicts the same tags for every text, and hashing them would take longer than tagging a sentence."""
-    return hashing.hash_strings(Labels(np.arange(len(values)), values).strings().tolist())
+def _keys_of_tags(values: Sequence[frozenset[str]]) -> Ints:
+    return hashing.hash_strings(["|".join(sorted(labels)) or "_" for labels in values])
 
 
 def is_of_form(name: str) -> bool:

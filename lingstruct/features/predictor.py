@@ -137,8 +137,8 @@ class Reading(NamedTuple):
         if corpus.n_words <= self.shard_size:
             best = self.kernel.best(self.text, 0, len(corpus), mask)
         else:
-            shards = map(self._bounds, shards_of(corpus.lengths, self.shard_size))
-            best = np.concatenate(list(map_shards(lambda it: self.kernel.best(self.text, *it, mask), shards, n_threads)))
+            runs = map(self._bounds, shards_of(corpus.lengths, self.shard_size))
+            best = np.concatenate(list(map_shards(lambda it: self.kernel.best(self.text, *it, mask), runs, n_threads)))
         if len(best) and best[best.argmin()] < 0:
             raise NoStructureError(np.unique(corpus.sentence_of_word[best < 0]).tolist())
         return best

@@ -122,7 +122,8 @@ class LinearChain:
         given, wanted = inputs.kinds(), self._kinds
         if inputs.corpus.n_words and given != (wanted or ["words"]) and given != ["words", *wanted]:
             raise ValueError(f"this model was trained on {' and '.join(wanted)}, but was given {' and '.join(given)}")
-        return Attributes(self._recased(inputs.corpus), self.lexicons, inputs.columns, inputs.anchors, self.normalization)
+        corpus = self._recased(inputs.corpus)
+        return Attributes(corpus, self.lexicons, inputs.columns, inputs.anchors, self.normalization)
 
     def scorer(
         self, inputs: Inputs, allowed: Bools | None = None, features: Mapping[str, Features] | None = None

@@ -46,7 +46,7 @@ class Model:
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
+        twin.__dict__ = self.__dict__.copy()
         return twin
 
     def __repr__(self) -> str:
@@ -63,7 +63,7 @@ class Model:
         """A Document for a string; for a list, an iterator or a pandas column, a list with one for each text."""
         if not isinstance(texts, str):
             return list(self.pipe(texts))
-        return Document(copy(self)._batch([texts]), 0)
+        return Document(self.__copy__()._batch([texts]), 0)
 
     def pipe(self, texts: Iterable[str]) -> Iterator[Document]:
         """A Document for each text, a batch at a time, so that there may be more of them than memory holds."""
@@ -96,7 +96,7 @@ class Model:
         self.check_fitted()
         if not isinstance(corpus, Corpus):
             raise TypeError("annotate takes a Corpus: see ls.read, Corpus.from_text and Corpus.from_sentences")
-        kept = {keep} if isinstance(keep, str) else set(keep)
+        kept = {keep} if isinstance(keep, str) else {*keep}
         if kept and (unknown := kept.difference(LAYERS, self.writes)):
             raise ValueError(f"cannot keep {', '.join(sorted(unknown))}; the layers are {', '.join(LAYERS)}")
         return self._annotate(corpus, kept)

@@ -1,7 +1,7 @@
 """The analyses that a model chooses among, and those of them that fit what is known of a word."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -11,6 +11,7 @@ import numpy as np
 from lingstruct._ext.analyses import MAX_ATTRIBUTES, MAX_PARTS, Scorer
 from lingstruct.arrays import Bools, Floats, Ints, offsets_of
 from lingstruct.corpus import Column, Labels
+from lingstruct.corpus.column import Shared
 from lingstruct.corpus.features import NO_FEATURES, format_bundle, is_partial, parse_bundle
 from lingstruct.models.morphology.omissions import Omissions
 
@@ -129,15 +130,15 @@ class Inventory:
 
     def spaces(self, given: Column[Given]) -> tuple[Sets, Ints]:
         """Sets of analyses, and each word's: its `closest_fit`."""
-        numbers, sets = self._plain_sets
-        if None not in (found := list(map(numbers.get, given.values))):
-            return sets, np.array(found, np.int32).take(given.ids)
+        if self.are_plain(given):
+            numbers, sets = self._plain_sets
+            return sets, np.fromiter(map(numbers.get, given.derived(_lone_tags)), np.int32).take(given.ids)
         given = given.compact()
         return Sets.of(list(map(self.closest_fit, given.values))), given.ids.astype(np.int32, copy=False)
 
-    def are_plain(self, givens: Sequence[Given]) -> bool:
+    def are_plain(self, given: Column[Given]) -> bool:
         """Whether each is nothing, or just a tag that some analysis has."""
-        return all(map(self._by_tag.__contains__, givens))
+        return all(map(self._plain_sets[0].__contains__, given.derived(_lone_tags)))
 
     @cached_property
     def has_tags(self) -> bool:
@@ -162,7 +163,7 @@ class Inventory:
         """The same as layers, to take each word's analysis from."""
         return {
             layer: Labels(
-                it.ids, [UNKNOWN if (layer, name) == ("xpos", "_") else frozenset([name]) for name in it.values]
+                it.ids, Shared(UNKNOWN if (layer, name) == ("xpos", "_") else frozenset([name]) for name in it.values)
             )
             for layer, it in self.columns.items()
         }
@@ -173,8 +174,9 @@ class Inventory:
         return {given: self.fit(given) for given in givens}
 
     @cached_property
-    def _plain_sets(self) -> tuple[dict[Given, int], Sets]:
-        return {given: number for number, given in enumerate(self._by_tag)}, Sets.of(list(self._by_tag.values()))
+    def _plain_sets(self) -> tuple[dict[str | None, int], Sets]:
+        numbers = {tag: number for number, tag in enumerate(_lone_tags(self._by_tag))}
+        return numbers, Sets.of(list(self._by_tag.values()))
 
     @cached_property
     def _bundles_with(self) -> dict[tuple[str, str], Bools]:
@@ -212,6 +214,11 @@ class Inventory:
                 if name in bundle:
                     row[place] = numbers.setdefault((name, bundle[name]), len(numbers) + 1)
         return values
+
+
+def _lone_tags(givens: Iterable[Given]) -> list[str | None]:
+    """The tag, or an empty string for nothing; None where there is more."""
+    return [None if it.xpos or it.feats or len(it.upos) > 1 else "".join(it.upos) for it in givens]
 
 
 def _first_analysis(given: Given) -> Analysis:

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from lingstruct._ext.lemmas import LONGEST_WORD, N_FEATURES, Word
+from lingstruct._ext.lemmas import LONGEST_WORD, N_FEATURES, Word, bundle_keys, tag_keys, tags_of
 from lingstruct.arrays import Bools, Floats, Ints, offsets_of
-from lingstruct.corpus import Column, Corpus
+from lingstruct.corpus import Corpus
 from lingstruct.features.gradient import Gradients
 from lingstruct.features.matrices import Dropout, Precomputed, SparseMatrix, items_of
 from lingstruct.learn.lattice import Weights
@@ -68,10 +68,12 @@ def _distinct(state: Lemmas, corpus: Corpus) -> Iterator[tuple[Word, frozenset[s
     """Each word in each of its contexts, its lemmas there, and how often it has them."""
     opens = np.zeros(corpus.n_words + 1, bool)
     opens[corpus.offsets] = True
-    columns: list[Column[Any]] = [corpus.forms, *state.labels(corpus), corpus.lemmas]
-    for context, count in Counter(zip(*(it.tolist() for it in columns), opens.tolist(), strict=False)).items():
-        form, upos, xpos, feats, lemmas, opens_sentence = context
-        yield Word(form, state.lower(form), upos, xpos, feats, opens_sentence), lemmas, count
+    upos, xpos, feats = state.labels(corpus)
+    tags, xpos_keys, feats_keys = tags_of(upos.values), tag_keys(xpos.values), bundle_keys(feats.values)
+    columns = corpus.forms, upos.ids, xpos.ids, feats.ids, corpus.lemmas, opens[:-1]
+    for context, count in Counter(zip(*(it.tolist() for it in columns), strict=True)).items():
+        form, tag, detail, bundle, lemmas, is_first = context
+        yield Word(form, state.lower(form), tags[tag], xpos_keys[detail], feats_keys[bundle], is_first), lemmas, count
 
 
 def _readings(word: Word, lemmas: frozenset[str], state: Lemmas) -> Iterator[_Reading]:

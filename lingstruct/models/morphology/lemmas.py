@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from lingstruct._ext.lemmas import N_WEIGHTS, Lexicon
+from lingstruct._ext.lemmas import N_WEIGHTS, Lexicon, bundle_keys, tag_keys, tags_of
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.learn.lattice import Weights
 from lingstruct.models import settings
@@ -59,11 +59,12 @@ class Lemmas:
         return self.spelling.lower(self.spelling(word))
 
     def lemmas(self, corpus: Corpus) -> Labels:
-        (forms, form_ids, offsets), labels = corpus.packed, self.labels(corpus)
-        ids = np.array([form_ids, *[layer.ids for layer in labels]], np.int32)
-        values, spellings = [list(layer.values) for layer in labels], self.spelling.with_lower_case(forms)
-        weights, spell = self.weights[WEIGHTS].ravel(), partial(spelt_lemma, self.spelling)
-        return Labels(*self.lexicon.lemmas(forms, *spellings, values, ids, offsets, weights, spell))
+        (forms, form_ids, offsets), (upos, xpos, feats) = corpus.packed, self.labels(corpus)
+        ids = np.array([form_ids, upos.ids, xpos.ids, feats.ids], np.int32)
+        labels = upos.derived(tags_of), xpos.derived(tag_keys), feats.derived(bundle_keys)
+        spellings, spell = self.spelling.with_lower_case(forms), partial(spelt_lemma, self.spelling)
+        weights = self.weights[WEIGHTS].ravel()
+        return Labels(*self.lexicon.lemmas(forms, *spellings, *labels, ids, offsets, weights, spell))
 
     def store(self, stored: Stored) -> None:
         stored.weights, stored.arrays = self.weights, {"keys": self.table.keys, "values": self.table.values}

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import filterfalse
 from typing import ClassVar, Self
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from lingstruct.arrays import Floats
 from lingstruct.corpus import Column, Corpus, Labels
+from lingstruct.corpus.column import Shared
 from lingstruct.corpus.features import NO_FEATURES, format_bundle, is_partial, parse_bundle
 from lingstruct.errors import InputError
 from lingstruct.features.attributes import Lexicon
@@ -192,7 +192,7 @@ class Morphologizer(Model):
             raise InputError("this morphologizer needs UPOS tags, but the text has none; tag it first")
         given = _held(corpus, state.layers, keep)
         chosen = state.best(corpus, given, self.n_threads)
-        if state.inventory.are_plain(given.values):
+        if state.inventory.are_plain(given):
             return corpus.with_layers(**{layer: state.inventory.labels[layer].take(chosen) for layer in state.layers})
         pairs = Column.of(zip(given.ids.tolist(), chosen.tolist(), strict=True))
         merged = [_merged(given.values[held], state.inventory.analyses[analysis]) for held, analysis in pairs.values]
@@ -227,9 +227,8 @@ def _given(corpus: Corpus, layers: Sequence[str]) -> Column[Given]:
     return given_of(corpus.upos, xpos, corpus.feats if "feats" in layers else featureless)
 
 
-@lru_cache(16)
-def _with_tags(values: tuple[frozenset[str], ...]) -> tuple[Given, ...]:
-    return tuple(map(Given, values))
+def _with_tags(values: Sequence[frozenset[str]]) -> Shared[Given]:
+    return Shared(map(Given, values))
 
 
 def _held(corpus: Corpus, layers: Sequence[str], keep: set[str]) -> Column[Given]:
@@ -239,7 +238,7 @@ def _held(corpus: Corpus, layers: Sequence[str], keep: set[str]) -> Column[Given
         return Column(np.zeros(corpus.n_words, np.int32), [Given()])
     if kept <= {"upos"}:
         upos = corpus.layer("upos")
-        return Column(upos.ids, _with_tags(tuple(upos.values)))
+        return Column(upos.ids, upos.derived(_with_tags))
     unknown = Labels.unknown(corpus.n_words)
     feats = Labels.merged(corpus.feats.ids, (UNKNOWN if it == {NO_FEATURES} else it for it in corpus.feats.values))
     upos = corpus.upos if "upos" in kept or "upos" not in layers else unknown

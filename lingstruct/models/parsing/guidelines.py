@@ -91,10 +91,11 @@ class Guidelines:
         self._offsets, self._known = corpus.offsets.astype(np.int64, copy=False), known
         self.names = _offered((*names, *([] if known is None else known.names())))
         upos, feats = corpus.upos, corpus.layers.get("feats")
-        kinds, is_punctuation = _of_tags(tuple(upos.values))
+        kinds, is_punctuation = upos.derived(_of_tags)
         self._kinds, self._is_punctuation = kinds.take(upos.ids), is_punctuation.take(upos.ids)
-        if feats is not None and (marked := _is_marked(tuple(feats.values)).take(feats.ids).nonzero()[0]).size:
-            self._kinds.put(marked, list(map(_kind, upos.take(marked).tolist(), feats.take(marked).tolist())))
+        if feats is not None and (marked := feats.derived(_is_marked).take(feats.ids).nonzero()[0]).size:
+            tags, bundles = upos.ids.take(marked).tolist(), feats.ids.take(marked).tolist()
+            self._kinds[marked] = [_kind(upos.values[a], feats.values[b]) for a, b in zip(tags, bundles, strict=True)]
 
     def heads(self, heads: Ints, fixed: Bools | None = None, sentences: Ints | None = None) -> Ints:
         """The trees without the arcs that no relation makes valid: those out of punctuation, and those into it
@@ -135,15 +136,13 @@ def _offered(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*names, *_ALWAYS_OFFERED]))
 
 
-@lru_cache(16)
-def _of_tags(values: tuple[frozenset[str], ...]) -> tuple[Ints, Bools]:
+def _of_tags(values: Sequence[frozenset[str]]) -> tuple[Ints, Bools]:
     """The kind of a word with no features that matter, and whether it is punctuation."""
     kinds = np.array([_kind(tags, frozenset()) for tags in values], np.int32)
     return kinds, np.array([tags == {"PUNCT"} for tags in values], bool)
 
 
-@lru_cache(16)
-def _is_marked(values: tuple[frozenset[str], ...]) -> Bools:
+def _is_marked(values: Sequence[frozenset[str]]) -> Bools:
     """Whether the features may matter to the rules."""
     return np.array([any(_FEATURES.search(bundle) for bundle in bundles) for bundles in values], bool)
 

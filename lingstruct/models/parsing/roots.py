@@ -1,13 +1,13 @@
 """Keeps the head 0 and the relation `root` together."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from lingstruct.arrays import Ints, any_per_piece
 from lingstruct.corpus import Corpus, Labels
 from lingstruct.corpus.arcs import locate
+from lingstruct.corpus.column import Shared
 from lingstruct.corpus.corpus import UNKNOWN_HEAD
 
 ROOT = "root"
@@ -43,15 +43,14 @@ def _with_roots(corpus: Corpus, merits: Ints) -> Corpus:
 
 def with_one_root(deprels: Labels, heads: Ints) -> Labels:
     """The relations with `root` on just the words that the root heads, and `dep` where none is known."""
-    indices, values = _with_and_without_root(tuple(deprels.values))
+    indices, values = deprels.derived(_with_and_without_root)
     ids = indices.take(deprels.ids)
-    ids.put((heads == 0).nonzero()[0], 0)
+    ids[heads == 0] = 0
     return Labels(ids, values)
 
 
-@lru_cache(16)
-def _with_and_without_root(values: tuple[frozenset[str], ...]) -> tuple[Ints, list[frozenset[str]]]:
+def _with_and_without_root(values: Sequence[frozenset[str]]) -> tuple[Ints, Shared[frozenset[str]]]:
     """What each value becomes below another word, as an index into new values that start with `root`."""
     root, unspecified = frozenset([ROOT]), frozenset([UNSPECIFIED])
     column = Labels.of([root, *(value if len(value) == 1 and value != root else unspecified for value in values)])
-    return column.ids[1:], list(column.values)
+    return column.ids[1:], Shared(column.values)
