@@ -76,16 +76,16 @@ cdef class Scorer:
         cdef Py_ssize_t n_words = scores_of_parts.shape[0], n_analyses = self.values.shape[0]
         cdef bint training = observed is not None
         found = np.empty((n_words, width), np.int32), np.empty((n_words, width), np.float32)
-        learnt = [np.zeros(shape, np.float32) for shape in ((n_words, width), (n_words, self.n_parts), n_analyses)
-                  if training]
         cdef int32_t[:, ::1] candidates = found[0]
         cdef float[:, ::1] emissions = found[1], evidence = None, part_gradients = None
         cdef float[::1] bias_gradients = None, fits = None
         if training:
+            learnt = [np.zeros(shape, np.float32) for shape in ((n_words, width), (n_words, self.n_parts), n_analyses)]
             evidence, part_gradients, bias_gradients = learnt
             fits = np.full(n_analyses, -np.inf, np.float32)
-        cdef float[::1] scores = np.empty(n_analyses, np.float32)
-        cdef int32_t[::1] likely = np.empty(n_analyses, np.int32)
+        cdef bytearray memory = bytearray(8 * n_analyses)
+        cdef float* scores = <float*><char*>memory
+        cdef int32_t* likely = <int32_t*>(scores + n_analyses)
         cdef float part_scores[PADDING + 1]
         part_scores[PADDING] = 0
         cdef const int16_t* parts
@@ -115,14 +115,14 @@ cdef class Scorer:
                 for i in range(first, end):
                     likely[n_likely] = members[i]
                     n_likely += not scores[members[i]] < highest + FAINT
-                n_kept = keep_best(&scores[0], &likely[0], n_likely, highest - margin, &candidates[word, 0], width)
+                n_kept = keep_best(scores, likely, n_likely, highest - margin, &candidates[word, 0], width)
                 if training and observed[word] >= 0:
                     loss += self.expect(
-                        &scores[0], &likely[0], NULL, n_likely, 1, &part_gradients[word, 0], &bias_gradients[0]
+                        scores, likely, NULL, n_likely, 1, &part_gradients[word, 0], &bias_gradients[0]
                     )
                     first, end = set_offsets[observed[word]], set_offsets[observed[word] + 1]
                     loss -= self.expect(
-                        &scores[0], &members[first], &likelihoods[first], end - first, -1,
+                        scores, &members[first], &likelihoods[first], end - first, -1,
                         &part_gradients[word, 0], &bias_gradients[0],
                     )
                     best = members[first]

@@ -183,6 +183,7 @@ def undefined_blocks(bytes data not None):
     cdef Py_ssize_t place = 0, block
     cdef uint64_t eight
     cdef Character found
+    cdef bint all_defined = DEFINED[0]
     with nogil:
         memset(used, 0, sizeof(used))
         used[0] = 1
@@ -194,8 +195,9 @@ def undefined_blocks(bytes data not None):
                     continue
             found = code_point(text, place)
             used[found.code // BLOCK] = 1
+            all_defined &= DEFINED[found.code // BLOCK]
             place = found.end
-    return [block for block in range(N_BLOCKS) if used[block] and not DEFINED[block]]
+    return [block for block in range(0 if all_defined else N_BLOCKS) if used[block] and not DEFINED[block]]
 
 
 def define_block(Py_ssize_t block, const uint32_t[::1] kinds, const uint32_t[::1] folded):

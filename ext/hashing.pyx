@@ -139,8 +139,8 @@ def hash_features(list words not None, named):
 def template_keys(
     const uint64_t[:, ::1] attributes,
     const int32_t[:, ::1] anchors,
-    const int64_t[::1] starts,
-    const int64_t[::1] lengths,
+    const int64_t[::1] offsets,
+    const int64_t[::1] sentences,
     const int32_t[:, ::1] atoms,
     const int32_t[::1] atom_numbers,
     const int32_t[::1] atom_offsets,
@@ -151,17 +151,19 @@ def template_keys(
 
     attributes: (attributes, words) hashed values.
     anchors: (anchors, words) a related word's position in the sentence, 0 for the root and -1 for none.
-    starts, lengths: the sentences to visit.
+    offsets, sentences: those of the corpus, and the sentences to visit.
     atoms: (atoms, 3) attribute, anchor (-1 for the word itself) and offset of each distinct atom.
     atom_numbers: template t has the atoms that are listed here from atom_offsets[t] to atom_offsets[t + 1].
     of_nodes: whether to give (templates, nodes) instead, where each sentence's root comes before its words. Those
         keys are the low halves only.
     """
-    cdef Py_ssize_t sentence, first, length, word, template, atom, size = 0, row = 0, n_rows = 0, room = 1
+    cdef Py_ssize_t k, first, length, word, template, atom, size = 0, row = 0, n_rows = 0, room = 1
     cdef Py_ssize_t n_templates = seeds.shape[0]
-    for sentence in range(lengths.shape[0]):
-        n_rows += lengths[sentence] + of_nodes
-        room = max(room, lengths[sentence] + 1)
+    for k in range(sentences.shape[0]):
+        if not 0 <= sentences[k] < offsets.shape[0] - 1:
+            raise IndexError(f"there is no sentence {sentences[k]}")
+        length = offsets[sentences[k] + 1] - offsets[sentences[k]]
+        n_rows, room = n_rows + length + of_nodes, max(room, length + 1)
     room += min(n_rows, <Py_ssize_t>ROWS_AT_ONCE)
     keys = np.empty((n_templates, n_rows), np.uint32) if of_nodes else np.empty((n_rows, n_templates), np.uint64)
     if not n_rows or not n_templates:
@@ -174,15 +176,15 @@ def template_keys(
     cdef const uint64_t* values
     cdef const int32_t* anchor
     with nogil:
-        for sentence in range(starts.shape[0]):
-            first, length = starts[sentence], lengths[sentence]
+        for k in range(sentences.shape[0]):
+            first, length = offsets[sentences[k]], offsets[sentences[k] + 1] - offsets[sentences[k]]
             for atom in range(atoms.shape[0]):
                 values = &attributes[atoms[atom, 0], first] if length else key
                 anchor = &anchors[atoms[atom, 1], first] if length and atoms[atom, 1] >= 0 else NULL
                 read[atom * room + size] = value_at(values, length, 0, atoms[atom, 2])
                 read_atom(values, length, anchor, atoms[atom, 2], read + atom * room + size + of_nodes)
             size += length + of_nodes
-            if size < ROWS_AT_ONCE and sentence + 1 < starts.shape[0]:
+            if size < ROWS_AT_ONCE and k + 1 < sentences.shape[0]:
                 continue
             # With the words innermost, no hash waits for another.
             for template in range(n_templates):

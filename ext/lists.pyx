@@ -1,10 +1,12 @@
-"""Loops that NumPy has no quick way to do: lists of lists from an array, and a whole table from a sparse one."""
+"""Loops that NumPy has no quick way to do: nesting ids in lists, expanding ids, filling out a sparse table."""
+
+from itertools import accumulate
 
 import numpy as np
 
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF
-from libc.stdint cimport int8_t, int64_t, uint8_t, uint16_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t
 
 ctypedef fused weight:
     int8_t
@@ -66,4 +68,40 @@ def nest(list values not None, const int64_t[::1] ids, const int64_t[::1] offset
             Py_INCREF(value)
             PyList_SET_ITEM(items, k, value)
         result.append(items)
+    return result
+
+
+def expand(
+    const int32_t[::1] ids,
+    const int64_t[::1] offsets,
+    const int64_t[::1] places,
+    const int32_t[::1] choices,
+    list parts not None,
+    list sizes not None,
+):
+    """The ids with the one at each of `places`, which ascend, replaced by the run of `parts` that it chooses.
+
+    Returns those ids, the offsets of their pieces, and the place that each comes from.
+    """
+    cdef Py_ssize_t i, k, piece, end = 0, next_place = 0, size = ids.shape[0]
+    cdef list firsts = [0, *accumulate(sizes)]
+    for k in range(places.shape[0]):
+        if k >= choices.shape[0] or not 0 <= choices[k] < len(sizes) or not end <= places[k] < ids.shape[0]:
+            raise IndexError(f"place {k} is out of order or has no choice")
+        size, end = size + sizes[choices[k]] - 1, places[k] + 1
+    if firsts[len(sizes)] != len(parts) or min(sizes, default=0) < 0:
+        raise ValueError("the sizes do not fit the parts")
+    result = np.empty(size, np.int32), np.empty(offsets.shape[0], np.int64), np.empty(size, np.int64)
+    cdef int32_t[::1] new_ids = result[0]
+    cdef int64_t[::1] new_offsets = result[1], origins = result[2]
+    size = piece = 0
+    for i in range(ids.shape[0] + 1):
+        while piece < offsets.shape[0] and (offsets[piece] <= i or i == ids.shape[0]):
+            new_offsets[piece], piece = size, piece + 1
+        if next_place < places.shape[0] and places[next_place] == i:
+            for k in range(firsts[choices[next_place]], firsts[choices[next_place] + 1]):
+                new_ids[size], origins[size], size = parts[k], i, size + 1
+            next_place += 1
+        elif i < ids.shape[0]:
+            new_ids[size], origins[size], size = ids[i], i, size + 1
     return result

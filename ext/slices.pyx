@@ -152,12 +152,22 @@ def numbers(bytes text not None, const int64_t[::1] starts, const int64_t[::1] e
     return result
 
 
+def spans(const int64_t[::1] starts, const int64_t[::1] offsets, Py_ssize_t size):
+    """Where each sentence starts, and where the next does. Past the last word, that is at `size`."""
+    result = np.empty(offsets.shape[0], np.int64)
+    cdef int64_t[::1] bounds = result
+    cdef Py_ssize_t sentence
+    for sentence in range(offsets.shape[0]):
+        bounds[sentence] = starts[offsets[sentence]] if 0 <= offsets[sentence] < starts.shape[0] else size
+    return result[: offsets.shape[0] - 1], result[1:]
+
+
 def places_in_sentences(
     const int64_t[::1] starts, const int64_t[::1] ends, const int64_t[::1] offsets, const int64_t[::1] sentence_starts
 ):
     """(words, 2) the start and the end of each word, counted from the start of its sentence."""
     cdef Py_ssize_t sentence, word, n_sentences = sentence_starts.shape[0]
-    if offsets.shape[0] != n_sentences + 1 or offsets[0] or not offsets[n_sentences] == len(starts) == len(ends):
+    if offsets.shape[0] != n_sentences + 1 or offsets[0] or not offsets[n_sentences] == starts.shape[0] == ends.shape[0]:
         raise ValueError("the offsets do not fit the words and sentences")
     result = np.empty((starts.shape[0], 2), np.int64)
     cdef int64_t[:, ::1] places = result
@@ -165,6 +175,24 @@ def places_in_sentences(
         for word in range(max(offsets[sentence], 0), min(offsets[sentence + 1], starts.shape[0])):
             places[word, 0] = starts[word] - sentence_starts[sentence]
             places[word, 1] = ends[word] - sentence_starts[sentence]
+    return result
+
+
+def places_end_to_end(
+    const int64_t[:, :] places, const int64_t[::1] lengths, const int64_t[::1] starts, const int64_t[::1] ends
+):
+    """The inverse: the starts and the ends of the words, in a text that is their sentences end to end."""
+    result = np.empty(places.shape[0], np.int64), np.empty(places.shape[0], np.int64)
+    cdef int64_t[::1] word_starts = result[0], word_ends = result[1]
+    cdef Py_ssize_t sentence, word, first = 0, shift = 0
+    if places.shape[1] != 2 or not lengths.shape[0] == starts.shape[0] == ends.shape[0]:
+        raise ValueError("the lengths do not fit the words and sentences")
+    for sentence in range(lengths.shape[0]):
+        for word in range(max(first, 0), min(first + lengths[sentence], places.shape[0])):
+            word_starts[word], word_ends[word] = places[word, 0] + shift, places[word, 1] + shift
+        first, shift = first + lengths[sentence], shift + ends[sentence] - starts[sentence]
+    if first != places.shape[0]:
+        raise ValueError("the lengths do not fit the words and sentences")
     return result
 
 

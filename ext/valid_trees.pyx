@@ -63,7 +63,8 @@ cdef class Labelling:
     # For one sentence, by position:
     cdef Py_ssize_t before  # position + before is the word's number in the corpus
     cdef int32_t[::1] first_dependent, next_sibling, order
-    cdef uint8_t[::1] filled
+    cdef bytearray memory
+    cdef uint8_t* filled
     cdef Candidate[:, ::1] candidates
     cdef int32_t[::1] n_candidates
     cdef double[::1] alone  # the score of its best label that some head accepts
@@ -77,7 +78,8 @@ cdef class Labelling:
         cdef Py_ssize_t sentence
         for sentence in range(self.offsets.shape[0] - 1):
             self.size = max(self.size, self.offsets[sentence + 1] - self.offsets[sentence] + 1)
-        self.filled = np.empty(self.size, np.uint8)
+        self.memory = bytearray(self.size)
+        self.filled = <uint8_t*><char*>self.memory
 
     cdef int make_room(self) except -1 with gil:
         self.first_dependent, self.next_sibling, self.order, self.n_candidates = np.empty((4, self.size), np.int32)
@@ -292,7 +294,9 @@ def move_punctuation(
     cdef bytearray memory = bytearray(10 * (n_words + 1))
     cdef int32_t* reach = <int32_t*><char*>memory
     cdef uint8_t* is_mark = <uint8_t*>(reach + 2 * (n_words + 1))
-    cdef const uint8_t* stays = is_mark + n_words if is_fixed is None or not n_words else &is_fixed[0]
+    cdef const uint8_t* stays = is_mark + n_words
+    if is_fixed is not None and n_words:
+        stays = &is_fixed[0]
     with nogil:
         for word in range(n_words):
             is_mark[word] = is_punctuation[word] and heads[word] != 0

@@ -14,8 +14,8 @@ def hash_features(
 def template_keys(
     attributes: Ints,
     anchors: Ints,
-    starts: Ints,
-    lengths: Ints,
+    offsets: Ints,
+    sentences: Ints,
     atoms: Ints,
     atom_numbers: Ints,
     atom_offsets: Ints,

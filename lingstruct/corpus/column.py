@@ -77,15 +77,13 @@ class Column(Generic[Value]):
             return type(self)(self.ids.take(words), self.values)
         return type(self)(self.ids[words], self.values)
 
-    def with_values(self, words: Ints, new: "Column[Value]") -> Self:
-        """The column in which these words have the values of `new`, which may repeat."""
-        wanted = set(new.values)
+    def including(self, values: Sequence[Value]) -> tuple[Self, list[int]]:
+        """The same column with these among its values, and the id of each."""
+        wanted = set(values)
         numbers = dict(compress(zip(self.values, count()), map(wanted.__contains__, self.values)))
-        added = [value for value in dict.fromkeys(new.values) if value not in numbers]
+        added = [value for value in dict.fromkeys(values) if value not in numbers]
         numbers.update(zip(added, count(len(self.values))))
-        ids = self.ids.astype(np.int32)
-        ids[words] = np.array([numbers[value] for value in new.values], np.int32).take(new.ids)
-        return type(self)(ids, [*self.values, *added])
+        return type(self)(self.ids, [*self.values, *added]), [numbers[value] for value in values]
 
     def map(self, function: Callable[[Value], Other]) -> "Column[Other]":
         """The function of each word's value. It is called once for each distinct value."""

@@ -162,7 +162,9 @@ class Corpus:
     @cached_property
     def spelling(self) -> Normalization:
         """The normalization in force. Unless a model has set it, the words show whether I is the capital of ı."""
-        return self.normalization or normalize.suited_to(self.normalized.values)
+        if self.normalization is None and not all(map(str.isascii, self.forms.values)):
+            return normalize.suited_to(self.normalized.values)
+        return self.normalization or normalize
 
     def lower(self, word: str) -> str:
         """A word in lower case, by the alphabet of this corpus."""

@@ -17,7 +17,7 @@ RAW_FORMATS = ("text", "lines")
 _LOOK_BACK = 1 << 14  # characters at the end of a block in which its last sentence is sought
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Cutting:
     """How raw text was cut: the `layout` of its source. Texts can be joined however they were cut.
 
@@ -141,8 +141,7 @@ def find_sentences(
 def corpus_of(format: str, words: Slices, offsets: Ints, notes: np.ndarray, layout: Cutting | None = None) -> Corpus:
     """A sentence's text runs up to the next one's first word, so it holds the space after its last."""
     replaced = frozenset(LAYERS if format in RAW_FORMATS else ())  # no annotation comes from raw text
-    bounds = np.concatenate([words.starts, [len(words.text)]]).take(offsets)
-    source = Source.of(format, Slices(words.text, bounds[:-1], bounds[1:]), words, offsets, notes, layout, replaced)
+    source = Source.of(format, words.spanning(offsets), words, offsets, notes, layout, replaced)
     return Corpus(words.column(), offsets, source=source)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,8 +11,10 @@ from lingstruct._ext import slices
 from lingstruct.arrays import Ints, offsets_of
 from lingstruct.corpus.column import Column
 
+_packed = partial(np.ascontiguousarray, dtype=np.int64)
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False, slots=True)
 class Slices:
     """Piece `i` is `text[starts[i]:ends[i]]`."""
 
@@ -43,9 +46,18 @@ class Slices:
     def column(self) -> Column[str]:
         return Column(*slices.intern(self.text, _packed(self.starts), _packed(self.ends)))
 
+    def spanning(self, offsets: Ints) -> Self:
+        """For each run of pieces, the text from its start up to that of the next run, or to the end."""
+        return type(self)(self.text, *slices.spans(_packed(self.starts), _packed(offsets), len(self.text)))
+
     def places_in(self, sentences: "Slices", offsets: Ints) -> Ints:
         """(pieces, 2) the start and the end of each, counted from the start of its sentence."""
         return slices.places_in_sentences(*map(_packed, (self.starts, self.ends, offsets, sentences.starts)))
+
+    def parts_at(self, places: Ints, lengths: Ints) -> Self:
+        """The inverse of `places_in` for these sentences, in a text that is they end to end."""
+        arrays = np.asarray(places, np.int64), _packed(lengths), _packed(self.starts), _packed(self.ends)
+        return type(self)(self.join(), *slices.places_end_to_end(*arrays))
 
     def numbers(self) -> Ints:
         """The value of each piece that is just digits; -1 for the others."""
@@ -90,7 +102,3 @@ def splice(edits: Sequence[tuple[Slices, Column[str]]]) -> bytes:
     tail = last.ends.copy()
     tail[-1] = len(last.text)
     return interleave([*parts, Slices(last.text, last.ends, tail)])
-
-
-def _packed(offsets: Ints) -> Ints:
-    return np.ascontiguousarray(offsets, np.int64)

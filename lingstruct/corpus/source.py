@@ -20,7 +20,7 @@ class Origin(TypedDict):
     sha256: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Source:
     """The text behind each sentence and word.
 
@@ -72,6 +72,11 @@ class Source:
         """With these among the `replaced`."""
         return type(self)(self.format, self.sentences, self.words, self.notes, self.layout, self.replaced | layers)
 
+    def with_words(self, words: Ints) -> Self:
+        """With the parts of these words, which may repeat, in the same sentences."""
+        places = self.words.take(words, axis=0)
+        return type(self)(self.format, self.sentences, places, self.notes, self.layout, self.replaced)
+
     def select(self, sentences: Ints, words: Ints) -> Self:
         return replace(
             self,
@@ -82,5 +87,4 @@ class Source:
 
     def joined(self, lengths: Ints) -> Slices:
         """The words' parts, within a text that is the sentences end to end."""
-        shifts = offsets_of(self.sentences.ends - self.sentences.starts)[:-1].repeat(lengths)
-        return Slices(self.sentences.join(), self.words[:, 0] + shifts, self.words[:, 1] + shifts)
+        return self.sentences.parts_at(self.words, lengths)

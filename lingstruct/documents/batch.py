@@ -22,7 +22,7 @@ WHOLE_ENTITIES = "entity spans"
 SENTIMENT = "sentiment"  # the layer in which each word has its sentence's
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Batch:
     """Places and lists are made when first asked for, and so are confidences, which cost more than annotating.
 

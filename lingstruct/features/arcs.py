@@ -131,7 +131,7 @@ class ArcFeatures:
     """The features of every possible arc in a corpus, hashed into a table of `table_size(bits)` weights."""
 
     def __init__(self, program: ArcProgram, attributes: Attributes, bits: int):
-        self._program, self._maker = program, KeyMaker.running(program.keys, attributes)
+        self._program, self._maker = program, KeyMaker(program.keys, attributes)
         self._lengths, self._bits = attributes.written.lengths.astype(np.int64, copy=False), bits
 
     def select(self, sentences: Ints, dropout: Dropout) -> "ArcMatrix":

@@ -55,10 +55,14 @@ class Casing:
         # A line of names has capitals too, so title case shows only in several words that should have none.
         sentences, is_small = corpus.offsets.searchsorted(words, "right"), usual == LOWER
         changed = (marks & IN_CAPITALS != 0) | is_small & (np.bincount(sentences, is_small).take(sentences) >= 2)
+        if not changed.any():
+            return corpus
         usual[is_small & (marks & FIRST != 0)] = TITLE
         chosen = Column.of(zip(written.ids[changed].tolist(), usual[changed].tolist(), strict=True))
-        spelt = Column(chosen.ids, [_in_case(forms[form], case, spelling) for form, case in chosen.values])
-        return corpus.replace(forms=corpus.forms.with_values(words[changed], spelt))
+        spelt, numbers = corpus.forms.including([_in_case(forms[form], case, spelling) for form, case in chosen.values])
+        ids = spelt.ids.copy()
+        ids[words[changed]] = np.take(numbers, chosen.ids)
+        return corpus.replace(forms=Column(ids, spelt.values))
 
     def _usual(self, words: list[str], lexicons: Mapping[str, Mapping[str, str]]) -> Ints:
         cases = np.append(self.cases, CASELESS)

@@ -11,6 +11,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -142,7 +143,7 @@ class StateProgram:
         self._blocks.append([*seeds, *padding, *used, *padding, first, first + len(attributes), len(self._terms)])
 
     def word_keys(self, attributes: Attributes) -> "WordKeys":
-        return WordKeys(KeyMaker.running(self._keys, attributes), self._backward)
+        return WordKeys(KeyMaker(self._keys, attributes), self._backward)
 
     def describe(
         self, template: StateTemplate, attributes: Attributes, labels: Sequence[str], facts: Sequence[Sequence[int]]
@@ -169,8 +170,7 @@ def _keys(names: list[str]) -> list[int]:
     return keys
 
 
-@dataclass(frozen=True)
-class WordKeys:
+class WordKeys(NamedTuple):
     maker: KeyMaker
     backward: bool
 

@@ -86,36 +86,22 @@ class Program(NamedTuple):
 class KeyMaker:
     """Hashes lists of atoms at the words of a corpus."""
 
-    def __init__(self, templates: Sequence[Sequence[Atom]], names: Sequence[str], attributes: Attributes):
-        self._prepare(Program.of(templates, names, list(attributes.anchors)), attributes)
-
-    @classmethod
-    def running(cls, program: Program, attributes: Attributes) -> Self:
-        maker = cls.__new__(cls)
-        maker._prepare(program, attributes)
-        return maker
-
-    def _prepare(self, program: Program, attributes: Attributes) -> None:
-        self._corpus, self._program = attributes.written, program[1:]
-        self._values = attributes.hashes(program.attributes)
-        self._anchors = np.array(list(attributes.anchors.values()), np.int32) if attributes.anchors else _NO_ANCHORS
+    def __init__(self, program: Program, attributes: Attributes):
+        anchors = np.array(list(attributes.anchors.values()), np.int32) if attributes.anchors else _NO_ANCHORS
+        self._text = attributes.hashes(program.attributes), anchors, attributes.written.packed[2]
+        self._program = program[1:]
 
     def keys(self, sentences: Ints) -> Ints:
         """(words, templates) for these sentences."""
-        return self._hashed(sentences, False)
+        return hashing.template_keys(*self._text, np.ascontiguousarray(sentences, np.int64), *self._program, False)
 
     def node_keys(self, sentences: Ints) -> Ints:
         """(templates, nodes) in 32 bits. The nodes are each sentence's root, and then its words."""
-        return self._hashed(sentences, True)
-
-    def _hashed(self, sentences: Ints, of_nodes: bool) -> Ints:
-        starts = self._corpus.offsets.take(sentences).astype(np.int64, copy=False)
-        lengths = self._corpus.lengths.take(sentences).astype(np.int64, copy=False)
-        return hashing.template_keys(self._values, self._anchors, starts, lengths, *self._program, of_nodes)
+        return hashing.template_keys(*self._text, np.ascontiguousarray(sentences, np.int64), *self._program, True)
 
 
 def word_keys(templates: Sequence[str], attributes: Attributes) -> KeyMaker:
-    return KeyMaker.running(word_program(tuple(templates), tuple(attributes.anchors)), attributes)
+    return KeyMaker(word_program(tuple(templates), tuple(attributes.anchors)), attributes)
 
 
 @lru_cache

@@ -1,6 +1,5 @@
 """Tokens that Universal Dependencies divides into several words, such as Spanish `del`."""
 
-import dataclasses
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -10,8 +9,9 @@ from typing import Self
 
 import numpy as np
 
+from lingstruct._ext import lists
 from lingstruct._ext.affixes import Entries
-from lingstruct.arrays import Bools, Ints, offsets_of, ranges
+from lingstruct.arrays import Bools, Ints
 from lingstruct.corpus import Column, Corpus
 from lingstruct.corpus.raw import RAW_FORMATS
 from lingstruct.corpus.source import Source
@@ -205,14 +205,10 @@ def _with_words(corpus: Corpus, tokens: Ints, choices: Ints, divisions: list[lis
     """Raw text with each of these tokens replaced by the words of its choice, which share its place in the text."""
     if corpus.source is None:
         return corpus
-    counts = np.fromiter(map(len, divisions), np.int64)
-    sizes = np.ones(corpus.n_words, np.int64)
-    sizes[tokens] = n_parts = counts.take(choices)
-    firsts, origins = offsets_of(sizes), np.arange(corpus.n_words).repeat(sizes)
-    parts = Column(ranges(offsets_of(counts).take(choices), n_parts), list(chain.from_iterable(divisions)))
-    forms = corpus.forms.take(origins).with_values(ranges(firsts.take(tokens), n_parts), parts).compact()
-    source = dataclasses.replace(corpus.source, words=corpus.source.words.take(origins, axis=0))
-    offsets = firsts.take(corpus.offsets)
+    known, parts = corpus.forms.including(list(chain.from_iterable(divisions)))
+    arrays = np.ascontiguousarray(known.ids, np.int32), corpus.packed[2], tokens, choices.astype(np.int32)
+    ids, offsets, origins = lists.expand(*arrays, parts, list(map(len, divisions)))
+    forms, source = Column(ids, known.values).compact(), corpus.source.with_words(origins)
     return Corpus(forms, offsets, document_starts=corpus.document_starts, origins=corpus.origins, source=source)
 
 

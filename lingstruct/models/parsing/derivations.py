@@ -98,7 +98,7 @@ class Trees(NamedTuple):
     scores: Floats
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Derivations:
     """A backward parser searches the mirror images of the sentences, which only `arcs` shows to the outside.
 
@@ -136,11 +136,12 @@ class Derivations:
         return Trees(*map(np.hstack, zip(*shards, strict=True)))
 
     def best_with_labels(self, sentences: Ints) -> tuple[Trees, Floats]:
-        """The best trees, and the score of every label on their arcs, (words, labels)."""
-        lengths = self.corpus.lengths.take(sentences)
-        scores = np.empty((sum(lengths.tolist()), len(self.state.labels)), np.float32)
+        """The best trees of a run of sentences, and the score of every label on their arcs, (words, labels)."""
+        offsets = self.corpus.offsets
+        n_words = offsets[sentences[-1] + 1] - offsets[sentences[0]] if len(sentences) else 0
+        scores = np.empty((n_words, len(self.state.labels)), np.float32)
         trees = self._best(sentences, 1, scores)
-        return trees, scores[mirrored_words(lengths)] if self.state.backward else scores
+        return trees, scores[mirrored_words(self.corpus.lengths[sentences])] if self.state.backward else scores
 
     def reasons(self, word: int) -> list[tuple[str, float]]:
         """The features and weights of the step that attaches a word, in the best tree of the first sentence."""
@@ -164,12 +165,13 @@ class Derivations:
         if self.labels is not None:
             words = items_of(self.corpus.offsets, sentences)
             labels = self.labels[words[mirrored_words(lengths)] if self.state.backward else words]
+        scale *= dropout.scale
         return arc_eager.Lesson(
             self.state.program.code,
             self.keys.select(sentences, lengths),
             lengths,
-            _table(as_kept(weights, "moves"), scale * dropout.scale),
-            _table(as_kept(weights, "labels"), scale * dropout.scale),
+            _table(as_kept(weights, "moves"), scale),
+            _table(as_kept(weights, "labels"), scale),
             self.state.marking,
             self.width,
             self.margin,

@@ -88,7 +88,7 @@ class Guidelines:
     """
 
     def __init__(self, corpus: Corpus, names: Sequence[str], known: Labels | None = None):
-        self._offsets, self._known = corpus.offsets.astype(np.int64, copy=False), known
+        self._offsets, self._known = corpus.packed[2], known
         self.names = _offered((*names, *([] if known is None else known.names())))
         upos, feats = corpus.upos, corpus.layers.get("feats")
         kinds, is_punctuation = upos.derived(_of_tags)
