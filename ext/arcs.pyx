@@ -15,7 +15,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport fabsf
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from codes cimport gather_codes, load_codes

@@ -204,6 +204,21 @@ def template_keys(
     return keys
 
 
+def index_of(const uint64_t[::1] keys, Py_ssize_t size):
+    """The table of this size in which `find_rows` finds these keys at their rows."""
+    if size <= keys.shape[0] or size & (size - 1):
+        raise ValueError(f"a table for {keys.shape[0]} keys cannot have the size {size}")
+    result = np.zeros(size, np.uint64)
+    cdef uint64_t[::1] table = result
+    cdef Py_ssize_t row
+    with nogil:
+        for row in range(keys.shape[0]):
+            prefetch(&table[keys[min(row + 2 * LOOKAHEAD, keys.shape[0] - 1)] & (size - 1)])
+            if keys[row]:
+                table[place_of(keys[row], &table[0], size - 1)] = keys[row] & ~ROW_BITS | <uint64_t>(row + 1)
+    return result
+
+
 def find_rows(uint64_t[::1] table, const uint64_t[::1] keys, Py_ssize_t next_row=-1):
     """The row of each key, or -1. With `next_row`, new keys get the rows from there on, and are returned too.
 

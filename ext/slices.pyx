@@ -167,7 +167,8 @@ def places_in_sentences(
 ):
     """(words, 2) the start and the end of each word, counted from the start of its sentence."""
     cdef Py_ssize_t sentence, word, n_sentences = sentence_starts.shape[0]
-    if offsets.shape[0] != n_sentences + 1 or offsets[0] or not offsets[n_sentences] == starts.shape[0] == ends.shape[0]:
+    cdef Py_ssize_t n_words = starts.shape[0]
+    if offsets.shape[0] != n_sentences + 1 or offsets[0] or not offsets[n_sentences] == n_words == ends.shape[0]:
         raise ValueError("the offsets do not fit the words and sentences")
     result = np.empty((starts.shape[0], 2), np.int64)
     cdef int64_t[:, ::1] places = result

@@ -100,17 +100,14 @@ cdef class Templates:
     cdef void find(self, Step* step) noexcept nogil:
         """Sets the row of each key, and fetches those rows."""
         cdef Py_ssize_t i, count, line, first = 0, n_keys = self.count * step.length, row_bytes = self.row_bytes
-        cdef const char* weights = <const char*>&self.weights[0]
-        cdef const char* zeros = <const char*>&self.zeros[0]
+        cdef size_t weights = <size_t>&self.weights[0], zeros = <size_t>&self.zeros[0]
         cdef int32_t[BATCH] found
         cdef const char** rows
         while first < n_keys:
             count, rows = min(n_keys - first, <Py_ssize_t>BATCH), step.rows + first
             look_up(&self.index[0], self.index.shape[0] - 1, step.keys + first, count, found)
             for i in range(count):
-                rows[i] = <const char*>(
-                    <size_t>zeros + ((<size_t>weights + found[i] * row_bytes - <size_t>zeros) & -<size_t>(found[i] >= 0))
-                )
+                rows[i] = <const char*>(zeros + ((weights + found[i] * row_bytes - zeros) & -<size_t>(found[i] >= 0)))
             for line in range(min((row_bytes + LINE - 1) // LINE, 4)):
                 for i in range(count):
                     prefetch(rows[i] + line * LINE)

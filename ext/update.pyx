@@ -6,13 +6,17 @@ lift a weight off zero: `l1_due` is all that a weight could have paid since the 
 None without a penalty, what it has. A step hands back what was paid and then takes what is due.
 """
 
+import numpy as np
+
 from libc.math cimport sqrtf
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
 from simd cimport flush_denormals, prefetch, restore_denormals
 
 cdef enum:
     LOOKAHEAD = 24  # rows fetched ahead of time
+    BLOCK = 256  # weights
 
 
 cdef inline float pay(float weight, float* paid, float due) noexcept nogil:
@@ -88,33 +92,74 @@ def adagrad_step(
     No one scale can stand for L2 steps of so many sizes, so a row is rescaled when it is next touched, by
     `l2_due` less its `l2_paid`.
     """
-    cdef Py_ssize_t slot, row, k, width = weights.shape[1]
-    cdef bint penalized = l1_paid is not None
-    cdef float decay = 0, inertia, moved
-    cdef float* weight
-    cdef float* square
+    cdef Py_ssize_t slot, row, k, end, first = 0, n_touched = touched.shape[0], width = weights.shape[1]
+    if not n_touched or not width:
+        return
+    # Rows are far apart, and seldom whole vectors wide. So a block of them is copied out, and updated as one.
+    cdef Py_ssize_t size, block = max(BLOCK // width, 1)
+    cdef float[:, ::1] copies = np.zeros((4, block * width), np.float32)
+    cdef float* weight = &copies[0, 0]
+    cdef float* square = &copies[1, 0]
+    cdef float* paid = &copies[2, 0]
+    cdef float* decay = &copies[3, 0]
     cdef float* gradient
-    cdef float* paid = NULL
+    cdef bint penalized = l1_paid is not None
+    cdef float inertia, moved
     cdef unsigned int mode
     with nogil:
         mode = flush_denormals()
-        for slot in range(touched.shape[0]):
-            if slot + LOOKAHEAD < touched.shape[0]:
-                prefetch_row(&weights[touched[slot + LOOKAHEAD], 0], width)
-                prefetch_row(&squares[touched[slot + LOOKAHEAD], 0], width)
-                prefetch(&slots[touched[slot + LOOKAHEAD]])
-            row = touched[slot]
-            if l2_due:
-                decay, l2_paid[row] = l2_due - l2_paid[row], l2_due
-            weight, square, gradient = &weights[row, 0], &squares[row, 0], &sums[slot, 0]
-            paid = &l1_paid[row, 0] if penalized else NULL
-            for k in range(width):
+        while first < n_touched:
+            end = min(first + block, n_touched)
+            size, gradient = (end - first) * width, &sums[first, 0]
+            read_rows(&weights[0, 0], &touched[first], end - first, width, weight)
+            read_rows(&squares[0, 0], &touched[first], end - first, width, square)
+            if penalized:
+                read_rows(&l1_paid[0, 0], &touched[first], end - first, width, paid)
+            for slot in range(end, min(end + block, n_touched)):
+                prefetch_row(&weights[touched[slot], 0], width)
+                prefetch_row(&squares[touched[slot], 0], width)
+                prefetch(&slots[touched[slot]])
+            for slot in range(first, end):
+                row = touched[slot]
+                slots[row] = -1
+                if l2_due:
+                    for k in range(width):
+                        decay[(slot - first) * width + k] = l2_due - l2_paid[row]
+                    l2_paid[row] = l2_due
+            for k in range(size):
                 square[k] += gradient[k] * gradient[k]
                 inertia = sqrtf(damping + square[k])
                 moved = inertia * weight[k] - rate * gradient[k]
                 if penalized:
                     moved = pay(moved, &paid[k], l1_due)
-                weight[k] = moved / (inertia + decay)
+                weight[k] = moved / (inertia + decay[k])
                 gradient[k] = 0
-            slots[row] = -1
+            write_rows(weight, &touched[first], end - first, width, &weights[0, 0])
+            write_rows(square, &touched[first], end - first, width, &squares[0, 0])
+            if penalized:
+                write_rows(paid, &touched[first], end - first, width, &l1_paid[0, 0])
+            first = end
         restore_denormals(mode)
+
+
+cdef inline void read_rows(
+    const float* table, const int32_t* rows, Py_ssize_t count, Py_ssize_t width, float* copy
+) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(count):
+        copy_row(copy + k * width, table + rows[k] * width, width)
+
+
+cdef inline void write_rows(
+    const float* copy, const int32_t* rows, Py_ssize_t count, Py_ssize_t width, float* table
+) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(count):
+        copy_row(table + rows[k] * width, copy + k * width, width)
+
+
+cdef inline void copy_row(float* target, const float* source, Py_ssize_t width) noexcept nogil:
+    if width == 1:
+        target[0] = source[0]
+    else:
+        memcpy(target, source, width * sizeof(float))

@@ -39,3 +39,10 @@ def take_pieces(array: NDArray[Any], offsets: Ints, pieces: Ints) -> NDArray[Any
 def any_per_piece(flags: Bools, offsets: Ints) -> Bools:
     """Whether each piece holds a true flag."""
     return np.diff(offsets_of(flags.astype(np.int64))[offsets]) > 0
+
+
+def equal_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """All i and j for which `first[i] == second[j]`, in order."""
+    order = np.argsort(second, kind="stable")
+    starts, ends = (second[order].searchsorted(first, side) for side in ("left", "right"))
+    return np.arange(len(first)).repeat(ends - starts), order[ranges(starts, ends - starts)]

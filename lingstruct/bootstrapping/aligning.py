@@ -17,5 +17,6 @@ def project_all(given: Inputs) -> Projection:
     parts = []
     for (source, unaligned), group in groups.items():
         links = None if unaligned else Links.concatenate([it.links for it in group if it.links is not None])
-        parts.append(linked(Bitext.concatenate([it.bitext for it in group]), source, links, given.n_threads))
+        bitext = Bitext.concatenate([it.bitext for it in group])
+        parts.append(linked(bitext, source, links, given.n_threads, given.aligned))
     return projection_of(parts)

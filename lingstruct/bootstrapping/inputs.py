@@ -22,6 +22,7 @@ from lingstruct.resources.tables import read_joined
 from lingstruct.resources.typology import Typology
 from lingstruct.resources.word_tags import read_word_tags
 from lingstruct.runtime.atomic import PathLike
+from lingstruct.transfer.aligning import Aligned
 from lingstruct.transfer.evidence.model import EvidenceModel
 from lingstruct.transfer.projection import linked_words
 from lingstruct.transfer.universal import UniversalParser
@@ -55,6 +56,7 @@ class Inputs:
         segmenter: cuts the new language. It holds the user's rules, and `cut_into_words` teaches it more.
         teachers: by their names in the report.
         encoder: that of the students, if they are to have one.
+        aligned: the pairs that `cut_into_words` aligned, which need no aligning again if their words stay.
     """
 
     parallels: list[Parallel]
@@ -71,6 +73,7 @@ class Inputs:
     treebanks: list[Corpus]
     language: str | None
     n_threads: int | None
+    aligned: Aligned | None = None
 
     def records(self) -> list[dict[str, Any]]:
         """The files and the models that the new one will rest on."""

@@ -12,7 +12,8 @@ from lingstruct.corpus import Bitext, Corpus, Links
 from lingstruct.corpus.raw import Cutting
 from lingstruct.models.segmenting.segmenter import Segmenter
 from lingstruct.runtime import progress
-from lingstruct.transfer.projection import linked_words
+from lingstruct.transfer.aligning import Aligned
+from lingstruct.transfer.projection import SURE_LINK, linked_words
 from lingstruct.transfer.word_order import with_upos
 
 _MOST_PAIRS = 3000  # function words are frequent, so these are enough to find their contractions
@@ -22,30 +23,35 @@ def cut_into_words(given: Inputs) -> Inputs:
     """The inputs with a segmenter that has learnt from them, and with their text as it cuts it."""
     with progress.task("Learning to cut the text"):
         segmenter = copy(given.segmenter).set_params(n_threads=given.n_threads)
-        teach(segmenter, given.parallels, given.texts)
+        aligned = teach(segmenter, given.parallels, given.texts)
         if treebanks := [it for it in given.treebanks if it.source and it.source.format == "conllu"]:
             segmenter.fit(Corpus.concatenate(treebanks))
         parallels = [_resegmented(parallel, segmenter) for parallel in given.parallels]
         texts = [_words_only(segmenter.annotate(text)) for text in given.texts]
-    return replace(given, segmenter=segmenter, parallels=parallels, texts=texts)
+    return replace(given, segmenter=segmenter, parallels=parallels, texts=texts, aligned=aligned)
 
 
-def teach(segmenter: Segmenter, parallels: list[Parallel], texts: list[Corpus]) -> None:
-    """What it can learn without annotation: rules from all the text, and contractions from the largest raw bitext."""
+def teach(segmenter: Segmenter, parallels: list[Parallel], texts: list[Corpus]) -> Aligned | None:
+    """What it can learn without annotation: rules from all the text, and contractions from the largest raw bitext.
+
+    Returns the pairs that it aligned for that.
+    """
     segmenter.learn([*(it.bitext.target for it in parallels), *texts])
-    if raw := [it for it in parallels if it.links is None and _is_raw(it.bitext.target)]:
-        _learn_contractions(segmenter, max(raw, key=lambda it: len(it.bitext)))
+    raw = [it for it in parallels if it.links is None and _is_raw(it.bitext.target)]
+    return _learn_contractions(segmenter, max(raw, key=lambda it: len(it.bitext))) if raw else None
 
 
-def _learn_contractions(segmenter: Segmenter, parallel: Parallel) -> None:
+def _learn_contractions(segmenter: Segmenter, parallel: Parallel) -> Aligned | None:
     usable = np.flatnonzero(Aligner.alignable(parallel.bitext))
     if "upos" not in parallel.source.writes or not len(usable):
-        return
+        return None
     sample = parallel.bitext.select(usable[:: -(-len(usable) // _MOST_PAIRS)])
+    sample = _resegmented(replace(parallel, bitext=sample), segmenter).bitext
     tagger, words = parallel.source.stage_for("upos", _words_only(sample.source))
     source = with_upos(tagger.annotate(words), "the source model's output")
-    bitext = Bitext(source, segmenter.resegment(sample.target))
-    segmenter.learn_contractions(bitext, Aligner(n_threads=segmenter.n_threads).fit_align(bitext))
+    aligned = Aligned.of(Bitext(source, sample.target), segmenter.n_threads)
+    segmenter.learn_contractions(aligned.bitext, aligned.links.where(aligned.links.posterior > SURE_LINK))
+    return aligned
 
 
 def _resegmented(parallel: Parallel, segmenter: Segmenter) -> Parallel:

@@ -24,7 +24,7 @@ class FeatureIndex:
 
     @property
     def keys(self) -> Ints:
-        return np.concatenate(self._pieces)
+        return self._pieces[0] if len(self._pieces) == 1 else np.concatenate(self._pieces)
 
     @property
     def table(self) -> Ints:
@@ -48,5 +48,4 @@ class FeatureIndex:
         return rows
 
     def _rebuild(self, room: int) -> None:
-        self._table = np.zeros(1 << (2 * (self._size + room)).bit_length(), np.uint64)
-        hashing.find_rows(self._table, self.keys, 0)
+        self._table = hashing.index_of(np.ascontiguousarray(self.keys), 1 << (2 * (self._size + room)).bit_length())

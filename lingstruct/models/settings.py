@@ -82,7 +82,7 @@ def stored_settings(model: Model, *left_out: str) -> dict[str, Any]:
 
 def stored_lexicons(stored: Stored) -> Lexicons:
     lexicons: Lexicons = stored.facts["lexicons"]
-    check_strings(*(lexicon.values() for lexicon in lexicons.values()))
+    check_strings(*({*lexicon.values()} for lexicon in lexicons.values()))
     return lexicons
 
 

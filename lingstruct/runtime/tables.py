@@ -28,8 +28,9 @@ class Quantized:
         return self.codes.shape
 
     def expanded(self) -> Floats:
-        codes = np.arange(256, dtype=np.uint8).view(np.int8).astype(np.float32)
-        weights: Floats = (codes * abs(codes) * np.float32(self.step))[self.codes.view(np.uint8)]
+        weights = self.codes.astype(np.float32)
+        weights *= np.abs(self.codes, dtype=np.int16)
+        weights *= np.float32(self.step)
         return weights
 
 

@@ -1,6 +1,7 @@
 """From a bitext and a model of its source language to a Projection."""
 
 from collections.abc import Callable
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +19,22 @@ _LEAST_POSTERIOR = 0.1
 _WORDS_AT_ONCE = 100_000
 _WORDS_FOR_ORDER = 80_000
 _LEAST_MOVED = 0.05  # the share of words with a new neighbour below which aligning again gains nothing
+
+
+class Aligned(NamedTuple):
+    bitext: Bitext
+    links: Links
+
+    @classmethod
+    def of(cls, bitext: Bitext, n_threads: int | None, earlier: Self | None = None) -> Self:
+        """`earlier` spares the work if it has the same words."""
+        if earlier is not None and _words_of(earlier.bitext) == _words_of(bitext):
+            return cls(bitext, earlier.links)
+        return cls(bitext, Aligner(n_threads=n_threads).fit_align(bitext, _LEAST_POSTERIOR))
+
+
+def _words_of(bitext: Bitext) -> list[list[list[str]]]:
+    return [bitext.source.sentences(), bitext.target.sentences()]
 
 
 def project(
@@ -38,7 +55,9 @@ def projection_of(parts: list[tuple[Bitext, Links]]) -> Projection:
     return Projection.of(parts)
 
 
-def linked(bitext: Bitext, source: Model | None, links: Links | None, n_threads: int | None) -> tuple[Bitext, Links]:
+def linked(
+    bitext: Bitext, source: Model | None, links: Links | None, n_threads: int | None, earlier: Aligned | None = None
+) -> tuple[Bitext, Links]:
     """The pairs that can be aligned, with their sources annotated; and their links."""
     usable = np.flatnonzero(Aligner.alignable(bitext))
     if not len(usable):
@@ -47,23 +66,23 @@ def linked(bitext: Bitext, source: Model | None, links: Links | None, n_threads:
     if source is not None:
         with progress.task("Annotating the source text", bitext.source.n_words) as advance:
             bitext = Bitext(_annotated(bitext.source, source, advance), bitext.target)
-    return bitext, align_parsed(bitext, n_threads) if links is None else links.select(usable)
+    return bitext, align_parsed(bitext, n_threads, earlier) if links is None else links.select(usable)
 
 
-def align_parsed(bitext: Bitext, n_threads: int | None = None) -> Links:
+def align_parsed(bitext: Bitext, n_threads: int | None = None, earlier: Aligned | None = None) -> Links:
     """Aligns a sample to learn the target's word order, and then all pairs with their sources in that order."""
-    aligner, source = Aligner(n_threads=n_threads), bitext.source
+    source = bitext.source
     if not source.has("deprels"):
-        return aligner.fit_align(bitext, _LEAST_POSTERIOR)
+        return Aligned.of(bitext, n_threads, earlier).links
     sample = bitext.select(np.arange(0, len(bitext), source.n_words // _WORDS_FOR_ORDER + 1))
-    first = aligner.fit_align(sample, _LEAST_POSTERIOR)
+    first = Aligned.of(sample, n_threads, earlier).links
     order: Ints = np.arange(source.n_words)
     if len(first.posterior):
         order = Reordering.learn(Projection.of([(sample, first)])).order(source)
     if np.mean(np.diff(order, prepend=-1) != 1) < _LEAST_MOVED:
-        return first if len(sample) == len(bitext) else aligner.fit_align(bitext, _LEAST_POSTERIOR)
+        return first if len(sample) == len(bitext) else Aligned.of(bitext, n_threads).links
     reordered = Corpus.from_forms(source.forms.take(order), source.offsets)
-    links = aligner.fit_align(Bitext(reordered, bitext.target), _LEAST_POSTERIOR)
+    links = Aligned.of(Bitext(reordered, bitext.target), n_threads).links
     starts = source.offsets[links.pair_of_link()]
     return Links(links.offsets, order[starts + links.source] - starts, links.target, links.posterior)
 

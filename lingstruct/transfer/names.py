@@ -9,7 +9,7 @@ import regex
 
 from lingstruct.alignment.spelling import romanized
 from lingstruct.arrays import Bools, Floats, Ints, ranges
-from lingstruct.corpus import Corpus
+from lingstruct.corpus import Column, Corpus
 from lingstruct.transfer.projection import Projection
 
 _LEAST_LIKENESS = 0.7
@@ -36,15 +36,15 @@ def spelt_alike(projection: Projection, names: Ints) -> tuple[Ints, Ints]:
     lengths = target.lengths[sentences]
     ours, theirs = np.repeat(names, lengths), ranges(target.offsets[sentences], lengths)
     first, second = source.lowered.take(ours).compact(), target.lowered.take(theirs).compact()
-    letters = [[_letters(word) for word in side.values] for side in (first, second)]
-    consonants = [[_consonants(word) for word in side] for side in letters]
-    likeness = _likeness(letters, first.ids, second.ids)
-    long_enough = np.array([len(word) >= _LEAST_CONSONANTS for word in consonants[0]], bool)[first.ids]
-    other_script = (first.test(_IS_LATIN) != second.test(_IS_LATIN)) & long_enough
-    likeness[other_script] = np.maximum(
-        likeness[other_script],
-        _TRANSLITERATED * _likeness(consonants, first.ids[other_script], second.ids[other_script]),
-    )
+    letters = [Column(side.ids, list(map(_letters, side.values))) for side in (first, second)]
+    likeness = _likeness(*letters)
+    other_script = np.flatnonzero(first.test(_IS_LATIN) != second.test(_IS_LATIN))
+    consonants = [side.take(other_script).compact().map(_consonants) for side in letters]
+    long_enough = consonants[0].test(lambda word: len(word) >= _LEAST_CONSONANTS)
+    by_sound = np.where(long_enough, _TRANSLITERATED * _likeness(*consonants), -np.inf)
+    likeness[other_script] = np.maximum(likeness[other_script], by_sound)
+    alike = likeness >= _LEAST_LIKENESS
+    ours, theirs, likeness = ours[alike], theirs[alike], likeness[alike]
     # Of equally good words, the one that the aligner links is meant, or else the one at the likeliest place.
     places = [
         (it - side.offsets[side.sentence_of_word[it]]) / side.lengths[side.sentence_of_word[it]]
@@ -52,7 +52,6 @@ def spelt_alike(projection: Projection, names: Ints) -> tuple[Ints, Ints]:
     ]
     linked = np.isin(ours << 32 | theirs, projection.source_words.astype(np.int64) << 32 | projection.target_words)
     ranked = np.lexsort((abs(places[0] - places[1]) - linked, -likeness, ours))
-    ranked = ranked[likeness[ranked] >= _LEAST_LIKENESS]
     best = ranked[np.unique(ours[ranked], return_index=True)[1]]
     return ours[best], theirs[best]
 
@@ -65,9 +64,9 @@ def _consonants(letters: str) -> str:
     return _REPEATED.sub("", letters.translate(_SOUNDS))
 
 
-def _likeness(sides: Sequence[Sequence[str]], firsts: Ints, seconds: Ints) -> Floats:
+def _likeness(first: Column[str], second: Column[str]) -> Floats:
     """The share of the first word's pairs of letters that the second has, less a little for those that it adds."""
-    ours, theirs = _letter_pairs(sides[0])[firsts], _letter_pairs(sides[1])[seconds]
+    ours, theirs = (_letter_pairs(side.values).take(side.ids, axis=0) for side in (first, second))
     shared, own, other = (np.bitwise_count(it).sum(axis=1, dtype=np.float32) for it in (ours & theirs, ours, theirs))
     # One or two pairs are found anywhere by chance, so such a word must be all that there is.
     likeness: Floats = shared / own.clip(1) - np.where(own < 3, 1, _AFFIX_COST) * (other - shared)
@@ -91,7 +90,7 @@ def capitalized(text: Corpus) -> Bools:
 def capitalized_within(text: Corpus) -> Bools:
     """The same, but for capitals that only open a sentence."""
     within, firsts = capitalized(text), text.offsets[:-1][text.lengths > 0]
-    within[firsts] = text.normalized.test(_HAS_INNER_CAPITAL)[firsts]
+    within[firsts] = text.normalized.take(firsts).compact().test(_HAS_INNER_CAPITAL)
     return within
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from lingstruct.arrays import Floats, Ints, ranges
+from lingstruct.arrays import Floats, Ints, equal_pairs, ranges
 from lingstruct.corpus import Bitext, Column, Corpus, Labels, Links
 from lingstruct.corpus.arcs import arc_offsets, arc_places
 from lingstruct.corpus.tagsets import RELATIONS
@@ -106,20 +106,15 @@ class Projection:
 
     def arcs(self) -> Floats:
         """For each possible target arc, packed as `Tree` takes them, the chance that it mirrors a source arc."""
-        from scipy.sparse import csr_array
-
-        source, target, links = self.source, self.target, self.matrix()
-        dependents = np.flatnonzero(source.heads > 0)
-        shape = (source.n_words,) * 2
-        arcs = csr_array((np.ones(len(dependents), np.float32), (heads_of(source)[dependents], dependents)), shape)
-        mirrored = (links.T @ arcs @ links).tocoo()
-        heads, words = mirrored.coords
-        votes = np.repeat(self.n_sources.clip(1), target.lengths)
+        target, targets, heads = self.target, self.target_words, heads_of(self.source)[self.source_words]
+        below, above = equal_pairs(heads, self.source_words)
+        [roots] = (self.source.heads[self.source_words] == 0).nonzero()
+        words = targets[np.append(below, roots)]
+        positions = targets[above] - target.offsets[target.sentence_of_word[targets[above]]] + 1
+        shares = np.append(self.posteriors[below] * self.posteriors[above], self.posteriors[roots])
+        shares /= self.n_sources[target.sentence_of_word[words]]
         chances = np.zeros(arc_offsets(target)[-1], np.float32)
-        positions = heads - np.repeat(target.offsets[:-1], target.lengths)[heads] + 1
-        chances[arc_places(target, words, positions)] = mirrored.data / votes[words]
-        every = np.arange(target.n_words)
-        chances[arc_places(target, every, np.zeros_like(every))] = (source.heads == 0) @ links / votes
+        np.add.at(chances, arc_places(target, words, np.append(positions, np.zeros_like(roots))), shares)
         return chances
 
     def relations(self, parsed: Corpus, threshold: float) -> Labels:
@@ -134,13 +129,6 @@ class Projection:
         chosen[targets[mirrored]] = relations.ids[sources[mirrored]]
         chosen[targets[~self.source.deprels.known()[sources]]] = -1
         return Labels.from_indices(chosen, relations.values)
-
-    def matrix(self, weights: Floats | float = 1) -> Any:
-        """The posteriors, times these weights, as a sparse (source words, target words) matrix."""
-        from scipy.sparse import csr_array
-
-        shape = self.source.n_words, self.target.n_words
-        return csr_array((self.posteriors * weights, (self.source_words, self.target_words)), shape, np.float32)
 
 
 def linked_words(bitext: Bitext, links: Links) -> tuple[Ints, Ints]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lingstruct.alignment.sentences.pairing import pair_sentences
 from lingstruct.corpus import Bitext, Corpus
 from lingstruct.corpus.bitext import parse_side
 from lingstruct.errors import InputError, InputWarning
@@ -50,6 +49,8 @@ def align_sentences(
         source_language, target_language: hints for cutting raw text.
         n_threads: all cores by default. The result is the same for any number.
     """
+    from lingstruct.alignment.sentences.pairing import pair_sentences  # it needs SciPy, which is slow to import
+
     reading: dict[str, Any] = {"format": format, "encoding": encoding, "tokenized": tokenized}
     sides = _read(source, language=source_language, **reading), _read(target, language=target_language, **reading)
     corpora = [[document.corpus for document in side] for side in sides]

@@ -62,9 +62,9 @@ class Lemmas:
         (forms, form_ids, offsets), (upos, xpos, feats) = corpus.packed, self.labels(corpus)
         ids = np.array([form_ids, upos.ids, xpos.ids, feats.ids], np.int32)
         labels = upos.derived(tags_of), xpos.derived(tag_keys), feats.derived(bundle_keys)
-        spellings, spell = self.spelling.with_lower_case(forms), partial(spelt_lemma, self.spelling)
-        weights = self.weights[WEIGHTS].ravel()
-        return Labels(*self.lexicon.lemmas(forms, *spellings, *labels, ids, offsets, weights, spell))
+        normalized, lowers = self.spelling.with_lower_case(forms)
+        weights, spell = self.weights[WEIGHTS].ravel(), partial(spelt_lemma, self.spelling)
+        return Labels(*self.lexicon.lemmas(forms, normalized, lowers, *labels, ids, offsets, weights, spell))
 
     def store(self, stored: Stored) -> None:
         stored.weights, stored.arrays = self.weights, {"keys": self.table.keys, "values": self.table.values}

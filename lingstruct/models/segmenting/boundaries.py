@@ -70,7 +70,9 @@ class Boundaries:
 
     @cached_property
     def _doubtful(self) -> NDArray[np.uint8]:
-        return np.isin(np.arange(scan.N_SIGNATURES), self.signatures).view(np.uint8)
+        doubtful = np.zeros(scan.N_SIGNATURES, np.uint8)
+        doubtful[self.signatures.astype(np.uint16)] = 1
+        return doubtful
 
     @cached_property
     def _lexicon(self) -> scan.Lexicon | None:

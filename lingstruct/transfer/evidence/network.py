@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lingstruct.arrays import Floats, Ints
+from lingstruct._ext import sparse
+from lingstruct.arrays import Floats, Ints, offsets_of
 
-_ITEMS_AT_ONCE = 8192  # their features fit in the cache
+_ITEMS_AT_ONCE = 512  # their features fit in the cache
 
 
 class Block(NamedTuple):
@@ -20,8 +21,8 @@ class Block(NamedTuple):
     @classmethod
     def of(cls, *columns: np.typing.ArrayLike) -> "Block":
         """From columns and tables that have a row for each item."""
-        values = np.column_stack(columns).astype(np.float32, copy=False)
-        return cls(values, np.arange(len(values)))
+        values = np.asarray(columns[0] if len(columns) == 1 else np.column_stack(columns), np.float32)
+        return cls(values if values.ndim == 2 else values[:, None], np.arange(len(values)))
 
     def at(self, items: Ints) -> "Block":
         """The features of these items. -1 is no item, whose features are zero."""
@@ -57,13 +58,12 @@ def one_hot(indices: Ints, size: int) -> Floats:
     return np.eye(size + 1, size, dtype=np.float32)[indices]
 
 
-def sums(rows: Floats, groups: Ints, n_groups: int, weights: Floats | None = None) -> Floats:
-    """(groups, columns): the sum of each group's rows."""
-    from scipy.sparse import csc_array
-
-    weights = np.ones(len(groups), np.float32) if weights is None else weights.astype(np.float32)
-    total: Floats = csc_array((weights, groups, np.arange(len(groups) + 1)), (n_groups, len(groups))) @ rows
-    return total
+def sums(rows: Floats, groups: Ints, n_groups: int, weights: Floats | None = None, items: Ints | None = None) -> Floats:
+    """(groups, columns): the sum of each group's rows. Its members are the rows themselves, or else these `items`."""
+    order, offsets = np.argsort(groups, kind="stable"), offsets_of(np.bincount(groups, minlength=n_groups))
+    members = (order if items is None else items[order]).astype(np.int32)
+    values = None if weights is None else weights[order].astype(np.float32)
+    return sparse.dot(offsets, members, values, np.ascontiguousarray(rows, np.float32), 1)
 
 
 def means(rows: Floats, groups: Ints, n_groups: int, smoothing: float = 0.5) -> Floats:

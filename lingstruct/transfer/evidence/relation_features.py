@@ -1,10 +1,8 @@
 """What the relation network reads of each arc of a tree."""
 
-from typing import Any
-
 import numpy as np
 
-from lingstruct.arrays import Floats, Ints
+from lingstruct.arrays import Floats, Ints, equal_pairs
 from lingstruct.corpus import Corpus
 from lingstruct.corpus.tagsets import RELATIONS, UPOS
 from lingstruct.transfer.anchors import confirmation
@@ -23,14 +21,18 @@ def relation_features(projection: Projection, parsed: Corpus, universal: Univers
     """
     source, words, heads = projection.source, np.arange(parsed.n_words), heads_of(parsed)
     tags = parsed.upos.indices(UPOS)
-    links, confirmed = (projection.matrix(it) for it in (1, confirmation(projection)))
+    sources, targets, links = projection.source_words, projection.target_words, projection.posteriors
+    confirmed = links * confirmation(projection)
     of_sources = one_hot(universal_relations(source), len(RELATIONS))
     shares = 1 / projection.n_sources.clip(1).astype(np.float32)[parsed.sentence_of_word, None]
-    projected, sure = ((it.T @ of_sources * shares).clip(max=1) for it in (links, confirmed))
-    same_tag = (links.T @ one_hot(source.upos.indices(UPOS), len(UPOS)) * shares)[words, tags]
+    projected, sure = (
+        (sums(of_sources, targets, len(words), it, sources) * shares).clip(max=1) for it in (links, confirmed)
+    )
+    is_same = (source.upos.indices(UPOS)[sources] == tags[targets]) & (tags[targets] >= 0)
+    same_tag = np.bincount(targets, links * is_same, len(words)) * shares[:, 0]
     linked = projected.sum(axis=1).clip(max=1)
     word = Block.of(one_hot(tags, len(UPOS)), linked, sure.sum(axis=1).clip(max=1), same_tag.clip(max=1))
-    paths = (_paths(source, links.T, confirmed.T, heads) * shares).clip(max=1)
+    paths = (_paths(projection, confirmed, heads) * shares).clip(max=1)
 
     dependents = np.flatnonzero(heads >= 0)
     children = sums(one_hot(tags[dependents], len(UPOS)), heads[dependents], len(words)).clip(max=1)
@@ -38,8 +40,8 @@ def relation_features(projection: Projection, parsed: Corpus, universal: Univers
     pooled = [means_of_others(projected, groups, linked + paths[:, 0]) for groups in _alike(parsed, heads)]
     chances = _chances(parsed, universal)
     logs = np.log1p(1000 * chances) / 4
-    own = Block.of(chances, logs, sure, projected, projected * paths[:, :1], paths, distances, children, *pooled)
-    return [own, word, word.at(heads)]
+    own = chances, logs, sure, projected, projected * paths[:, :1], paths, distances, children, *pooled
+    return [*map(Block.of, own), word, word.at(heads)]
 
 
 def _chances(parsed: Corpus, universal: UniversalParser | None) -> Floats:
@@ -51,26 +53,22 @@ def _chances(parsed: Corpus, universal: UniversalParser | None) -> Floats:
     return marginals @ one_hot(columns, len(RELATIONS))
 
 
-def _paths(source: Corpus, links: Any, confirmed: Any, heads: Ints) -> Floats:
+def _paths(projection: Projection, confirmed: Floats, heads: Ints) -> Floats:
     """How the source words behind each arc's ends are related: as dependent and head, the reverse, and so on."""
-    from scipy.sparse import csr_array
-
-    above = heads_of(source)
-    below = np.flatnonzero(above >= 0)
-    up = csr_array((np.ones(len(below), np.float32), (below, above[below])), (source.n_words,) * 2)
-    links, confirmed = links.tocsr(), confirmed.tocsr()
-    parents = links @ up
-    ends = [
-        (parents, links),
-        (confirmed @ up, confirmed),
-        (links, parents),
-        (parents @ up, links),
-        (parents, parents),
-        (links, links),
+    sources, targets, links = projection.source_words, projection.target_words, projection.posteriors
+    sentences, above = projection.source.sentence_of_word[sources] << 32, np.append(heads_of(projection.source), -1)
+    of_word, of_head = equal_pairs(sentences | heads[targets], sentences | targets)
+    word, head = sources[of_word], sources[of_head]
+    both = links[of_word] * links[of_head]
+    kinds = [
+        both * (above[word] == head),
+        confirmed[of_word] * confirmed[of_head] * (above[word] == head),
+        both * (word == above[head]),
+        both * (above[above[word]] == head),
+        both * ((above[word] == above[head]) & (above[word] >= 0)),
+        both * (word == head),
     ]
-    paths: Floats = np.column_stack([ours.multiply(theirs[heads.clip(0)]).sum(axis=1) for ours, theirs in ends])
-    paths[heads < 0] = 0
-    return paths
+    return sums(np.column_stack(kinds), targets[of_word], len(heads))
 
 
 def _alike(parsed: Corpus, heads: Ints) -> list[Ints]:

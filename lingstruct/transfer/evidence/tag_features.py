@@ -25,6 +25,7 @@ _SPELLINGS = {
     "symbol": r"^[\p{S}%‰#&@§]+$",
     "clitic": r"\p{L}\p{P}",
 }
+_IS_PLAIN = regex.compile(r"\p{Ll}+").fullmatch
 _IS_LATIN = regex.compile(r"\p{Latin}").search
 _AFFIXES = (slice(-1, None), slice(-2, None), slice(-3, None), slice(-5, None), slice(2), slice(3), slice(5))
 _ARGUMENTS = [RELATIONS.index(name) for name in ("nsubj", "obj", "expl", "xcomp", "cop", "mark", "case", "det")]
@@ -54,7 +55,8 @@ class TagFeatures:
         beliefs = self.linked_tags + self._entries / self._entries.sum(axis=1, keepdims=True).clip(1)
         beside = Block.of(self._spelling[:, :3])
         return [
-            Block.of(self._links, self._entries, self._spelling, self._previous < 0, self._next < 0),
+            Block.of(self._links),
+            Block.of(self._entries, self._spelling, self._previous < 0, self._next < 0),
             beside.at(self._previous),
             beside.at(self._next),
             self._by_type(self._links),
@@ -96,7 +98,8 @@ class TagFeatures:
     @cached_property
     def _spelling(self) -> Floats:
         forms = self._text.normalized
-        spelt = [forms.test(regex.compile(pattern).search) for pattern in _SPELLINGS.values()]
+        kinds = forms.map(lambda form: "a" if _IS_PLAIN(form) else form)  # most words are alike to all the patterns
+        spelt = [kinds.test(regex.compile(pattern).search) for pattern in _SPELLINGS.values()]
         latin = forms.test(_IS_LATIN)
         return np.column_stack([*spelt, latin & (latin.mean() < 0.5)]).astype(np.float32)
 
@@ -110,25 +113,26 @@ class TagFeatures:
         fertility = np.bincount(sources, projection.posteriors, source.n_words)
         # A source word without a link has often become an affix of its head's translation.
         dependents = np.flatnonzero(heads >= 0)
-        lost = sums(tags[dependents], heads[dependents], source.n_words, (1 - fertility[dependents]).clip(0))
+        lost = sums(tags, heads[dependents], source.n_words, (1 - fertility[dependents]).clip(0), dependents)
         relations = one_hot(universal_relations(source), len(RELATIONS))
         traits = [
             tags,
             relations,
-            sums(relations[dependents][:, _ARGUMENTS], heads[dependents], source.n_words).clip(max=1),
+            sums(relations[:, _ARGUMENTS], heads[dependents], source.n_words, items=dependents).clip(max=1),
             lost.clip(max=1),
             source.normalized.test(lambda form: form[:1].isupper()),
             is_common_word(source),
-            (fertility - 1).clip(0, 1),
+            (fertility - 1).clip(0, 1).astype(np.float32),
         ]
-        linked = sums(np.column_stack(traits).astype(np.float32)[sources], targets, n_words, weights)
+        linked = sums(np.column_stack(traits), targets, n_words, weights, sources)
         total = np.bincount(targets, weights, n_words)
         both = Column.concatenate([source.lowered, self._types])
         copied = np.bincount(targets, weights * (both.ids[sources] == both.ids[source.n_words + targets]), n_words)
         sure = np.bincount(targets, weights * projection.posteriors**2, n_words)
         counts = np.column_stack([total.clip(max=2), sure.clip(max=1), copied.clip(max=1)])
-        confirmed = sums(tags[sources], targets, n_words, weights * confirmation(projection))
-        return np.hstack([linked / total.clip(1)[:, None], confirmed.clip(max=1), counts], dtype=np.float32)
+        confirmed = sums(tags, targets, n_words, weights * confirmation(projection), sources)
+        linked /= total.clip(1).astype(np.float32)[:, None]
+        return np.hstack([linked, confirmed.clip(max=1), counts], dtype=np.float32)
 
     def _statistics(self) -> Floats:
         """(types, features): frequency, length, usual case, and how varied the neighbours are."""
