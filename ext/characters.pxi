@@ -70,13 +70,17 @@ cdef struct Character:
 
 cdef inline Character code_point(Text text, Py_ssize_t place) noexcept nogil:
     """Beyond the text there is space. A byte that starts no valid sequence stands for itself."""
+    if place < text.size and text.data[place] < 0x80:  # apart, so that this much is small enough to be inlined
+        return Character(KINDS[text.data[place]], text.data[place], place + 1)
+    return beyond_ascii(text, place)
+
+
+cdef Character beyond_ascii(Text text, Py_ssize_t place) noexcept nogil:
     if place >= text.size:
         return Character(SPACE, 0, text.size)
     cdef const unsigned char* at = text.data + place
     cdef uint32_t code = at[0]
     cdef Py_ssize_t left = text.size - place
-    if code < 0x80:
-        return Character(KINDS[code], code, place + 1)
     if 0xC0 <= code < 0xE0 and left >= 2:
         code = (code & 0x1F) << 6 | at[1] & 0x3F
         return Character(KINDS[code], code, place + 2)

@@ -26,7 +26,7 @@ cdef class Classifier:
     def __init__(self, table, weights, transitions, float prior):
         self.table, self.weights, self.transitions, self.prior = table, weights, transitions, prior
         self.n_labels = self.weights.shape[1]
-        if self.n_labels > MOST_LABELS or transitions.shape != (self.n_labels, self.n_labels):
+        if not 0 < self.n_labels <= MOST_LABELS or transitions.shape != (self.n_labels, self.n_labels):
             raise ValueError("its weights do not fit its labels")
 
     def labels(self, const uint64_t[:, ::1] keys, const uint8_t[::1] defaults):
@@ -102,13 +102,14 @@ cdef class Classifier:
             places, scores, count = places + n, scores + n * MOST_LABELS, count - n
 
     cdef inline void add_up(self, const int32_t* rows, Py_ssize_t count, int default, float* scores) noexcept nogil:
-        cdef Py_ssize_t k, label
-        cdef float total
-        for label in range(self.n_labels):
-            total = 0
-            for k in range(count if self.weights.shape[0] else 0):
-                total += self.weights[max(rows[k], 0), label] * (rows[k] >= 0)
-            scores[label] = total + self.prior * (label == default)
+        cdef Py_ssize_t k, second = self.n_labels > 1, last = self.n_labels - 1
+        cdef float[MOST_LABELS] nothing = [0, 0, 0], totals = [0, 0, 0]
+        cdef const float* row
+        for k in range(count):
+            row = &self.weights[rows[k], 0] if rows[k] >= 0 else <const float*>nothing
+            totals[0], totals[1], totals[2] = totals[0] + row[0], totals[1] + row[second], totals[2] + row[last]
+        for k in range(MOST_LABELS):
+            scores[k] = totals[k] + self.prior * (k == default)
 
     cdef void viterbi(self, float* scores, Py_ssize_t length, uint8_t* labels) noexcept nogil:
         """`scores` become those of the best beginnings. Ties go to the lowest label."""

@@ -1,7 +1,7 @@
 """Many slices of one UTF-8 buffer at once, without a Python object for each."""
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from cpython.unicode cimport PyUnicode_DecodeUTF8
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy, memset
 
@@ -24,6 +24,23 @@ cdef Py_ssize_t total_length(bytes text, const int64_t[::1] starts, const int64_
     return total
 
 
+def encode(strings):
+    """The strings end to end, and their offsets in that text."""
+    cdef tuple items = tuple(strings)
+    result = np.zeros(len(items) + 1, np.int64)
+    cdef int64_t[::1] offsets = result
+    cdef Py_ssize_t i, size
+    cdef const char* data
+    for i in range(len(items)):
+        PyUnicode_AsUTF8AndSize(items[i], &size)
+        offsets[i + 1] = offsets[i] + size
+    cdef bytes text = PyBytes_FromStringAndSize(NULL, offsets[len(items)])
+    for i in range(len(items)):
+        data = PyUnicode_AsUTF8AndSize(items[i], &size)
+        memcpy(PyBytes_AS_STRING(text) + offsets[i], data, size)
+    return text, result
+
+
 def join(bytes text not None, const int64_t[::1] starts, const int64_t[::1] ends):
     """The slices, end to end."""
     return interleave([(text, starts, ends, None)], starts.shape[0])
@@ -31,7 +48,7 @@ def join(bytes text not None, const int64_t[::1] starts, const int64_t[::1] ends
 
 cdef struct Part:
     const char* text
-    Py_ssize_t size
+    Py_ssize_t size, count
     const int64_t* starts
     const int64_t* ends
     const int32_t* picks
@@ -47,19 +64,21 @@ def interleave(list parts not None, Py_ssize_t n_rows):
     cdef unsigned char[::1] memory = np.empty(n_parts * sizeof(Part), np.uint8)
     cdef Part* table = <Part*>&memory[0]
     for k, (text, starts, ends, picks) in enumerate(parts):
-        i = total_length(text, starts, ends)
-        if n_rows != (starts.shape[0] if picks is None else picks.shape[0]):
+        if n_rows != (starts.shape[0] if picks is None else picks.shape[0]) or starts.shape[0] != ends.shape[0]:
             raise ValueError("the parts differ in their number of rows")
-        if picks is None:
-            size += i
-        else:
-            for row in range(n_rows):
-                if not 0 <= picks[row] < starts.shape[0]:
-                    raise IndexError(f"row {row} picks no slice")
-                size += ends[picks[row]] - starts[picks[row]]
-        table[k] = Part(<bytes>text, len(text), &starts[0], &ends[0], NULL)
+        table[k] = Part(<bytes>text, len(text), starts.shape[0], NULL, NULL, NULL)
+        if starts.shape[0]:
+            table[k].starts, table[k].ends = &starts[0], &ends[0]
         if picks is not None:
             table[k].picks = &picks[0]
+    with nogil:
+        for k in range(n_parts):
+            for row in range(n_rows):
+                i = table[k].picks[row] if table[k].picks else row
+                if not (0 <= i < table[k].count and 0 <= table[k].starts[i] <= table[k].ends[i] <= table[k].size):
+                    with gil:
+                        raise IndexError(f"row {row} picks no slice, or one that lies outside the text")
+                size += table[k].ends[i] - table[k].starts[i]
     cdef bytes joined = PyBytes_FromStringAndSize(NULL, size)
     cdef char* target = PyBytes_AS_STRING(joined)
     cdef char* end = target + size
@@ -188,10 +207,11 @@ def places_end_to_end(
     cdef Py_ssize_t sentence, word, first = 0, shift = 0
     if places.shape[1] != 2 or not lengths.shape[0] == starts.shape[0] == ends.shape[0]:
         raise ValueError("the lengths do not fit the words and sentences")
-    for sentence in range(lengths.shape[0]):
-        for word in range(max(first, 0), min(first + lengths[sentence], places.shape[0])):
-            word_starts[word], word_ends[word] = places[word, 0] + shift, places[word, 1] + shift
-        first, shift = first + lengths[sentence], shift + ends[sentence] - starts[sentence]
+    with nogil:
+        for sentence in range(lengths.shape[0]):
+            for word in range(max(first, 0), min(first + lengths[sentence], places.shape[0])):
+                word_starts[word], word_ends[word] = places[word, 0] + shift, places[word, 1] + shift
+            first, shift = first + lengths[sentence], shift + ends[sentence] - starts[sentence]
     if first != places.shape[0]:
         raise ValueError("the lengths do not fit the words and sentences")
     return result

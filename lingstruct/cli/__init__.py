@@ -1,5 +1,6 @@
 """The command line. A command reads its options, calls the library and prints."""
 
+import atexit
 import gc
 
 import click
@@ -20,5 +21,6 @@ COMMANDS = ["bootstrap", "annotate", "show", "review", "train", "transfer", "eva
 @click.version_option(__version__)
 def main() -> None:
     """Language tools where annotation is missing."""
-    # Models are many small objects that live as long as the command, and the collector need not keep visiting them.
+    # Modules and models are many small objects that last, and the collector need not visit them, even at exit.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

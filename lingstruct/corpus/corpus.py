@@ -13,7 +13,7 @@ from lingstruct.corpus.column import Column, Labels
 from lingstruct.corpus.layers import LAYERS, Vectors, named, syntax_of
 from lingstruct.corpus.layers import UNKNOWN_HEAD as UNKNOWN_HEAD
 from lingstruct.corpus.source import Origin, Source
-from lingstruct.text.normalize import Normalization, normalize, without_surrogates
+from lingstruct.text.normalize import Normalization, may_be_turkic, normalize, without_surrogates
 
 Item = TypeVar("Item")
 
@@ -162,7 +162,7 @@ class Corpus:
     @cached_property
     def spelling(self) -> Normalization:
         """The normalization in force. Unless a model has set it, the words show whether I is the capital of ı."""
-        if self.normalization is None and not all(map(str.isascii, self.forms.values)):
+        if self.normalization is None and may_be_turkic("".join(self.forms.values)):
             return normalize.suited_to(self.normalized.values)
         return self.normalization or normalize
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from lingstruct._ext import slices
-from lingstruct.arrays import Ints, offsets_of
+from lingstruct.arrays import Ints
 from lingstruct.corpus.column import Column
 
 _packed = partial(np.ascontiguousarray, dtype=np.int64)
@@ -24,9 +24,8 @@ class Slices:
 
     @classmethod
     def of(cls, strings: Sequence[str]) -> Self:
-        values = list(map(str.encode, strings))
-        offsets = offsets_of(np.fromiter(map(len, values), np.int64, len(values)))
-        return cls(b"".join(values), offsets[:-1], offsets[1:])
+        text, offsets = slices.encode(strings)
+        return cls(text, offsets[:-1], offsets[1:])
 
     @classmethod
     def lines(cls, text: bytes) -> Self:
@@ -89,7 +88,7 @@ def interleave(parts: Sequence[Slices | Column[str] | str]) -> bytes:
     return slices.interleave(packed, n_rows)
 
 
-def splice(edits: Sequence[tuple[Slices, Column[str]]]) -> bytes:
+def splice(edits: Sequence[tuple[Slices, Slices | Column[str]]]) -> bytes:
     """The text with pieces replaced. Each edit has one piece per row; they come in the order of the text."""
     last = edits[-1][0]
     if not len(last):

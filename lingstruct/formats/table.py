@@ -16,7 +16,6 @@ from lingstruct.errors import InputError
 _BLANK_LINE = re.compile(r"\n[^\S\n]+(?=\n)")
 _SENTENCE_END = re.compile(rb"\n[ \t]*\n")
 _BLOCKS_IN_A_TABLE = 4  # a word takes a line, so one block has too few to be worth a look-up table
-_BREAKS_A_LINE = re.compile(r"[\t\n\r\0]")
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,11 @@ def parse_labels(cells: Column[str]) -> Labels:
 def writable(cells: Column[str], what: str) -> Column[str]:
     """The cells, after checking that none would break the lines and columns of a file."""
     cells = cells.compact()
-    if _BREAKS_A_LINE.search("".join(cells.values)) or not all(map(str.strip, cells.values)):
-        cell = next(cell for cell in cells.values if not cell.strip() or _BREAKS_A_LINE.search(cell))
+    if _breaks_a_line("".join(cells.values)) or not all(map(str.strip, cells.values)):
+        cell = next(cell for cell in cells.values if not cell.strip() or _breaks_a_line(cell))
         raise InputError(f"cannot write the {what} {cell!r}: it is blank or holds a tab or line break")
     return cells
+
+
+def _breaks_a_line(text: str) -> bool:
+    return any(map(text.__contains__, "\t\n\r\0"))

@@ -98,6 +98,11 @@ class Normalization:
         return {ord(old): new for old, new in self.replacements.items()}
 
 
+def may_be_turkic(text: str) -> bool:
+    """False if `suited_to` can find nothing in these words, once they are normalized."""
+    return "ı" in text or "İ" in text or "\N{COMBINING DOT ABOVE}" in text
+
+
 def without_surrogates(text: str) -> str:
     """Half an emoji, as cutting UTF-16 leaves, cannot be encoded. It becomes one replacement character."""
     try:

@@ -203,5 +203,10 @@ def _comment_values(composed: bytes, key: str) -> Slices:
     return Slices(composed, found.starts + len(key), found.ends)
 
 
-def _numerals(distinct_numbers: Ints) -> Column[str]:
-    return Column(np.arange(len(distinct_numbers)), list(map(str, distinct_numbers.tolist())))
+def _numerals(numbers: Ints) -> Slices:
+    """Of numbers that are not negative."""
+    width = len(str(numbers.max(initial=0)))
+    leading = numbers[:, None] // 10 ** np.arange(width - 1, -1, -1)
+    ends = width * np.arange(1, len(numbers) + 1)
+    digits = (leading % 10 + ord("0")).astype(np.uint8)
+    return Slices(digits.tobytes(), ends - np.count_nonzero(leading, axis=1).clip(1), ends)
