@@ -1,9 +1,7 @@
 """Finds the entries of a table that tokens fall under: as a whole, by their beginning or by their end."""
 
-import numpy as np
-
 cimport cython
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 
 cdef enum:
     SHORTEST_STEM = 2
@@ -29,8 +27,8 @@ cdef class Entries:
             self.last_letters |= bit_of(affix, len(affix) - 1)
 
     def find(self, list written not None, list lowered not None):
-        """The entry of each token or -1; None if no token has one. Only a whole token is looked up as written."""
-        cdef int64_t[::1] found = None
+        """The entry of each token that has one, by its place. Only a whole token is looked up as written."""
+        cdef dict found = {}
         cdef Py_ssize_t place, number
         for place in range(len(written)):
             token, lower = written[place], lowered[place]
@@ -40,10 +38,8 @@ cdef class Entries:
             if number < 0:
                 number = self.by_affix(lower if type(lower) is str else str(lower))
             if number >= 0:
-                if found is None:
-                    found = np.full(len(written), NONE, np.int64)
                 found[place] = number
-        return None if found is None else found.base
+        return found
 
     cdef Py_ssize_t by_affix(self, str token) except DEAD_END:
         cdef Py_ssize_t size, found = NONE, length = len(token)

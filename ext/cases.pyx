@@ -25,12 +25,15 @@ cdef enum:
 
 
 def marks_of(list forms not None, const int32_t[::1] ids, const int64_t[::1] offsets):
-    """Of each word of some sentences, where word i is `forms[ids[i]]`."""
+    """Of each word of some sentences, where word i is `forms[ids[i]]`; and whether any is in a title or in capitals."""
     result = np.empty(ids.shape[0], np.uint8)
     cdef uint8_t[::1] marks = result
-    cdef bytearray by_form = bytearray([marks_of_form(form) for form in forms])
-    cdef const uint8_t* own = <const uint8_t*><char*>by_form
+    cdef bytearray memory = bytearray(len(forms))
+    cdef uint8_t* own = <uint8_t*><char*>memory
+    cdef uint8_t found = 0
     cdef Py_ssize_t word, sentence, first, length
+    for word in range(len(forms)):
+        own[word] = marks_of_form(forms[word])
     with nogil:
         for word in range(ids.shape[0]):
             marks[word] = own[ids[word]]
@@ -40,7 +43,9 @@ def marks_of(list forms not None, const int32_t[::1] ids, const int64_t[::1] off
                 mark_first(&marks[first], length)
                 mark_title(&marks[first], length)
                 mark_capitals(&marks[first], length)
-    return result
+        for word in range(ids.shape[0]):
+            found |= marks[word]
+    return result, found & (IN_TITLE | IN_CAPITALS) != 0
 
 
 cdef int marks_of_form(form) except -1:

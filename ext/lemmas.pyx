@@ -358,8 +358,9 @@ cdef class Lexicon:
         cdef int32_t[::1] numbers = found
         cdef dict by_lemma = {}
         # Open addressing, from a word in its context to the number of its lemma.
-        cdef uint64_t context, place, last_place = (1 << (<object>(len(found) + len(found) // 4)).bit_length()) - 1
-        cdef uint64_t[::1] by_context = np.zeros(last_place + 1, np.uint64)
+        cdef uint64_t context, place, last_place = (1 << (<object>(ids.shape[1] + ids.shape[1] // 4)).bit_length()) - 1
+        cdef bytearray memory = bytearray(8 * (last_place + 1))
+        cdef uint64_t* by_context = <uint64_t*><char*>memory
         cdef Py_ssize_t sentence, i, form
         cdef bint opens
         cdef Word word = Word.__new__(Word)
@@ -367,7 +368,7 @@ cdef class Lexicon:
             for i in range(offsets[sentence], offsets[sentence + 1]):
                 form, opens = ids[0, i], i == offsets[sentence]
                 context = key(2 * form + opens, ids[1, i], ids[2, i], ids[3, i])
-                place = place_of(context, &by_context[0], last_place)
+                place = place_of(context, by_context, last_place)
                 if not by_context[place]:
                     word.describe(
                         <str?>forms[form], <str?>lowers[form], <str?>tags[ids[1, i]],

@@ -1,4 +1,4 @@
-"""Loops that NumPy has no quick way to do: nesting ids in lists, expanding ids, filling out a sparse table."""
+"""Loops that NumPy has no quick way to do: nesting, finding and expanding ids, and filling out a sparse table."""
 
 from itertools import accumulate
 
@@ -68,6 +68,29 @@ def nest(list values not None, const int64_t[::1] ids, const int64_t[::1] offset
             Py_INCREF(value)
             PyList_SET_ITEM(items, k, value)
         result.append(items)
+    return result
+
+
+def occurrences(const int32_t[::1] ids, list wanted not None, Py_ssize_t n_values):
+    """The places of the ids that are wanted, and for each, which of those it is."""
+    cdef bytearray memory = bytearray(4 * n_values)
+    cdef int32_t* ranks = <int32_t*><char*>memory  # from 1
+    cdef Py_ssize_t i, value, count = 0
+    for i, value in enumerate(wanted):
+        if not 0 <= value < n_values:
+            raise IndexError(f"there is no value {value}")
+        ranks[value] = i + 1
+    for i in range(ids.shape[0]):
+        if not 0 <= ids[i] < n_values:
+            raise IndexError(f"there is no value {ids[i]}")
+        count += ranks[ids[i]] > 0
+    result = np.empty(count, np.int64), np.empty(count, np.int32)
+    cdef int64_t[::1] places = result[0]
+    cdef int32_t[::1] choices = result[1]
+    count = 0
+    for i in range(ids.shape[0]):
+        if ranks[ids[i]]:
+            places[count], choices[count], count = i, ranks[ids[i]] - 1, count + 1
     return result
 
 

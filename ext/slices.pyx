@@ -1,5 +1,7 @@
 """Many slices of one UTF-8 buffer at once, without a Python object for each."""
 
+cimport cython
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint64_t
@@ -253,15 +255,16 @@ cdef inline uint64_t key_of(const char* first, Py_ssize_t length) noexcept nogil
     return key
 
 
+@cython.final
 cdef class Vocabulary:
     """An open-addressing table of distinct slices, each known by its first occurrence."""
 
     cdef const char* text
     cdef const int64_t[::1] starts, ends
-    cdef int64_t[::1] firsts  # the first slice with each id
-    cdef int64_t[:, ::1] memory
+    cdef bytearray memory
     cdef Slot* slots
-    cdef Py_ssize_t size
+    cdef int64_t* firsts  # the first slice with each id
+    cdef Py_ssize_t size, n_slots
     cdef int bits
 
     cdef inline int32_t add(self, Py_ssize_t i) noexcept nogil:
@@ -277,7 +280,7 @@ cdef class Vocabulary:
                 other = self.firsts[slot.id]
                 if memcmp(self.text + self.starts[other], first, length) == 0:
                     return slot.id
-            place = (place + 1) & (self.memory.shape[0] - 1)
+            place = (place + 1) & (self.n_slots - 1)
             slot = &self.slots[place]
         slot[0] = Slot(key, length, self.size)
         self.firsts[self.size] = i
@@ -287,9 +290,11 @@ cdef class Vocabulary:
     cdef reserve(self, int bits):
         """Makes 2 ** bits slots, with room for half as many slices."""
         cdef Py_ssize_t known, n_known = self.size, n_slots = <Py_ssize_t>1 << bits
-        self.firsts = np.resize(self.firsts, n_slots // 2) if n_known else np.empty(n_slots // 2, np.int64)
-        self.memory = np.empty((n_slots, 2), np.int64)
-        self.slots, self.size, self.bits = <Slot*>&self.memory[0, 0], 0, bits
+        cdef bytearray memory = PyByteArray_FromStringAndSize(NULL, n_slots * sizeof(Slot) + n_slots // 2 * 8)
+        self.slots, self.size, self.bits = <Slot*><char*>memory, 0, bits
+        if n_known:
+            memcpy(self.slots + n_slots, self.firsts, 8 * n_known)
+        self.memory, self.firsts, self.n_slots = memory, <int64_t*>(self.slots + n_slots), n_slots
         with nogil:
             memset(self.slots, -1, n_slots * sizeof(Slot))
             for known in range(n_known):
@@ -307,7 +312,7 @@ def intern(bytes text not None, const int64_t[::1] starts, const int64_t[::1] en
     cdef Py_ssize_t i, known
     with nogil:
         for i in range(starts.shape[0]):
-            if seen.size == seen.firsts.shape[0]:
+            if seen.size == seen.n_slots // 2:
                 with gil:
                     seen.reserve(seen.bits + 2)
             ids[i] = seen.add(i)

@@ -77,13 +77,13 @@ class Column(Generic[Value]):
             return type(self)(self.ids.take(words), self.values)
         return type(self)(self.ids[words], self.values)
 
-    def including(self, values: Sequence[Value]) -> tuple[Self, list[int]]:
-        """The same column with these among its values, and the id of each."""
+    def including(self, values: Sequence[Value]) -> tuple[list[Value], list[int]]:
+        """Its values followed by those of these that it lacks, and the id of each of these among them."""
         wanted = set(values)
         numbers = dict(compress(zip(self.values, count()), map(wanted.__contains__, self.values)))
         added = [value for value in dict.fromkeys(values) if value not in numbers]
         numbers.update(zip(added, count(len(self.values))))
-        return type(self)(self.ids, [*self.values, *added]), [numbers[value] for value in values]
+        return [*self.values, *added], [numbers[value] for value in values]
 
     def map(self, function: Callable[[Value], Other]) -> "Column[Other]":
         """The function of each word's value. It is called once for each distinct value."""

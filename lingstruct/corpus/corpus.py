@@ -142,8 +142,8 @@ class Corpus:
 
     @cached_property
     def packed(self) -> tuple[list[str], Ints, Ints]:
-        """The forms' values and ids, and the offsets, as kernels take them. There are no more values than words."""
-        forms = self.forms if len(self.forms.values) <= len(self.forms.ids) else self.forms.compact()
+        """The forms' values and ids, and the offsets, as kernels take them. Unused values are few."""
+        forms = self.forms if len(self.forms.values) <= 2 * len(self.forms.ids) else self.forms.compact()
         ids, offsets = np.ascontiguousarray(forms.ids, np.int32), np.ascontiguousarray(self.offsets, np.int64)
         return forms.values if isinstance(forms.values, list) else list(forms.values), ids, offsets
 

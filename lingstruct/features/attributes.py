@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ Reader = tuple[int, int, int, Callable[[list[str]], list[Any]] | slice | None, s
 _AFFIX = re.compile(r"(prefix|suffix)([1-9][0-9]?)")
 _DIGIT = re.compile(r"\d")
 _MOST_LETTERS, _LONGEST_NAME_PREFIX = 12, 8
+_NUMERALS = {number: str(number) for number in range(_MOST_LETTERS)}
 _SHAPE_RUNS = {"shape": 1, "long_shape": 4}
 _INNER = {
     **{f"prefix{n}_{k}": slice(k, k + n) for n in range(1, 6) for k in range(1, 6)},
@@ -39,7 +41,7 @@ _OF_FORMS: dict[str, Callable[[list[str]], list[Any]]] = {
     "category": lambda forms: ["L" if form.isalpha() else _categories(form) for form in forms],
     "capital": lambda forms: ["yes" if form[:1].isupper() else "no" for form in forms],
     "hyphen": lambda forms: ["yes" if "-" in form else "no" for form in forms],
-    "letters": lambda forms: [str(min(len(form), _MOST_LETTERS)) for form in forms],
+    "letters": lambda forms: list(map(_NUMERALS.get, map(len, forms), repeat(str(_MOST_LETTERS)))),
     "unprefixed": lambda forms: [form if form.islower() else _unprefixed(form).lower() for form in forms],
     **{name: partial(_inner, letters) for name, letters in _INNER.items()},
     "digit": lambda forms: ["yes" if _DIGIT.search(form) else "no" for form in forms],

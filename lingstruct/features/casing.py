@@ -26,7 +26,7 @@ class Casing:
 
     @classmethod
     def of(cls, corpus: Corpus, earlier: Self | None = None) -> Self:
-        marks, words = _marks(corpus, corpus.spelling), corpus.lowered
+        (marks, _), words = _marks(corpus, corpus.spelling), corpus.lowered
         cases = marks & CASE
         has_lower = any_per_piece(cases == LOWER, corpus.offsets)
         telling = (cases == LOWER) | (has_lower[corpus.sentence_of_word] & (marks & FIRST == 0))
@@ -45,10 +45,10 @@ class Casing:
 
     def applied(self, corpus: Corpus, spelling: Normalization, lexicons: Mapping[str, Mapping[str, str]]) -> Corpus:
         """The corpus as a model should read it. The words that `lexicons` list in one case only count as known."""
-        marks = _marks(corpus, spelling)
-        [words] = (marks >= min(IN_TITLE, IN_CAPITALS)).nonzero()
-        if not len(words):
+        marks, has_capitals = _marks(corpus, spelling)
+        if not has_capitals:
             return corpus
+        [words] = (marks & (IN_TITLE | IN_CAPITALS)).nonzero()
         marks, written = marks.take(words), corpus.forms.take(words).compact()
         forms, lowers = spelling.with_lower_case(written.values)
         usual = self._usual(lowers, lexicons).take(written.ids)
@@ -60,9 +60,9 @@ class Casing:
         usual[is_small & (marks & FIRST != 0)] = TITLE
         chosen = Column.of(zip(written.ids[changed].tolist(), usual[changed].tolist(), strict=True))
         spelt, numbers = corpus.forms.including([_in_case(forms[form], case, spelling) for form, case in chosen.values])
-        ids = spelt.ids.copy()
+        ids = corpus.forms.ids.copy()
         ids[words[changed]] = np.take(numbers, chosen.ids)
-        return corpus.replace(forms=Column(ids, spelt.values))
+        return corpus.replace(forms=Column(ids, spelt))
 
     def _usual(self, words: list[str], lexicons: Mapping[str, Mapping[str, str]]) -> Ints:
         cases = np.append(self.cases, CASELESS)
@@ -86,7 +86,7 @@ class Casing:
         return cls(index, arrays["casing.cases"].reshape(len(index)))
 
 
-def _marks(corpus: Corpus, spelling: Normalization) -> Ints:
+def _marks(corpus: Corpus, spelling: Normalization) -> tuple[Ints, bool]:
     forms, ids, offsets = corpus.packed
     return marks_of(spelling.of_all(forms), ids, offsets)
 

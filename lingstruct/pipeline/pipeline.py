@@ -178,7 +178,8 @@ class Pipeline(Model, Mapping[str, Model]):
 
     def check_fitted(self) -> None:
         for stage in self.stages.values():
-            stage.check_fitted()
+            if not stage.__sklearn_is_fitted__():
+                stage.check_fitted()
         if not self.stages:
             super().check_fitted()
 
@@ -192,7 +193,7 @@ class Pipeline(Model, Mapping[str, Model]):
         return found[::-1]
 
     def _threaded(self, stage: Model) -> Model:
-        if self.n_threads in (None, stage.n_threads):
+        if self.n_threads is None or self.n_threads == stage.n_threads:
             return stage
         return copy(stage).set_params(n_threads=self.n_threads)
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,11 +18,46 @@ from lingstruct.corpus.source import Source
 from lingstruct.errors import InputError
 from lingstruct.runtime.atomic import PathLike
 from lingstruct.runtime.files import name_of, writing
-from lingstruct.text.normalize import normalize
+from lingstruct.text.normalize import Normalization, normalize
 
 _STEM = "*"
-_NONE = np.zeros(0, np.int64)
 _HEADER = re.compile(r"(token|form|contraction)s?\s+(words|parts|expansion)", re.IGNORECASE)
+
+
+class Proposals(NamedTuple):
+    """The words of a corpus that entries would divide.
+
+    Attributes:
+        choices: for each of the `tokens`, its place in the lists.
+        forms, lowered, entries: each distinct token as it is written, normalized and in lower case, and its entry.
+    """
+
+    tokens: Ints
+    choices: Ints
+    forms: list[str]
+    lowered: list[str]
+    entries: list[tuple[str, list[str]]]
+
+    def where(self, kept: Bools) -> "Proposals":
+        return Proposals(self.tokens[kept], self.choices[kept], self.forms, self.lowered, self.entries)
+
+    def divided(self, corpus: Corpus) -> Corpus:
+        """Raw text with these tokens divided, in their own case and spelling. The words share the token's place."""
+        if not len(self.tokens) or corpus.source is None:
+            return corpus
+        lower = corpus.spelling.lower
+        divisions = [
+            spelt_as(form, token, words_by(entry, words, token), lower) if entry == lower(entry) else words
+            for form, token, (entry, words) in zip(self.forms, self.lowered, self.entries, strict=True)
+        ]
+        values, ids, offsets = corpus.packed
+        known, parts = Column(ids, values).including(list(chain.from_iterable(divisions)))
+        ids, offsets, origins = lists.expand(ids, offsets, self.tokens, self.choices, parts, list(map(len, divisions)))
+        forms, source = Column(ids, known), corpus.source.with_words(origins)
+        return Corpus(forms, offsets, document_starts=corpus.document_starts, origins=corpus.origins, source=source)
+
+
+_NO_PROPOSALS = Proposals(np.zeros(0, np.int64), np.zeros(0, np.int32), [], [], [])
 
 
 class Contractions:
@@ -121,55 +156,31 @@ class Contractions:
         """
         if corpus.source is None or corpus.source.format not in RAW_FORMATS:
             return corpus
-        tokens, entries = self.proposals(corpus)
-        whole = ~_is_divided(corpus, corpus.source)[tokens]
-        return self.divided(corpus, tokens[whole], entries[whole])
+        found = self.proposals(corpus)
+        return found.where(~_is_divided(corpus, corpus.source)[found.tokens]).divided(corpus) if found.forms else corpus
 
     @cached_property
     def listed(self) -> list[tuple[str, list[str]]]:
         """The entries by their numbers."""
         return list(self.entries.items())
 
-    def matches(self, corpus: Corpus) -> Ints:
-        """For each word, the number of the entry that it falls under, or -1."""
-        found = self._matches(corpus)
-        return np.full(corpus.n_words, -1) if found is None else found
+    def covers(self, forms: list[str], spelling: Normalization) -> Bools:
+        """Whether each falls under some entry, if only one that keeps it whole."""
+        found = self._index.find(*spelling.with_lower_case(forms))
+        return np.array([place in found for place in range(len(forms))], bool)
 
-    def proposals(self, corpus: Corpus) -> tuple[Ints, Ints]:
-        """The words of a corpus that an entry divides, and the number of each one's entry."""
-        if (entries := self._matches(corpus)) is None:
-            return _NONE, _NONE
-        [tokens] = self._divides.take(entries).nonzero()
-        return tokens, entries.take(tokens)
-
-    def divided(self, corpus: Corpus, tokens: Ints, entries: Ints) -> Corpus:
-        """Raw text with these tokens divided by these entries, in their own case and spelling."""
-        if not len(tokens):
-            return corpus
-        forms = corpus.forms.take(tokens).compact()
-        numbers = np.zeros(len(forms.values), np.int64)
-        numbers.put(forms.ids, entries)
-        divisions = []
-        for form, number in zip(forms.values, numbers.tolist(), strict=True):
-            entry, words = self.listed[number]
-            if entry == corpus.lower(entry):
-                token = corpus.lower(normalize(form))
-                words = spelt_as(form, token, words_by(entry, words, token), corpus.lower)
-            divisions.append(words)
-        return _with_words(corpus, tokens, forms.ids, divisions)
+    def proposals(self, corpus: Corpus) -> Proposals:
+        forms, ids, _ = corpus.packed
+        normalized, lowered = corpus.spelling.with_lower_case(forms)
+        found = self._index.find(normalized, lowered)
+        if not found or not (values := [value for value, entry in found.items() if len(self.listed[entry][1]) > 1]):
+            return _NO_PROPOSALS
+        spellings = [forms[value] for value in values], [lowered[value] for value in values]
+        entries = [self.listed[found[value]] for value in values]
+        return Proposals(*lists.occurrences(ids, values, len(forms)), *spellings, entries)
 
     def __getstate__(self) -> dict[str, object]:
         return {"entries": self.entries}
-
-    def _matches(self, corpus: Corpus) -> Ints | None:
-        forms, ids, _ = corpus.packed
-        found = self._index.find(*corpus.spelling.with_lower_case(forms))
-        return None if found is None else found.take(ids)
-
-    @cached_property
-    def _divides(self) -> Bools:
-        """Whether each entry has several words; and last, for no entry, False."""
-        return np.array([*(len(words) > 1 for words in self.entries.values()), False])
 
     @cached_property
     def _index(self) -> Entries:
@@ -199,17 +210,6 @@ def spelt_as(form: str, token: str, words: list[str], lower: Callable[[str], str
     if form[:1].isupper():
         first = (form[0] if lower(form[0]) == first[0] else first[0].title()) + first[1:]
     return [first, *words[1:]]
-
-
-def _with_words(corpus: Corpus, tokens: Ints, choices: Ints, divisions: list[list[str]]) -> Corpus:
-    """Raw text with each of these tokens replaced by the words of its choice, which share its place in the text."""
-    if corpus.source is None:
-        return corpus
-    known, parts = corpus.forms.including(list(chain.from_iterable(divisions)))
-    arrays = np.ascontiguousarray(known.ids, np.int32), corpus.packed[2], tokens, choices.astype(np.int32)
-    ids, offsets, origins = lists.expand(*arrays, parts, list(map(len, divisions)))
-    forms, source = Column(ids, known.values).compact(), corpus.source.with_words(origins)
-    return Corpus(forms, offsets, document_starts=corpus.document_starts, origins=corpus.origins, source=source)
 
 
 def _is_divided(corpus: Corpus, source: Source) -> Bools:

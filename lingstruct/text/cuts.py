@@ -32,11 +32,11 @@ class Cuts(NamedTuple):
         found: Bools = self.marks & mark != 0
         return found
 
-    def relabelled(self, places: Ints, labels: Ints) -> "Cuts":
+    def relabelled(self, places: Ints | list[int], labels: Ints | list[int]) -> "Cuts":
         """With a sentence, a token or neither (`scan.OPENING`, `TOKEN`, `INSIDE`) beginning at each of these bytes."""
         if not len(places):
             return self
-        given = np.ascontiguousarray(places, np.int64), labels.astype(np.uint8)
+        given = np.ascontiguousarray(places, np.int64), np.asarray(labels, np.uint8)
         return Cuts(self.text, *scan.cut_again(self.text, self.starts, self.ends, self.marks, *given))
 
     def labels(self, places: Ints) -> Ints:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -130,15 +130,17 @@ class Inventory:
 
     def spaces(self, given: Column[Given]) -> tuple[Sets, Ints]:
         """Sets of analyses, and each word's: its `closest_fit`."""
-        if self.are_plain(given):
-            numbers, sets = self._plain_sets
-            return sets, np.fromiter(map(numbers.get, given.derived(_lone_tags)), np.int32).take(given.ids)
+        if (numbers := self._plain_numbers(given)) is not None:
+            return self._plain_sets, numbers.take(given.ids)
         given = given.compact()
         return Sets.of(list(map(self.closest_fit, given.values))), given.ids.astype(np.int32, copy=False)
 
     def are_plain(self, given: Column[Given]) -> bool:
         """Whether each is nothing, or just a tag that some analysis has."""
-        return all(map(self._plain_sets[0].__contains__, given.derived(_lone_tags)))
+        return self._plain_numbers(given) is not None
+
+    def _plain_numbers(self, given: Column[Given]) -> Ints | None:
+        return _places_among(self._plain_tags, given.derived(_lone_tags))
 
     @cached_property
     def has_tags(self) -> bool:
@@ -174,9 +176,12 @@ class Inventory:
         return {given: self.fit(given) for given in givens}
 
     @cached_property
-    def _plain_sets(self) -> tuple[dict[str | None, int], Sets]:
-        numbers = {tag: number for number, tag in enumerate(_lone_tags(self._by_tag))}
-        return numbers, Sets.of(list(self._by_tag.values()))
+    def _plain_tags(self) -> tuple[str | None, ...]:
+        return _lone_tags(self._by_tag)
+
+    @cached_property
+    def _plain_sets(self) -> Sets:
+        return Sets.of(list(self._by_tag.values()))
 
     @cached_property
     def _bundles_with(self) -> dict[tuple[str, str], Bools]:
@@ -216,9 +221,14 @@ class Inventory:
         return values
 
 
-def _lone_tags(givens: Iterable[Given]) -> list[str | None]:
+def _lone_tags(givens: Iterable[Given]) -> tuple[str | None, ...]:
     """The tag, or an empty string for nothing; None where there is more."""
-    return [None if it.xpos or it.feats or len(it.upos) > 1 else "".join(it.upos) for it in givens]
+    return tuple(None if it.xpos or it.feats or len(it.upos) > 1 else "".join(it.upos) for it in givens)
+
+
+@lru_cache(16)
+def _places_among(known: tuple[str | None, ...], tags: tuple[str | None, ...]) -> Ints | None:
+    return np.array(list(map(known.index, tags)), np.int32) if set(known).issuperset(tags) else None
 
 
 def _first_analysis(given: Given) -> Analysis:

@@ -44,9 +44,7 @@ def _with_roots(corpus: Corpus, merits: Ints) -> Corpus:
 def with_one_root(deprels: Labels, heads: Ints) -> Labels:
     """The relations with `root` on just the words that the root heads, and `dep` where none is known."""
     indices, values = deprels.derived(_with_and_without_root)
-    ids = indices.take(deprels.ids)
-    ids[heads == 0] = 0
-    return Labels(ids, values)
+    return Labels(indices.take(deprels.ids) * np.sign(heads), values)
 
 
 def _with_and_without_root(values: Sequence[frozenset[str]]) -> tuple[Ints, Shared[frozenset[str]]]:

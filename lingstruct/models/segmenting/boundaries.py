@@ -65,8 +65,7 @@ class Boundaries:
     def corrected(self, cuts: Cuts, lines: bool) -> Cuts:
         known = _known_words(cuts, self._lexicon)
         tokens = cuts.text, cuts.starts, cuts.ends, cuts.marks
-        places, labels = self.classifier.kernel.corrections(*tokens, self._doubtful, known, lines)
-        return cuts.relabelled(np.array(places), np.array(labels)) if places else cuts
+        return cuts.relabelled(*self.classifier.kernel.corrections(*tokens, self._doubtful, known, lines))
 
     @cached_property
     def _doubtful(self) -> NDArray[np.uint8]:

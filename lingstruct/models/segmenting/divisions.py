@@ -15,7 +15,7 @@ from lingstruct.corpus.tagsets import UPOS
 from lingstruct.features.index import FeatureIndex
 from lingstruct.models.segmenting.affixes import Words, prefixes_apart, table_of
 from lingstruct.models.segmenting.classifier import Examples, PlaceClassifier
-from lingstruct.resources.contractions import Contractions, words_by
+from lingstruct.resources.contractions import Contractions, Proposals, words_by
 from lingstruct.runtime.storage import Stored
 from lingstruct.text.characters import define_characters
 from lingstruct.text.normalize import normalize
@@ -101,20 +101,20 @@ class Divisions:
             own = Counter(chain.from_iterable(tokens.tagged[first:last]))
             rest = cls._untrained(seen - Counter(pairs[first:last]), tagged - own, at_start)
             fold = Corpus.from_forms(forms.take(slice(first, last)), np.array([0, last - first]))
-            chosen, numbers = rest.table.proposals(fold)
-            if len(chosen):
-                proposed = fold.forms.take(chosen).compact()
-                folds.append(rest._examples(proposed, tokens.places, first + chosen, numbers, lines=False))
-                labels += [DIVIDED if tokens.words[first + token] else WHOLE for token in chosen.tolist()]
-                entries += [rest.table.listed[number][0] for number in numbers.tolist()]
+            found = rest.table.proposals(fold)
+            if len(found.tokens):
+                found = found._replace(tokens=first + found.tokens)
+                folds.append(rest._examples(found, tokens.places, lines=False))
+                labels += [DIVIDED if tokens.words[token] else WHOLE for token in found.tokens.tolist()]
+                entries += [found.entries[choice][0] for choice in found.choices.tolist()]
         whole = cls._untrained(seen, tagged, at_start)
         tried, right = Counter(entries), Counter(compress(entries, labels))
         useful = {it: words for it, words in whole.table.listed if tried[it] < _MOST_TRIES * (right[it] + 1)}
         whole = replace(whole, table=Contractions(useful))
-        defaults = [label for fold in folds for label in fold.defaults.tolist()]
+        defaults = [label for _, by_default in folds for label in by_default.tolist()]
         if labels == defaults:
             return whole
-        examples = Examples(np.concatenate([it.keys for it in folds]), np.array(defaults), np.arange(len(labels) + 1))
+        examples = Examples(np.concatenate([keys for keys, _ in folds]), np.array(defaults), np.arange(len(labels) + 1))
         classifier = PlaceClassifier.trained("multiword tokens", examples, np.array(labels), 2, seed, n_threads)
         return replace(whole, classifier=classifier)
 
@@ -131,36 +131,27 @@ class Divisions:
 
     def split(self, corpus: Corpus, overruled: Contractions | None) -> Corpus:
         """Raw text with its multiword tokens divided, but for those that the table `overruled` has an entry for."""
-        chosen, entries = self.table.proposals(corpus)
+        found = self.table.proposals(corpus)
         if overruled:
-            kept = overruled.matches(corpus)[chosen] < 0
-            chosen, entries = chosen[kept], entries[kept]
-        if not len(chosen) or corpus.source is None:
+            found = found.where(~overruled.covers(found.forms, corpus.spelling)[found.choices])
+        if not len(found.tokens) or corpus.source is None:
             return corpus
-        tokens, lines = corpus.source.joined(corpus.lengths), corpus.source.format == "lines"
-        forms = corpus.forms.take(chosen).compact()
-        forms = Column(forms.ids, corpus.spelling.with_lower_case(forms.values)[1])
-        keys, labels, _ = self._examples(forms, tokens, chosen, entries, lines)
+        keys, labels = self._examples(found, corpus.source.joined(corpus.lengths), corpus.source.format == "lines")
         if self.classifier is not None:
             labels = self.classifier.kernel.labels(keys, labels)
-        [divided] = (labels == DIVIDED).nonzero()
-        return self.table.divided(corpus, chosen.take(divided), entries.take(divided))
+        return found.where(labels == DIVIDED).divided(corpus)
 
-    def _examples(self, forms: Column[str], tokens: Slices, chosen: Ints, entries: Ints, lines: bool) -> Examples:
-        """The features of the place where each chosen token ends, and those of its form."""
+    def _examples(self, found: Proposals, tokens: Slices, lines: bool) -> tuple[Ints, Ints]:
+        """For each proposal, the keys of its form and of the place where it ends; and its label by default."""
         define_characters(tokens.text)
-        numbers = np.zeros(len(forms.values), np.int64)
-        numbers.put(forms.ids, entries)
-        values, rules = list(forms.values), [self.table.listed[number] for number in numbers.tolist()]
-        parts = [words_by(entry, words, form) for form, (entry, words) in zip(values, rules, strict=True)]
+        forms, entries = found.lowered, [entry for entry, _ in found.entries]
+        parts = [words_by(*entry, form) for entry, form in zip(found.entries, forms, strict=True)]
         hosts = [words[-1 if self.at_start else 0] for words in parts]
-        often, tags = self.facts.take(self.known.find_names(values + hosts), axis=0).T.tolist()
-        often, tags = often[: len(values)], tags[len(values) :]
-        names = map(self._features, values, [it for it, _ in rules], parts, often, tags)
-        own = hashing.hash_strings(list(chain.from_iterable(names))).reshape(len(values), -1)
-        keys = scan.token_features(tokens.text, tokens.starts, tokens.ends, chosen, lines, own, forms.ids)
-        defaults = np.array([DIVIDED if it >= MOSTLY else WHOLE for it in often], np.uint8).take(forms.ids)
-        return Examples(keys, defaults, np.arange(len(chosen) + 1))
+        often, tags = self.facts.take(self.known.find_names(forms + hosts), axis=0).T.tolist()
+        names = map(self._features, forms, entries, parts, often, tags[len(forms) :])
+        own = hashing.hash_strings(list(chain.from_iterable(names))).reshape(len(forms), -1)
+        keys = scan.token_features(tokens.text, tokens.starts, tokens.ends, found.tokens, lines, own, found.choices)
+        return keys, np.array([DIVIDED if it >= MOSTLY else WHOLE for it in often], np.uint8).take(found.choices)
 
     def _features(self, form: str, entry: str, words: list[str], often: int, tag: int) -> list[str]:
         """`tag` is that of the host, on which the other words lean."""

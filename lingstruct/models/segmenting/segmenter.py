@@ -254,7 +254,7 @@ def _in_agreement(table: Contractions, gold: "Gold") -> Contractions:
     if not table:
         return table
     tokens = Corpus.from_forms(Slices(gold.cuts.text, gold.cuts.starts, gold.cuts.ends).column(), np.zeros(1, int))
-    covered = table.proposals(tokens)[0]
+    covered = table.proposals(tokens).tokens
     forms = tokens.lowered.take(covered).compact()
     n_divided = np.bincount(forms.ids, [bool(gold.words[it]) for it in covered.tolist()], len(forms.values))
     outvoted = [
