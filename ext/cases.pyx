@@ -17,6 +17,7 @@ cpdef enum:
     FIRST = 16  # no word with case comes before it in its sentence
     IN_TITLE = 32  # it may owe its capital to a headline
     IN_CAPITALS = 64
+    AMONG_SMALL = 128  # in capitals, in a sentence that has small letters elsewhere
 
 cdef enum:
     SHORTEST_RUN = 3  # words in capitals; fewer are a name or an acronym
@@ -25,7 +26,7 @@ cdef enum:
 
 
 def marks_of(list forms not None, const int32_t[::1] ids, const int64_t[::1] offsets):
-    """Of each word of some sentences, where word i is `forms[ids[i]]`; and whether any is in a title or in capitals."""
+    """Of each word, where word i is `forms[ids[i]]`; and whether any is in a title or in capitals."""
     result = np.empty(ids.shape[0], np.uint8)
     cdef uint8_t[::1] marks = result
     cdef bytearray memory = bytearray(len(forms))
@@ -96,10 +97,12 @@ cdef inline void mark_title(uint8_t* marks, Py_ssize_t length) noexcept nogil:
 cdef inline void mark_capitals(uint8_t* marks, Py_ssize_t length) noexcept nogil:
     """The words of each long enough stretch that has no small letter."""
     cdef Py_ssize_t word, end, start = 0, n_upper = 0
+    cdef uint8_t flags
     for end in range(length + 1):
         if end < length and not marks[end] & HAS_SMALL:
             n_upper += marks[end] & CASE == UPPER
             continue
+        flags = IN_CAPITALS | AMONG_SMALL * (end - start < length)
         for word in range(start, end if n_upper >= SHORTEST_RUN else start):
-            marks[word] |= IN_CAPITALS * (marks[word] & CASE != CASELESS)
+            marks[word] |= flags * (marks[word] & CASE != CASELESS)
         start, n_upper = end + 1, 0

@@ -19,5 +19,5 @@ export LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=lib
 export ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc
 "$python" -c "import os, lingstruct; assert lingstruct.__file__.startswith(os.getcwd())"
 "$python" -m pytest --quiet --numprocesses 2 tests/structures/test_{contract,arguments,exactness}.py \
-    tests/corpus/test_slices.py tests/text tests/features tests/alignment/test_beads.py \
-    tests/models/test_{arc_eager,guidelines,lemmatizer,saved_models}.py
+    tests/corpus/test_{column,slices}.py tests/text tests/features tests/alignment/test_beads.py \
+    tests/learn/test_optimizers.py tests/models/test_{arc_eager,guidelines,lemmatizer,saved_models}.py

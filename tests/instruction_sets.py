@@ -1,4 +1,4 @@
-"""Runs the decoders on each instruction set that was built and that this machine has."""
+"""Runs kernels on each instruction set that was built and that this machine has."""
 
 from contextlib import contextmanager
 from importlib import import_module
@@ -10,10 +10,13 @@ from lingstruct.structures import schedule
 INSTRUCTION_SETS = _ext.AVAILABLE
 
 
+def kernels(module, name):
+    return import_module(f"{_ext.__name__}.{module if name == _ext.INSTRUCTION_SET else f'{name}.{module}'}")
+
+
 @contextmanager
 def decoding_with(name):
-    package = _ext.__name__ if name == _ext.INSTRUCTION_SET else f"{_ext.__name__}.{name}"
-    modules = [import_module(f"{package}.wide{bits}") for bits in (32, 64)]
+    modules = [kernels(f"wide{bits}", name) for bits in (32, 64)]
     with patch.object(schedule, "CASCADES", schedule.cascades(*modules)):
         yield
 

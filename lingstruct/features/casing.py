@@ -7,7 +7,18 @@ from typing import Any, Self
 import numpy as np
 
 from lingstruct._ext import hashing
-from lingstruct._ext.cases import CASE, CASELESS, FIRST, IN_CAPITALS, IN_TITLE, LOWER, TITLE, UPPER, marks_of
+from lingstruct._ext.cases import (
+    AMONG_SMALL,
+    CASE,
+    CASELESS,
+    FIRST,
+    IN_CAPITALS,
+    IN_TITLE,
+    LOWER,
+    TITLE,
+    UPPER,
+    marks_of,
+)
 from lingstruct.arrays import Ints, any_per_piece
 from lingstruct.corpus import Column, Corpus
 from lingstruct.features.index import FeatureIndex
@@ -15,14 +26,21 @@ from lingstruct.text.normalize import Normalization
 
 _ENDING = 3  # characters
 _LEAST_TYPES = 5  # with an ending, for it to speak for unknown words
+_ENOUGH_TO_LEARN = 1000  # words in capitals within other sentences
 
 
 @dataclass(frozen=True, eq=False)
 class Casing:
-    """The case that words have within a sentence, and the endings of words that are never names, by their hashes."""
+    """The case that words have within a sentence, and the endings of words that are never names, by their hashes.
+
+    Attributes:
+        knows_stretches: whether training had so many stretches in capitals within sentences, as the headlines of news
+            agencies are, that the model reads those better as they are written.
+    """
 
     index: FeatureIndex
     cases: Ints
+    knows_stretches: bool = False
 
     @classmethod
     def of(cls, corpus: Corpus, earlier: Self | None = None) -> Self:
@@ -38,16 +56,20 @@ class Casing:
         common = np.flatnonzero((n_types >= _LEAST_TYPES) & (n_lower >= 0.85 * n_types))
         keys = hashing.hash_strings([*spellings, *(endings.values[ending] for ending in common.tolist())])
         usual = np.append(usual, np.full(len(common), LOWER))
+        knows_stretches = bool(np.count_nonzero(marks & AMONG_SMALL) >= _ENOUGH_TO_LEARN)
         if earlier is not None:
+            knows_stretches |= earlier.knows_stretches
             keys, usual = np.append(earlier.index.keys, keys), np.append(earlier.cases, usual)
         keys, firsts = np.unique(keys, return_index=True)
-        return cls(FeatureIndex(keys), usual[firsts].astype(np.uint8))
+        return cls(FeatureIndex(keys), usual[firsts].astype(np.uint8), knows_stretches)
 
     def applied(self, corpus: Corpus, spelling: Normalization, lexicons: Mapping[str, Mapping[str, str]]) -> Corpus:
         """The corpus as a model should read it. The words that `lexicons` list in one case only count as known."""
         marks, has_capitals = _marks(corpus, spelling)
         if not has_capitals:
             return corpus
+        if self.knows_stretches:
+            marks[marks & AMONG_SMALL != 0] = CASELESS
         [words] = (marks & (IN_TITLE | IN_CAPITALS)).nonzero()
         marks, written = marks.take(words), corpus.forms.take(words).compact()
         forms, lowers = spelling.with_lower_case(written.values)
@@ -76,14 +98,15 @@ class Casing:
         return usual
 
     def stored(self) -> dict[str, Any]:
-        return {"casing.hashes": self.index.keys, "casing.cases": self.cases}
+        arrays = {"casing.hashes": self.index.keys, "casing.cases": self.cases}
+        return arrays | {"casing.knows_stretches": np.ones(1, np.uint8)} if self.knows_stretches else arrays
 
     @classmethod
     def restored(cls, arrays: Mapping[str, Any]) -> Self | None:
         if "casing.hashes" not in arrays:
             return None
         index = FeatureIndex(arrays["casing.hashes"])
-        return cls(index, arrays["casing.cases"].reshape(len(index)))
+        return cls(index, arrays["casing.cases"].reshape(len(index)), "casing.knows_stretches" in arrays)
 
 
 def _marks(corpus: Corpus, spelling: Normalization) -> tuple[Ints, bool]:

@@ -1,12 +1,14 @@
 """Hashed features against the same features built as Python tuples."""
 
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import toy
 from hypothesis import given
 from hypothesis import strategies as st
+from instruction_sets import INSTRUCTION_SETS, kernels
 
 import lingstruct as ls
 from lingstruct._ext import hashing
@@ -18,6 +20,7 @@ from lingstruct.features.gradient import SparseGradient
 from lingstruct.features.index import FeatureIndex
 from lingstruct.features.matrices import Dropout
 from lingstruct.features.templates import word_keys
+from lingstruct.runtime.tables import Quantized
 
 SENTENCES = st.lists(st.lists(st.text("abAé1", min_size=1, max_size=4), max_size=5), max_size=5)
 
@@ -95,6 +98,30 @@ def test_arc_features_count_what_tuples_count():
                 arcs[-1] += [(3, tags[h], tags[d])] * (tags[h] in ("NOUN", "<root>"))
     counts = Counter(feature for arc in arcs for feature in arc)
     assert matrix.dot(frequencies, 1.0).tolist() == [sum(counts[feature] for feature in arc) for arc in arcs]
+
+
+@pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
+def test_arcs_score_in_8_bits_what_their_gradient_counts(instruction_set):
+    """The table is so small that its last weights are read, and the sentences span several vectors."""
+    rng, tags = np.random.default_rng(0), ["NOUN", "VERB", "ADP"]
+    lengths = [0, 1, 7, 16, 17, 40]
+    words = [[f"w{it}" for it in rng.integers(30, size=n)] for n in lengths]
+    corpus = ls.Corpus.from_sentences(words, upos=[rng.choice(tags, n).tolist() for n in lengths])
+    nouns = corpus.upos.strings().map(lambda tag: "yes" if tag == "NOUN" else None)
+    templates = (*ls.GraphParser.TEMPLATES, "noun[h] upos[d] direction distance", "lower[h] lower[d] distance")
+    weights = Quantized(rng.integers(-127, 128, table_size(8), np.int8), 1.0)
+    weights.codes[0] = 0
+    gradient, direction = SparseGradient(table_size(8), 1), np.zeros(np.sum((corpus.lengths + 1) ** 2), np.float32)
+    with patch("lingstruct.features.arcs.arcs", kernels("arcs", instruction_set)):
+        features = ArcFeatures(arc_program(templates), Attributes(corpus, columns={"noun": nouns}), 8)
+        matrix = features.select(np.arange(len(corpus)), Dropout())
+    scores = matrix.dot(weights, 1.0)
+    assert scores.tolist() == matrix.dot(weights.expanded(), 1.0).tolist()
+    direction += rng.integers(1, 4, len(direction))
+    matrix.accumulate(direction, gradient)
+    rows, counts = gradient.touched[: gradient.n_touched], gradient.sums[: gradient.n_touched, 0]
+    assert rows.max() > table_size(8) - 4
+    assert scores @ direction.astype(float) == weights.expanded()[rows] @ counts.astype(float)
 
 
 def test_feature_dicts_are_read_as_python_crfsuite_documents():

@@ -1,5 +1,7 @@
 """What models see of a word."""
 
+import unicodedata
+
 import pytest
 from commands import file
 from hypothesis import given
@@ -28,6 +30,13 @@ def test_many_words_at_once_are_normalized_as_each_is_alone(words):
     for spelling in normalize, normalize.suited_to(["ı"]):
         forms = list(map(spelling, words))
         assert spelling.with_lower_case(words) == (forms, list(map(spelling.lower, forms)))
+
+
+def test_no_character_that_composes_or_has_a_lower_case_is_passed_over():
+    characters = [chr(code) for code in range(0x20000) if not 0xD800 <= code < 0xE000]
+    words = characters + [unicodedata.normalize("NFD", character) for character in characters]
+    forms = list(map(normalize, words))
+    assert normalize.with_lower_case(words) == (forms, list(map(normalize.lower, forms)))
 
 
 def tagger_of(words):

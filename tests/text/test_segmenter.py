@@ -17,7 +17,10 @@ from samples import FOLDER
 from texts import SPACE, TEXTS
 
 import lingstruct as ls
+from lingstruct._ext import scan
+from lingstruct.models.segmenting.boundaries import _sequences
 from lingstruct.resources.segmenting_rules import read_rules
+from lingstruct.text.cuts import scanned
 
 SYLLABLES = [consonant + vowel for consonant in "bkmnprstv" for vowel in "aeiou"]
 NOUNS = sorted({first + second + "n" for first, second in zip(SYLLABLES * 3, SYLLABLES[7:] * 2, strict=False)})
@@ -209,6 +212,23 @@ def restless(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("restless"))
         return ls.Segmenter(language="en").fit(treebank(sentences))
+
+
+@given(TEXTS | st.text("ab.'中1", min_size=70, max_size=200))
+def test_places_get_the_labels_of_the_chain_that_was_trained(restless, text):
+    boundaries, cuts = restless.boundaries_, scanned(text.encode(), restless._trained_rules)
+    tokens, classifier = (cuts.text, cuts.starts, cuts.ends), boundaries.classifier
+    places = scan.find_places(*tokens, cuts.marks, boundaries._doubtful)
+    known = boundaries._lexicon and scan.known_words(cuts.text, boundaries._lexicon)
+    keys = scan.place_features(*tokens, places, known)
+    weights = np.vstack([classifier.weights["emissions"], np.zeros(3)])
+    scores = weights[classifier.index.find(keys.ravel()).reshape(keys.shape)].sum(1) + 3 * np.eye(3)[places["label"]]
+    chain = ls.Chain(scores, classifier.weights["transitions"], lengths=np.diff(_sequences(places)))
+    changes = dict(
+        zip(*classifier.kernel.corrections(*tokens, cuts.marks, boundaries._doubtful, known, False), strict=True)
+    )
+    labels = np.array(list(map(changes.get, places["byte"].tolist(), places["label"].tolist())), int)
+    assert chain.score(labels) == pytest.approx(chain.score(chain.argmax()), abs=1e-3)
 
 
 @given(TEXTS, st.booleans())

@@ -5,10 +5,13 @@ import sys
 import numpy as np
 import pytest
 from commands import EXAMPLES
+from scipy.sparse import csr_array
 
 import lingstruct as ls
+from lingstruct.corpus.arcs import arc_places
 from lingstruct.transfer.evidence.network import Block, Network, means_of_others
-from lingstruct.transfer.projection import Projection
+from lingstruct.transfer.evidence.relation_features import _paths
+from lingstruct.transfer.projection import Projection, heads_of
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +31,23 @@ def test_a_network_reads_shared_rows_as_it_would_read_them_spelt_out():
     expected = np.maximum(features @ first[:-1] + first[-1], 0) @ second[:-1] + second[-1]
     found = Network([first, second]).scores([Block.of(own), Block.of(shared).at(rows)])
     np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_paths_and_mirrored_arcs_are_products_of_sparse_matrices(projection):
+    source, shape = projection.source, (projection.target.n_words, projection.source.n_words)
+    links = csr_array((projection.posteriors, (projection.target_words, projection.source_words)), shape)
+    below = np.flatnonzero(source.heads > 0)
+    up = csr_array((np.ones(len(below)), (below, heads_of(source)[below])), (source.n_words,) * 2)
+    target, words = projection.target, np.arange(projection.target.n_words)
+    positions = words - target.offsets[target.sentence_of_word]  # each word hangs from the one before it
+    heads, parents = np.where(positions, words - 1, -1), links @ up
+    ends = [(parents, links)] * 2 + [(links, parents), (parents @ up, links), (parents, parents), (links, links)]
+    expected = np.column_stack([ours.multiply(theirs[heads]).sum(axis=1) * (heads >= 0) for ours, theirs in ends])
+    assert expected.any(axis=0).all()
+    np.testing.assert_allclose(_paths(projection, projection.posteriors, heads), expected, atol=1e-5)
+    mirrored = np.where(positions, expected[:, 0], links @ (source.heads == 0))
+    found = projection.arcs()[arc_places(target, words, positions)] * projection.n_sources[target.sentence_of_word]
+    np.testing.assert_allclose(found, mirrored, atol=1e-5)
 
 
 def test_a_word_is_no_evidence_for_itself_among_its_relatives():
