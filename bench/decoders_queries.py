@@ -66,6 +66,13 @@ def against_release():
     print_table(["Nanoseconds a word", "Chain", "Tree", "Labelled tree", "Labelled tree, padded"], rows)
 
 
+def reading():
+    """No query of a labelled tree can be quicker than one look at each label's score."""
+    some = LENGTHS[::8]
+    scores = draw((((some + 1) ** 2).sum(), RELATIONS))
+    print_table(["NumPy's maximum of the label scores, ns a word"], [[1e9 * shortest(scores.max, 0.2) / some.sum()]])
+
+
 def non_projective():
     tree = ls.Tree(draw(((LENGTHS + 1) ** 2).sum()), LENGTHS, projective=False, n_threads=1)
     names = ["argmax()", "marginals()", "entropy()", "top_k(5)", "sample(1)", "sample(10)"]
@@ -82,4 +89,4 @@ if __name__ == "__main__":
         from common import print_table, run_parts, treebank
 
         LENGTHS = treebank("en", "test").lengths
-        run_parts(__doc__, against_release, non_projective)
+        run_parts(__doc__, against_release, reading, non_projective)

@@ -19,7 +19,7 @@ from common import bitext_files, data_folder, print_table, run_parts
 
 RELEASE = "7a3ffd0"
 PRESENT = Path(__file__).parents[1]
-TURNS = int(os.environ.get("TURNS", 3))
+TURNS = int(os.environ.get("TURNS", 5))
 LINES = 40_000  # of running text: about a million words of English
 WORK = Path(tempfile.mkdtemp())
 atexit.register(shutil.rmtree, WORK)
@@ -133,7 +133,7 @@ def annotate():
 def bootstrap():
     [files], text, output = bitext_files("sv", "ntrex"), running_text("sv", LINES), WORK / "sv.conllu"
     models = {baseline(): WORK / "before.lstr", PRESENT: WORK / "now.lstr"}
-    times, _ = both(lambda it: command(it, "bootstrap", "--bitext", *files, "--language", "sv", "-o", models[it]), 1)
+    times, _ = both(lambda it: command(it, "bootstrap", "--bitext", *files, "--language", "sv", "-o", models[it]))
     uses, _ = both(lambda version: command(version, "annotate", models[version], text, "-o", output))
     report(
         ("`bootstrap` from NTREX", times, "{:.1f} s".format),
