@@ -21,9 +21,9 @@ cdef class Entries:
         self.whole = whole
         self.prefixes = {it[:end]: NONE for it in prefixes for end in range(1, len(it))} | prefixes
         self.endings = {it[start:]: NONE for it in endings for start in range(1, len(it))} | endings
-        for affix in prefixes:
+        for affix in filter(None, prefixes):
             self.first_letters |= bit_of(affix, 0)
-        for affix in endings:
+        for affix in filter(None, endings):
             self.last_letters |= bit_of(affix, len(affix) - 1)
 
     def find(self, list written not None, list lowered not None):
@@ -36,7 +36,7 @@ cdef class Entries:
             if number < 0 and lower is not token:
                 number = self.whole.get(lower, NONE)
             if number < 0:
-                number = self.by_affix(lower if type(lower) is str else str(lower))
+                number = self.by_affix(lower)
             if number >= 0:
                 found[place] = number
         return found

@@ -62,7 +62,6 @@ cdef class ArcMatrix:
     cdef const int64_t[::1] lengths
     cdef uint32_t last_place
     cdef Py_ssize_t n_arcs, longest
-    cdef uint32_t[::1] padded  # one template's dependents, with room to read whole vectors
 
     def __init__(self, heads, dependents, between, geometry, twinned, lengths, int bits):
         self.heads, self.dependents, self.between = heads, dependents, between
@@ -73,19 +72,18 @@ cdef class ArcMatrix:
             self.n_arcs += (self.lengths[sentence] + 1) * (self.lengths[sentence] + 1)
             self.longest = max(self.longest, self.lengths[sentence])
         self.geometry = geometry.take(self.span_places(geometry.shape[1]), axis=1, mode="clip")
-        self.padded = np.zeros(self.heads.shape[1] + LANES, np.uint32)
 
     def dot(self, const float[::1] weights, float scale):
         """The score matrices [head, dependent], flattened end to end."""
         scores = np.zeros(self.n_arcs, np.float32)
         cdef float[::1] out = scores
-        cdef int32_t[:, ::1] repeats = np.empty((2, self.heads.shape[1]), np.int32)
+        cdef int32_t[:, ::1] scratch = np.zeros((3, self.heads.shape[1] + LANES), np.int32)
         cdef Py_ssize_t t
         if not self.n_arcs:
             return scores
         with nogil:
             for t in range(self.heads.shape[0]):
-                add_template(self, t, &weights[0], &repeats[0, 0], &repeats[1, 0], &out[0])
+                add_template(self, t, &weights[0], scratch, &out[0])
             self.finish(&out[0], scale)
         return scores
 
@@ -97,7 +95,7 @@ cdef class ArcMatrix:
         if not self.longest:
             return scores
         cdef float[::1] out = scores
-        cdef int32_t[:, ::1] repeats = np.empty((2, self.heads.shape[1]), np.int32)
+        cdef int32_t[:, ::1] scratch = np.zeros((3, self.heads.shape[1] + LANES), np.int32)
         cdef const uint32_t[::1] by_span = np.take(spans, self.span_places(spans.shape[0]), mode="clip")
         cdef TagTables tables = TagTables(self, methods, tags.shape[0])
         cdef Py_ssize_t t, sentence, size, root = 0, arc = 0
@@ -107,7 +105,7 @@ cdef class ArcMatrix:
             tabulated = tables.number_tags(tags)
             for t in range(self.heads.shape[0]):
                 if tables.methods[t] == ARC_BY_ARC or not tabulated:
-                    add_template(self, t, &codes[0], &repeats[0, 0], &repeats[1, 0], &out[0])
+                    add_template(self, t, &codes[0], scratch, &out[0])
             if tabulated:
                 tables.fill()
                 for sentence in range(self.lengths.shape[0]):
@@ -218,11 +216,14 @@ cdef inline vector weights_at(const weight_t* weights, uint32_t last_place, cons
 
 
 cdef void add_template(
-    ArcMatrix matrix, Py_ssize_t t, const weight_t* weights, int32_t* earlier, int32_t* later, float* scores
+    ArcMatrix matrix, Py_ssize_t t, const weight_t* weights, int32_t[:, ::1] scratch, float* scores
 ) noexcept nogil:
+    cdef int32_t* earlier = &scratch[0, 0]
+    cdef int32_t* later = &scratch[1, 0]
     cdef Template template = matrix.template(t, earlier, later)
     cdef Py_ssize_t sentence, size, head, root = 0
-    template.dependents = <uint32_t*>memcpy(&matrix.padded[0], template.dependents, 4 * matrix.heads.shape[1])
+    # The copy has room to be read in whole vectors.
+    template.dependents = <uint32_t*>memcpy(&scratch[2, 0], template.dependents, 4 * matrix.heads.shape[1])
     for sentence in range(matrix.lengths.shape[0]):
         size = matrix.lengths[sentence] + 1
         for head in range(root, root + size):

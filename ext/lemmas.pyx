@@ -7,6 +7,7 @@ it is part of the model format. An edit is (old pieces, new pieces, gaps), as mo
 import numpy as np
 
 cimport cython
+from cpython.unicode cimport PyUnicode_FromObject
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
@@ -371,7 +372,7 @@ cdef class Lexicon:
                 place = place_of(context, by_context, last_place)
                 if not by_context[place]:
                     word.describe(
-                        <str?>forms[form], <str?>lowers[form], <str?>tags[ids[1, i]],
+                        PyUnicode_FromObject(forms[form]), <str?>lowers[form], <str?>tags[ids[1, i]],
                         xpos_keys[ids[2, i]], feats_keys[ids[3, i]], opens,
                     )
                     is_plain = word.form == normalized[form] and len(word.form) == len(word.lower)

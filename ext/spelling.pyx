@@ -1,7 +1,7 @@
 """Normalizes many words and puts them in lower case. Most need neither, which a table of characters can tell."""
 
 cimport cython
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_FromObject, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport uint8_t
 
 cdef enum:
@@ -41,6 +41,8 @@ cdef class Speller:
         cdef int needs
         for i in range(len(forms)):
             needs = self.needs_in(forms[i])
+            if type(forms[i]) is not str:  # such as NumPy's, which other kernels do not take
+                forms[i] = PyUnicode_FromObject(forms[i])
             if needs & NORMALIZING:
                 forms[i] = self.normalize(forms[i])
                 needs = self.needs_in(forms[i])
@@ -48,7 +50,9 @@ cdef class Speller:
         return forms, lowers
 
     cdef inline in_lower_case(self, word, int needs):
-        return self.lower(word) if needs & OWN_LOWERING else word.lower() if needs & LOWERING else word
+        if needs & OWN_LOWERING:
+            return self.lower(word)
+        return word.lower() if needs & LOWERING or type(word) is not str else word
 
     cdef int needs_in(self, word) except -1:
         if not isinstance(word, str):

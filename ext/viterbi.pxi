@@ -18,6 +18,8 @@ cdef class Transitions:
     cdef Py_ssize_t width, padded
 
     def __init__(self, transitions, start, end, slack, Templates edges):
+        if edges is not None and edges.quantized:
+            raise ValueError("the weights of edges must be floats")  # a vector of codes would reach past their table
         self.start, self.end, self.slack, self.edges = start, end, slack, edges
         self.width, self.padded = len(start), in_whole_vectors(len(start))
         self.transitions = np.pad(transitions, [(0, 0), (0, self.padded - self.width)])

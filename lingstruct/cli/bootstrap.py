@@ -73,7 +73,8 @@ _SHOWN = 12
 def bootstrap(bitext: tuple[tuple[str, str], ...], pairs: tuple[str, ...], output: str, **inputs: Any) -> None:
     """Make a tagger, a parser and an entity recognizer for a new language.
 
-    Give --bitext, or else --text with --teacher or --dictionary. Whatever else you have makes the models better.
+    Give --bitext, or else --text with --teacher, --dictionary, --word-tags or --annotated. Whatever else you have
+    makes the models better.
     """
     from lingstruct.bootstrapping.recipe import bootstrap
 

@@ -162,7 +162,7 @@ class Corpus:
     @cached_property
     def spelling(self) -> Normalization:
         """The normalization in force. Unless a model has set it, the words show whether I is the capital of ı."""
-        if self.normalization is None and may_be_turkic("".join(self.forms.values)):
+        if self.normalization is None and may_be_turkic("".join(self.packed[0])):
             return normalize.suited_to(self.normalized.values)
         return self.normalization or normalize
 

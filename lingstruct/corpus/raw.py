@@ -17,7 +17,7 @@ RAW_FORMATS = ("text", "lines")
 _LOOK_BACK = 1 << 14  # characters at the end of a block in which its last sentence is sought
 
 
-@dataclass(unsafe_hash=True, slots=True)
+@dataclass(frozen=True)
 class Cutting:
     """How raw text was cut: the `layout` of its source. Texts can be joined however they were cut.
 

@@ -14,7 +14,7 @@ from lingstruct.corpus.column import Column
 _packed = partial(np.ascontiguousarray, dtype=np.int64)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Slices:
     """Piece `i` is `text[starts[i]:ends[i]]`."""
 
@@ -54,7 +54,7 @@ class Slices:
         return slices.places_in_sentences(*map(_packed, (self.starts, self.ends, offsets, sentences.starts)))
 
     def parts_at(self, places: Ints, lengths: Ints) -> Self:
-        """The inverse of `places_in` for these sentences, in a text that is they end to end."""
+        """The inverse of `places_in` for these sentences, in the text that `join` gives."""
         arrays = np.asarray(places, np.int64), _packed(lengths), _packed(self.starts), _packed(self.ends)
         return type(self)(self.join(), *slices.places_end_to_end(*arrays))
 

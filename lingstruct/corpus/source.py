@@ -20,7 +20,7 @@ class Origin(TypedDict):
     sha256: str
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Source:
     """The text behind each sentence and word.
 

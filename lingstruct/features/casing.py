@@ -71,7 +71,8 @@ class Casing:
         if self.knows_stretches:
             marks[marks & AMONG_SMALL != 0] = CASELESS
         [words] = (marks & (IN_TITLE | IN_CAPITALS)).nonzero()
-        marks, written = marks.take(words), corpus.forms.take(words).compact()
+        whole = Column(corpus.packed[1], corpus.packed[0])
+        marks, written = marks.take(words), whole.take(words).compact()
         forms, lowers = spelling.with_lower_case(written.values)
         usual = self._usual(lowers, lexicons).take(written.ids)
         # A line of names has capitals too, so title case shows only in several words that should have none.
@@ -81,8 +82,8 @@ class Casing:
             return corpus
         usual[is_small & (marks & FIRST != 0)] = TITLE
         chosen = Column.of(zip(written.ids[changed].tolist(), usual[changed].tolist(), strict=True))
-        spelt, numbers = corpus.forms.including([_in_case(forms[form], case, spelling) for form, case in chosen.values])
-        ids = corpus.forms.ids.copy()
+        spelt, numbers = whole.including([_in_case(forms[form], case, spelling) for form, case in chosen.values])
+        ids = whole.ids.copy()
         ids[words[changed]] = np.take(numbers, chosen.ids)
         return corpus.replace(forms=Column(ids, spelt))
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,10 +14,12 @@ if TYPE_CHECKING:
 
 
 class _Display:
-    """Standard error. rich is slow to import, so only a terminal gets it, and only once there is a bar to draw."""
+    """Standard error. rich is slow to import, so only a terminal gets it, and only once there is something to show."""
 
     def __init__(self, reword: Callable[[str], str]):
-        self.reword, self.is_terminal = reword, sys.stderr is not None and sys.stderr.isatty()
+        self.reword, self.is_terminal = reword, False
+        with suppress(AttributeError, ValueError):  # it may be missing, closed, or a stand-in that only writes
+            self.is_terminal = sys.stderr.isatty()
 
     @cached_property
     def bars(self) -> "Progress":
@@ -28,7 +30,9 @@ class _Display:
         return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
 
     def tell(self, line: str) -> None:
-        if sys.stderr is not None:  # while a bar is drawn, rich has put its own in place, which prints above the bar
+        if self.is_terminal:
+            self.bars.console.out(line, highlight=False)  # above any bar
+        elif sys.stderr is not None:
             print(line, file=sys.stderr, flush=True)
 
 

@@ -59,17 +59,17 @@ class Normalization:
 
     @classmethod
     def from_data(cls, data: Any) -> "Normalization":
-        """The inverse of `to_data`. Files of format 1 hold none."""
+        """The inverse of `to_data`. Files of format 1 hold none. Equal ones are shared, as their tables are large."""
         if data is None:
             return VERSION_1
         found = cls(dict(data["replacements"]), dict(data["capitals"]))
         for old, new in [*found.replacements.items(), *found.capitals.items()]:
             if not isinstance(new, str) or len(old) != 1 or len(new) > 4:
                 raise ValueError("its normalization is no table of characters")
-        return next((known for known in (normalize, normalize._turkic) if known == found), found)
+        return next((known for known in (normalize, normalize._turkic, VERSION_1) if known == found), found)
 
-    def __reduce__(self) -> tuple[type, tuple[Mapping[str, str], Mapping[str, str]]]:
-        return Normalization, (self.replacements, self.capitals)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Normalization.from_data, (self.to_data(),)
 
     def _needs_of(self, character: str) -> int:
         # Only marks and the later jamo of a Hangul syllable compose with what stands before them.

@@ -105,7 +105,7 @@ class UniversalParser(Model):
             settled.typology_ = estimate_typology(tagged, stated)
             settled.shares_ = self._shares(settled.typology_, stated, tag_pairs(tagged))
             words = f"{corpus.n_words:,} word{'s' * (corpus.n_words != 1)}"
-            basis = f"given {typology}; the rest estimated" if typology else "estimated"
+            basis = f"known: {typology}; the rest estimated" if typology else "estimated"
             progress.note(f"Word order ({basis} from {words}): {settled.describe()}")
         return settled
 

@@ -1,7 +1,9 @@
 """What models see of a word."""
 
 import unicodedata
+from enum import Enum
 
+import numpy as np
 import pytest
 from commands import file
 from hypothesis import given
@@ -80,6 +82,15 @@ def test_the_output_keeps_the_users_characters():
     text = "She\u200e was\u200e in Lon\xaddon şi ﬁne."
     ls.annotate_file(ls.load("en"), file("a.txt", text), "a.conllu")
     assert ls.read("a.conllu").sentences() == [text.replace(".", " .").split()]
+
+
+def test_subclasses_of_str_are_read_as_their_text():
+    words, english = ["The", "dog", "barks"], ls.load("en")
+    members = list(Enum("Words", {word: word for word in words}, type=str))
+    found = [english.annotate(ls.Corpus.from_sentences([it])) for it in (words, np.array(words), members)]
+    assert [it.xpos.tolist() + it.lemmas.tolist() for it in found[1:]] == [
+        found[0].xpos.tolist() + found[0].lemmas.tolist()
+    ] * 2
 
 
 def test_a_model_reads_words_as_its_file_says():

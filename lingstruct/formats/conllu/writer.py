@@ -129,9 +129,8 @@ def _composed(corpus: Corpus, glued: Bools, paragraphs: Bools, places: Slices) -
     glued[shared], gaps[ranges(opening, ends - opening - 1)] = False, 1
     surface = _with_tokens(spelt, shared, opening, tokens)
     texts = Slices.lines(interleave([surface, Column(gaps, [" ", "", "\n"])]))
-    marks = np.append(paragraphs, 0)  # an empty document may start after the last sentence
-    marks[corpus.document_starts] += 2
-    comments = interleave([Column(marks[filled], _MARKS), _SENT_ID, _numerals(filled + 1), "\n" + _TEXT, texts, "\n"])
+    marks = Column(2 * np.isin(filled, corpus.document_starts) + paragraphs[filled], _MARKS)
+    comments = interleave([marks, _SENT_ID, _numerals(filled + 1), "\n" + _TEXT, texts, "\n"])
     misc = Column(glued.astype(np.int32), _SPACING)
     return interleave(
         [

@@ -44,7 +44,7 @@ def _with_roots(corpus: Corpus, merits: Ints) -> Corpus:
 def with_one_root(deprels: Labels, heads: Ints) -> Labels:
     """The relations with `root` on just the words that the root heads, and `dep` where none is known."""
     indices, values = deprels.derived(_with_and_without_root)
-    return Labels(indices.take(deprels.ids) * np.sign(heads), values)
+    return Labels(indices.take(deprels.ids) * heads.astype(bool), values)
 
 
 def _with_and_without_root(values: Sequence[frozenset[str]]) -> tuple[Ints, Shared[frozenset[str]]]:
