@@ -35,7 +35,8 @@ def sheet_rows(file: InputFile) -> Iterator[tuple[int, list[str]]]:
         try:
             book = calamine.CalamineWorkbook.from_filelike(stream)
             visible = [it.name for it in book.sheets_metadata if it.visible == calamine.SheetVisibleEnum.Visible]
-            sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+            every = (book.get_sheet_by_name(name, load_merged_cells=False) for name in visible)
+            sheets = [sheet for sheet in every if sheet.height]
         except calamine.CalamineError as error:
             raise InputError(f"cannot be read as a workbook ({error}); save it as CSV in UTF-8", file.name) from None
     if not sheets:
