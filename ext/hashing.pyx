@@ -11,8 +11,8 @@ from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from keys cimport (
-    EMPTY, MAX_SHAPE, ROW_BITS, affix_key, fetch_places, finish, finished, joined, look_up, mix, mix_text, place_of,
-    read_atom, read_forms, value_at, write_shape,
+    EMPTY, MAX_SHAPE, ROW_BITS, affix_key, as_string, fetch_places, finish, finished, joined, look_up, mix, mix_text,
+    place_of, read_atom, read_forms, value_at, write_shape,
 )
 from simd cimport prefetch
 
@@ -39,7 +39,7 @@ def shapes(list words not None, Py_ssize_t longest_run):
     """Each word with capitals as X, other letters as x and digits as d, and runs cut to `longest_run`."""
     cdef Py_UCS4[MAX_SHAPE] shape
     return [
-        PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, shape, write_shape(word, longest_run, shape))
+        PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, shape, write_shape(as_string(word), longest_run, shape))
         for word in words
     ]
 

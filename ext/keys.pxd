@@ -1,9 +1,8 @@
 """The hash functions behind feature keys, which are part of the model format."""
 
+from cpython.ref cimport PyObject
 from cpython.slice cimport PySlice_GetIndicesEx
-from cpython.unicode cimport (
-    Py_UNICODE_TOLOWER, PyUnicode_1BYTE_KIND, PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ
-)
+from cpython.unicode cimport Py_UNICODE_TOLOWER, PyUnicode_1BYTE_KIND, PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from simd cimport lowest_bit, prefetch
@@ -21,6 +20,14 @@ cdef enum:
 cdef extern from *:
     const uint64_t ROW_BITS "((uint64_t)0xFFFFFFFFULL)"
     const uint64_t EMPTY "((uint64_t)0x243F6A8885A308D3ULL)"  # the state before a string's first character
+
+# A string never changes, so it can be read without the GIL while a reference to it is held.
+cdef extern from "Python.h" nogil:
+    Py_ssize_t length_of "PyUnicode_GET_LENGTH"(PyObject* text)
+    Py_UCS4 character_at "PyUnicode_READ_CHAR"(PyObject* text, Py_ssize_t position)
+    bint Py_UNICODE_ISALPHA(Py_UCS4 character)
+    bint Py_UNICODE_ISUPPER(Py_UCS4 character)
+    bint Py_UNICODE_ISDIGIT(Py_UCS4 character)
 
 
 cdef inline uint64_t mix(uint64_t state, uint64_t value) noexcept nogil:
@@ -42,30 +49,39 @@ cdef inline uint64_t mix_text(uint64_t state, str text, Py_ssize_t start, Py_ssi
     return state
 
 
+cdef inline PyObject* as_string(object word) except NULL:
+    if not isinstance(word, str):
+        raise TypeError(f"a word must be a string; got {word!r}")
+    return <PyObject*>word
+
+
+cdef inline uint64_t characters_key(PyObject* text, Py_ssize_t prefix, Py_ssize_t suffix) noexcept nogil:
+    """Of a string's first `prefix` or last `suffix` characters, or of all if both are 0."""
+    cdef Py_ssize_t position, length = length_of(text)
+    cdef uint64_t state = EMPTY
+    for position in range(max(length - suffix, 0) if suffix else 0, min(prefix, length) if prefix else length):
+        state = mix(state, character_at(text, position))
+    return finish(state)
+
+
 cdef inline uint64_t affix_key(str text, Py_ssize_t prefix, Py_ssize_t suffix) noexcept:
-    """Of the first `prefix` or the last `suffix` characters, or of all if both are 0."""
-    cdef Py_ssize_t length = len(text), start = max(length - suffix, 0) if suffix else 0
-    return finish(mix_text(EMPTY, text, start, min(prefix, length) or length))
+    return characters_key(<PyObject*>text, prefix, suffix)
 
 
-cdef inline Py_UCS4 character_class(Py_UCS4 character) noexcept:
+cdef inline Py_UCS4 character_class(Py_UCS4 character) noexcept nogil:
     cdef unsigned int code = character
     if code < 128:
         return "x" if 97 <= code <= 122 else "X" if 65 <= code <= 90 else "d" if 48 <= code <= 57 else character
-    if character.isalpha():
-        return "X" if character.isupper() else "x"
-    return "d" if character.isdigit() else character
+    if Py_UNICODE_ISALPHA(character):
+        return "X" if Py_UNICODE_ISUPPER(character) else "x"
+    return "d" if Py_UNICODE_ISDIGIT(character) else character
 
 
-cdef inline Py_ssize_t write_shape(object word, Py_ssize_t longest_run, Py_UCS4* shape) except -1:
-    if not isinstance(word, str):
-        raise TypeError(f"a word must be a string; got {word!r}")
-    cdef unsigned int kind = PyUnicode_KIND(word)
-    cdef void* data = PyUnicode_DATA(word)
+cdef inline Py_ssize_t write_shape(PyObject* word, Py_ssize_t longest_run, Py_UCS4* shape) noexcept nogil:
     cdef Py_UCS4 character, previous = 0
     cdef Py_ssize_t position, length = 0, run = 0
-    for position in range(PyUnicode_GET_LENGTH(word)):
-        character = character_class(PyUnicode_READ(kind, data, position))
+    for position in range(length_of(word)):
+        character = character_class(character_at(word, position))
         run = run * (character == previous) + 1
         shape[length] = previous = character
         length += run <= longest_run
@@ -74,7 +90,7 @@ cdef inline Py_ssize_t write_shape(object word, Py_ssize_t longest_run, Py_UCS4*
     return length
 
 
-cdef inline uint64_t shape_key(object word, Py_ssize_t longest_run) except 0:
+cdef inline uint64_t shape_key(PyObject* word, Py_ssize_t longest_run) noexcept nogil:
     cdef Py_UCS4[MAX_SHAPE] shape
     cdef Py_ssize_t position
     cdef uint64_t state = EMPTY
@@ -112,7 +128,7 @@ cdef inline int read_forms(tuple reader, list forms, list lowers, object lexicon
         raise ValueError("an attribute needs a value for each word")
     for i in range(len(forms)):
         if longest_run:
-            keys[i] = shape_key(forms[i], longest_run)
+            keys[i] = shape_key(as_string(forms[i]), longest_run)
             continue
         value = found[i] if find is None else find(forms[i])
         if value is None:

@@ -159,11 +159,13 @@ def token_features(
             raise IndexError(f"there is no token {tokens[row]}, or it has no form")
         place = Place(ends[tokens[row]], tokens[row], 0, INSIDE, 0, 0, 0)
         check_place(&context, place, min(starts.shape[0], ends.shape[0]))
-        write_features(&context, place, found)
-        for k in range(N_AROUND):
-            keys[row, k] = found[AROUND[k]]
-        for k in range(own_keys.shape[1]):
-            keys[row, N_AROUND + k] = own_keys[forms[row], k]
+    with nogil:
+        for row in range(tokens.shape[0]):
+            write_features(&context, Place(ends[tokens[row]], tokens[row], 0, INSIDE, 0, 0, 0), found)
+            for k in range(N_AROUND):
+                keys[row, k] = found[AROUND[k]]
+            for k in range(own_keys.shape[1]):
+                keys[row, N_AROUND + k] = own_keys[forms[row], k]
     return result
 
 

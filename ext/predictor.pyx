@@ -10,24 +10,32 @@ the labels in the lanes, so that one sentence is as quick as one of many.
 import numpy as np
 
 cimport cython
-from cpython.dict cimport PyDict_GetItemWithError
 from cpython.list cimport PyList_New, PyList_SET_ITEM
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from cpython.ref cimport Py_INCREF, PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from codes cimport load_codes
-from keys cimport AFTER_SENTENCE, BATCH, BEFORE_SENTENCE, fetch_places, finished, joined, look_up, read_atom, read_forms
+from keys cimport (
+    AFTER_SENTENCE, BATCH, BEFORE_SENTENCE, as_string, characters_key, fetch_places, finished, joined, look_up,
+    read_atom, read_forms, shape_key,
+)
 from simd cimport LANES, if_greater, load, maximum, prefetch, splat, store, vector
 
 include "template_weights.pxi"
 include "viterbi.pxi"
+include "word_types.pxi"
 
 cdef enum:
     TYPES_AT_ONCE = 8
-    ENTRY_BYTES = 128  # that a word takes in a dict, besides its characters
+
+
+# An attribute that is read from the characters alone, and so without the GIL: an affix, or with a run a shape.
+cdef struct Spelt:
+    Py_ssize_t attribute, prefix, suffix, longest_run
 
 
 cdef struct Sentences:
@@ -39,20 +47,6 @@ cdef struct Sentences:
     const int32_t* anchors
     const uint8_t* allowed
     Py_ssize_t n_words
-
-
-@cython.final
-cdef class WordTypes:
-    """What is known of each word type. Types 0 and 1 stand for what lies before and after a sentence.
-
-    Rows are claimed and published while the GIL is held, and never change after that, so threads need no lock.
-    """
-
-    cdef dict numbers
-    cdef object memory  # from NumPy, which asks for huge pages
-    cdef uint64_t* keys  # (types, attributes that the other templates read)
-    cdef float* scores  # (types, window, labels)
-    cdef Py_ssize_t size, capacity, free_bytes
 
 
 @cython.final
@@ -82,11 +76,11 @@ cdef class Text:
                 run.anchors = &self.anchors[0, 0]
         return run
 
-    cdef Memory numbers_in(self, WordTypes types):
+    cdef NewWords recall(self, WordTypes types, const int32_t* ids, Py_ssize_t n, int32_t* numbers):
         if types is not self.types:
             self.numbers, self.types = allocate(4 * len(self.words)), types
             memset(self.numbers.start, 0, 4 * len(self.words))
-        return self.numbers
+        return types.recall(self.words, <int32_t*>self.numbers.start, ids, n, numbers)
 
 
 @cython.final
@@ -100,12 +94,13 @@ cdef class Predictor:
     most_bytes: the limit on what is kept of word types. When it is reached, all are forgotten.
     """
 
-    cdef list readers
+    cdef list other_readers  # with the number of each one's attribute
+    cdef Memory spelt
     cdef object spell, lexicons
     cdef Templates local, rest
     cdef Transitions chain
     cdef const int64_t[::1] group_ends, window
-    cdef Py_ssize_t n_kept, n_columns, width, padded, type_width, type_bytes, most_bytes
+    cdef Py_ssize_t n_attributes, n_spelt, n_kept, n_columns, width, padded, type_width
     cdef WordTypes types
     cdef readonly Py_ssize_t capacity
 
@@ -123,18 +118,23 @@ cdef class Predictor:
         Transitions chain,
         Py_ssize_t most_bytes,
     ):
-        self.readers, self.n_kept, self.n_columns, self.spell = readers, n_kept, n_columns, spell
-        self.lexicons = lexicons
+        self.n_attributes, self.n_kept, self.n_columns = len(readers), n_kept, n_columns
+        self.spell, self.lexicons = spell, lexicons
+        self.other_readers, self.spelt = [], allocate(len(readers) * sizeof(Spelt))
+        for attribute, (prefix, suffix, longest_run, function, lexicon) in enumerate(readers):
+            if function is None and lexicon is None:
+                (<Spelt*>self.spelt.start)[self.n_spelt] = Spelt(attribute, prefix, suffix, longest_run)
+                self.n_spelt += 1
+            else:
+                self.other_readers.append((attribute, readers[attribute]))
         self.local, self.group_ends, self.window, self.rest, self.chain = local, group_ends, window, rest, chain
         self.width, self.padded, self.type_width = local.width, in_whole_vectors(local.width), len(window) * local.width
-        self.type_bytes = 4 * self.type_width + 8 * n_kept + ENTRY_BYTES
-        self.capacity = max(most_bytes // self.type_bytes, 256)
-        self.most_bytes = self.capacity * self.type_bytes
+        self.capacity = max(most_bytes // (4 * self.type_width + 8 * n_kept + NUMBERING_BYTES), 256)
         self.types = self.new_types(0)
 
     def __len__(self):
         """The number of word types that are kept."""
-        return len(self.types.numbers)
+        return self.types.size - 2
 
     def scores(self, Text text not None, Py_ssize_t first, Py_ssize_t end):
         """(words, labels) for the sentences from `first` up to `end`."""
@@ -188,95 +188,76 @@ cdef class Predictor:
 
     cdef WordTypes new_types(self, Py_ssize_t room):
         cdef WordTypes types = WordTypes.__new__(WordTypes)
-        types.numbers, types.size, types.capacity = {}, 2, 2 + max(room, self.capacity)
-        types.free_bytes = self.most_bytes
-        types.memory = np.empty(types.capacity * (self.n_kept + self.type_width // 2 + 1), np.uint64)
+        room = 2 + max(room, self.capacity)
+        types.numbers, types.size = numbering_below(room), 2
+        types.memory = np.empty(room * (self.n_kept + self.type_width // 2 + 1), np.uint64)
         cdef uint64_t[::1] whole = types.memory
-        types.keys, types.scores = &whole[0], <float*>&whole[types.capacity * self.n_kept]
-        cdef Py_ssize_t attribute, n_attributes = len(self.readers)
-        cdef Memory memory = allocate(16 * n_attributes)
-        cdef uint64_t* values = <uint64_t*>memory.start
-        for attribute in range(n_attributes):
-            values[2 * attribute], values[2 * attribute + 1] = BEFORE_SENTENCE, AFTER_SENTENCE
-        self.fill(types, 0, values, 2)
-        return types
-
-    cdef WordTypes number(self, Text text, const int32_t* ids, Py_ssize_t n, int32_t* numbers):
-        """Sets the type of each of n words, which without `ids` are the text's own. Returns the table of them all."""
-        cdef WordTypes types = self.types
-        cdef dict unmet = self.recall(types, text, ids, n, numbers)
-        if not unmet:
-            return types
-        cdef Py_ssize_t i, start, n_bytes = self.bytes_of(unmet)
-        if n_bytes > types.free_bytes or types.size + len(unmet) > types.capacity:
-            types = self.new_types(len(unmet) + min(n, len(types.numbers)))
-            unmet = self.recall(types, text, ids, n, numbers)
-            n_bytes = self.bytes_of(unmet)
-        start, types.size, types.free_bytes = types.size, types.size + len(unmet), types.free_bytes - n_bytes
-        if types.free_bytes >= 0:  # else it serves this call only
-            self.types = types
-        self.learn(types, start, list(unmet))
-        for word, place in unmet.items():
-            types.numbers[word] = start + <Py_ssize_t>place
-        for i in range(n):
-            if numbers[i] < 0:
-                numbers[i] = start + ~numbers[i]
-        return types
-
-    cdef dict recall(self, WordTypes types, Text text, const int32_t* ids, Py_ssize_t n, int32_t* numbers):
-        """A word that the table lacks gets ~k, where k is its value in the dict that is returned."""
-        cdef dict unmet = {}
-        cdef Memory memory = text.numbers_in(types)
-        cdef int32_t* known = <int32_t*>memory.start
-        cdef PyObject* found
-        cdef Py_ssize_t i, place
-        for i in range(n):
-            place = ids[i] if ids else i
-            if not known[place]:
-                word = text.words[place]
-                found = PyDict_GetItemWithError(types.numbers, word)
-                if not found:
-                    numbers[i] = ~<int32_t>unmet.setdefault(word, len(unmet))
-                    continue
-                known[place] = <object>found
-            numbers[i] = known[place]
-        return unmet
-
-    cdef Py_ssize_t bytes_of(self, dict words) except -1:
-        cdef Py_ssize_t total = 0
-        for word in words:
-            total += self.type_bytes + 4 * len(word)
-        return total
-
-    cdef int learn(self, WordTypes types, Py_ssize_t start, list words) except -1:
-        cdef Py_ssize_t attribute, n = len(words)
-        cdef Memory memory = allocate(8 * n * len(self.readers))
-        forms, lowers = self.spell(words)
-        for attribute in range(len(self.readers)):
-            read_forms(self.readers[attribute], forms, lowers, self.lexicons, <uint64_t*>memory.start + attribute * n)
-        return self.fill(types, start, <uint64_t*>memory.start, n)
-
-    cdef int fill(self, WordTypes types, Py_ssize_t start, const uint64_t* values, Py_ssize_t n) except -1:
-        """Writes the rows of n types from the keys of their attributes, (attributes, n)."""
-        cdef Py_ssize_t k, attribute, n_attributes = len(self.readers), count = self.local.count
-        cdef Py_ssize_t n_runs = (n + TYPES_AT_ONCE - 1) // TYPES_AT_ONCE
+        types.keys, types.scores = &whole[0], <float*>&whole[room * self.n_kept]
         cdef Step[3] steps
+        cdef Memory memory = allocate(16 * self.n_attributes), _step_memory = self.allocate_type_steps(steps)
+        cdef uint64_t* values = <uint64_t*>memory.start
+        cdef Py_ssize_t attribute
+        for attribute in range(self.n_attributes):
+            values[2 * attribute], values[2 * attribute + 1] = BEFORE_SENTENCE, AFTER_SENTENCE
+        self.fill(types, 0, values, 2, steps)
+        return types
+
+    cdef Memory allocate_type_steps(self, Step* steps):
+        return allocate_steps(steps, self.n_attributes, 0, self.local.atoms.shape[0], self.local.count, TYPES_AT_ONCE)
+
+    cdef tuple number(self, Text text, const int32_t* ids, Py_ssize_t n, int32_t* numbers):
+        """Sets the type of each of n words, which without `ids` are the text's own.
+
+        Returns the table of them all, and any new words, for which rows are claimed but not yet written.
+        """
+        cdef WordTypes types = self.types
+        cdef NewWords unmet = text.recall(types, ids, n, numbers)
+        if unmet is None:
+            return types, None
+        if types.size - 2 + len(unmet.words) > self.capacity:
+            types = self.new_types(len(unmet.words) + min(n, types.size))
+            unmet = text.recall(types, ids, n, numbers)
+        cdef Py_ssize_t i, attribute, n_new = len(unmet.words)
+        unmet.first_type, types.size = types.size, types.size + n_new
+        if types.size - 2 <= self.capacity:  # else it serves this call only
+            self.types = types
+        for i in range(n):
+            numbers[i] = numbers[i] if numbers[i] > 0 else unmet.first_type - 1 - numbers[i]
+        unmet.forms, unmet.lowers = self.spell(unmet.words)
+        unmet.values = allocate(8 * n_new * self.n_attributes)
+        cdef uint64_t* values = <uint64_t*>unmet.values.start
+        for attribute, reader in self.other_readers:
+            read_forms(reader, unmet.forms, unmet.lowers, self.lexicons, values + attribute * n_new)
+        return types, unmet
+
+    cdef void read_spelt(self, PyObject** forms, PyObject** lowers, Py_ssize_t n, uint64_t* values) noexcept nogil:
+        cdef Py_ssize_t i, k
+        cdef Spelt reader
+        for k in range(self.n_spelt):
+            reader = (<Spelt*>self.spelt.start)[k]
+            for i in range(n):
+                if reader.longest_run:
+                    values[reader.attribute * n + i] = shape_key(forms[i], reader.longest_run)
+                else:
+                    values[reader.attribute * n + i] = characters_key(lowers[i], reader.prefix, reader.suffix)
+
+    cdef void fill(
+        self, WordTypes types, Py_ssize_t start, const uint64_t* values, Py_ssize_t n, Step* steps
+    ) noexcept nogil:
+        """Writes the rows of n types from the keys of their attributes, (attributes, n)."""
+        cdef Py_ssize_t k, attribute, n_runs = (n + TYPES_AT_ONCE - 1) // TYPES_AT_ONCE
         cdef Step* step
-        cdef Py_ssize_t n_atoms = self.local.atoms.shape[0]
-        cdef Memory _step_memory = allocate_steps(steps, n_attributes, 0, n_atoms, count, TYPES_AT_ONCE)
-        with nogil:
-            for k in range(n_runs + 2):
-                if k < n_runs:
-                    step = &steps[k % 3]
-                    step.first, step.length = k * TYPES_AT_ONCE, min(<Py_ssize_t>TYPES_AT_ONCE, n - k * TYPES_AT_ONCE)
-                    for attribute in range(n_attributes):
-                        step.columns[attribute] = values + attribute * n + step.first
-                    self.local.hash(step, NULL, 0)
-                if 1 <= k <= n_runs:
-                    self.local.find(&steps[(k - 1) % 3])
-                if k >= 2:
-                    self.write(types, start, &steps[(k - 2) % 3])
-        return 0
+        for k in range(n_runs + 2):
+            if k < n_runs:
+                step = &steps[k % 3]
+                step.first, step.length = k * TYPES_AT_ONCE, min(<Py_ssize_t>TYPES_AT_ONCE, n - k * TYPES_AT_ONCE)
+                for attribute in range(self.n_attributes):
+                    step.columns[attribute] = values + attribute * n + step.first
+                self.local.hash(step, NULL, 0)
+            if 1 <= k <= n_runs:
+                self.local.find(&steps[(k - 1) % 3])
+            if k >= 2:
+                self.write(types, start, &steps[(k - 2) % 3])
 
     cdef inline void write(self, WordTypes types, Py_ssize_t start, const Step* step) noexcept nogil:
         cdef Py_ssize_t i, attribute, group, template, count, column, width = self.width
@@ -298,54 +279,79 @@ cdef class Predictor:
 
     cdef int run(self, Text text, Sentences run, float* scores, int64_t* best) except -1:
         """Writes the scores or the best labels, whichever is not NULL."""
-        cdef Py_ssize_t s, i, first, longest = 0, base = run.offsets[0]
-        cdef Py_ssize_t n = run.offsets[run.n_sentences] - base
-        cdef Memory type_memory = allocate(4 * n)
-        cdef WordTypes types = self.number(text, run.ids + base, n, <int32_t*>type_memory.start)
-        cdef const int32_t* numbers = <int32_t*>type_memory.start
+        cdef Py_ssize_t s, longest = 0, n = run.offsets[run.n_sentences] - run.offsets[0], n_new = 0
+        cdef Memory type_memory = allocate(4 * n), _type_step_memory
+        cdef int32_t* numbers = <int32_t*>type_memory.start
+        cdef WordTypes types
+        cdef NewWords unmet
+        types, unmet = self.number(text, run.ids + run.offsets[0], n, numbers)
+        cdef Step[3] type_steps, steps
+        cdef PyObject** forms = NULL
+        cdef PyObject** lowers = NULL
+        if unmet is not None:
+            n_new, _type_step_memory = len(unmet.words), self.allocate_type_steps(type_steps)
+            forms, lowers = PySequence_Fast_ITEMS(unmet.forms), PySequence_Fast_ITEMS(unmet.lowers)
         for s in range(run.n_sentences):
             longest = max(longest, run.offsets[s + 1] - run.offsets[s])
-        cdef bint has_edges = self.chain is not None and self.chain.edges is not None
-        cdef Py_ssize_t count = max(self.rest.count, self.chain.edges.count if has_edges else 0)
-        cdef Step[3] steps
-        cdef Step* step
-        cdef Py_ssize_t n_atoms = max(self.rest.atoms.shape[0], self.chain.edges.atoms.shape[0] if has_edges else 0)
+        cdef Py_ssize_t count = self.rest.count, n_atoms = self.rest.atoms.shape[0]
+        if self.chain is not None and self.chain.edges is not None:
+            count, n_atoms = max(count, self.chain.edges.count), max(n_atoms, self.chain.edges.atoms.shape[0])
         cdef Memory _step_memory = allocate_steps(
             steps, self.n_kept + self.n_columns, self.n_kept, n_atoms, count, longest
         )
         cdef Memory memory = allocate(4 * (longest + 2) * self.padded + 64)
-        cdef int32_t* rivals = <int32_t*>(<size_t>memory.start + 63 & ~<size_t>63)
-        cdef float* chart = <float*>(rivals + 2 * self.padded)
-        memset(chart, 0, 4 * longest * self.padded)
-        cdef const uint8_t* allowed
-        with nogil:
-            for s in range(run.n_sentences + 2):
-                if s < run.n_sentences:
-                    step = &steps[s % 3]
-                    step.first, step.length = run.offsets[s], run.offsets[s + 1] - run.offsets[s]
-                    self.read(types, numbers + step.first - base, &run, step)
-                    self.rest.hash(step, run.anchors + step.first, run.n_words)
-                if 1 <= s <= run.n_sentences:
-                    self.rest.find(&steps[(s - 1) % 3])
-                if s < 2 or not steps[(s - 2) % 3].length:
-                    continue
-                step = &steps[(s - 2) % 3]
-                first, allowed = step.first - base, NULL
-                if run.allowed:
-                    allowed = run.allowed + step.first * self.width
-                self.score(types, numbers + first, step.length, step.rows, allowed, chart)
-                if scores:
-                    for i in range(step.length):
-                        memcpy(scores + (first + i) * self.width, chart + i * self.padded, 4 * self.width)
-                elif self.chain is None:
-                    for i in range(step.length):
-                        best[first + i] = highest(chart + i * self.padded, self.width)
-                else:
-                    if has_edges:
-                        self.chain.edges.hash(step, run.anchors + step.first, run.n_words)
-                        self.chain.edges.find(step)
-                    self.chain.viterbi(chart, step.length, step.rows if has_edges else NULL, rivals, best + first)
+        memset(memory.start, 0, 4 * (longest + 2) * self.padded + 64)
+        with nogil:  # only once, since another thread may be slow to give the GIL back
+            if n_new:
+                self.read_spelt(forms, lowers, n_new, <uint64_t*>unmet.values.start)
+                self.fill(types, unmet.first_type, <uint64_t*>unmet.values.start, n_new, type_steps)
+            self.decode(types, numbers, &run, steps, <int32_t*>(<size_t>memory.start + 63 & ~<size_t>63), scores, best)
+        if n_new:
+            types.publish(unmet)
         return 0
+
+    cdef void decode(
+        self,
+        WordTypes types,
+        const int32_t* numbers,
+        const Sentences* run,
+        Step* steps,
+        int32_t* rivals,
+        float* scores,
+        int64_t* best,
+    ) noexcept nogil:
+        """The chart lies behind the room for the `rivals`."""
+        cdef Py_ssize_t s, i, first, base = run.offsets[0]
+        cdef bint has_edges = self.chain is not None and self.chain.edges is not None
+        cdef float* chart = <float*>(rivals + 2 * self.padded)
+        cdef const uint8_t* allowed
+        cdef Step* step
+        for s in range(run.n_sentences + 2):
+            if s < run.n_sentences:
+                step = &steps[s % 3]
+                step.first, step.length = run.offsets[s], run.offsets[s + 1] - run.offsets[s]
+                self.read(types, numbers + step.first - base, run, step)
+                self.rest.hash(step, run.anchors + step.first, run.n_words)
+            if 1 <= s <= run.n_sentences:
+                self.rest.find(&steps[(s - 1) % 3])
+            if s < 2 or not steps[(s - 2) % 3].length:
+                continue
+            step = &steps[(s - 2) % 3]
+            first, allowed = step.first - base, NULL
+            if run.allowed:
+                allowed = run.allowed + step.first * self.width
+            self.score(types, numbers + first, step.length, step.rows, allowed, chart)
+            if scores:
+                for i in range(step.length):
+                    memcpy(scores + (first + i) * self.width, chart + i * self.padded, 4 * self.width)
+            elif self.chain is None:
+                for i in range(step.length):
+                    best[first + i] = highest(chart + i * self.padded, self.width)
+            else:
+                if has_edges:
+                    self.chain.edges.hash(step, run.anchors + step.first, run.n_words)
+                    self.chain.edges.find(step)
+                self.chain.viterbi(chart, step.length, step.rows if has_edges else NULL, rivals, best + first)
 
     cdef inline void read(
         self, WordTypes types, const int32_t* numbers, const Sentences* run, Step* step

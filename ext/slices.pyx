@@ -193,10 +193,11 @@ def places_in_sentences(
         raise ValueError("the offsets do not fit the words and sentences")
     result = np.empty((starts.shape[0], 2), np.int64)
     cdef int64_t[:, ::1] places = result
-    for sentence in range(n_sentences):
-        for word in range(max(offsets[sentence], 0), min(offsets[sentence + 1], starts.shape[0])):
-            places[word, 0] = starts[word] - sentence_starts[sentence]
-            places[word, 1] = ends[word] - sentence_starts[sentence]
+    with nogil:
+        for sentence in range(n_sentences):
+            for word in range(max(offsets[sentence], 0), min(offsets[sentence + 1], starts.shape[0])):
+                places[word, 0] = starts[word] - sentence_starts[sentence]
+                places[word, 1] = ends[word] - sentence_starts[sentence]
     return result
 
 

@@ -163,7 +163,7 @@ class Corpus:
     def spelling(self) -> Normalization:
         """The normalization in force. Unless a model has set it, the words show whether I is the capital of ı."""
         if self.normalization is None and may_be_turkic("".join(self.packed[0])):
-            return normalize.suited_to(self.normalized.values)
+            return normalize.suited_to(normalize.of_all(self.forms.compact().values))
         return self.normalization or normalize
 
     def lower(self, word: str) -> str:

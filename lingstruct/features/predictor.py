@@ -18,7 +18,7 @@ from lingstruct.runtime.threads import map_shards
 from lingstruct.structures import NoStructureError
 from lingstruct.text.normalize import Normalization
 
-KEPT_BYTES = 1 << 24  # of scores by word type; some 30,000 types for a tagger
+KEPT_BYTES = 1 << 24  # of scores by word type; some 40,000 types for a tagger
 
 _SHARD_SIZE = 1 << 14  # words
 _MOST_PAIRED_LABELS = 64  # for which the slack is worked out exactly, which takes their cube

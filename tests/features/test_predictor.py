@@ -15,6 +15,7 @@ from lingstruct.runtime.tables import in_8_bits
 
 TRAIN = toy.treebank(30)
 ODD = [["İt’s", "cafe\u0301", "THE", "dog", "3.14", "x-y", "", "Ǆ" * 50], [], ["dog"], ["the", "dog"] * 40]
+ODD += [["ab", "\u6261", "\0", "\0\0", "\U00010000", "\0\1"]]  # Python stores some of these as the same bytes
 TEXT = ls.Corpus.concatenate([toy.treebank(20, seed=1), ls.Corpus.from_sentences(ODD)])
 TEMPLATES = [*ls.Tagger.TEMPLATES, "category capital", "hyphen[1]", "digit[-3]", "size", "size[-1] upos", "upos[2]"]
 
