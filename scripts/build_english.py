@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from treebanks import DATA, LICENCE, TREEBANKS, treebank
+from open_treebanks import DATA, LICENCE, TREEBANKS, treebank
 
 import lingstruct as ls
 from lingstruct.arrays import shards_of

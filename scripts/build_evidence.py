@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from treebanks import DATA, LICENCE, TREEBANKS, treebank
+from open_treebanks import DATA, LICENCE, TREEBANKS, treebank
 
 import lingstruct as ls
 from lingstruct.corpus import Labels

@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from treebanks import DATA, LICENCE, TREEBANKS, treebank
+from open_treebanks import DATA, LICENCE, TREEBANKS, treebank
 
 import lingstruct as ls
 from lingstruct.corpus import Labels

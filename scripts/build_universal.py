@@ -9,7 +9,7 @@ treebank twice: with the treebank's tags, and with those of a tagger that was bo
 from pathlib import Path
 
 from build_evidence import LANGUAGES, NTREX, bootstrapped_tagger, sample
-from treebanks import LICENCE, TREEBANKS, treebank
+from open_treebanks import LICENCE, TREEBANKS, treebank
 
 import lingstruct as ls
 

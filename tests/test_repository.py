@@ -63,3 +63,9 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_reference_names_all_that_is_public():
     assert set(PUBLIC) <= set(re.findall(r"`(\w+)`", Path(ROOT, "docs/reference.md").read_text("utf-8")))
+
+
+def test_benchmarks_can_import_the_build_scripts():
+    """Each folder's modules import one another by bare names, and some benchmarks use both folders."""
+    bench, scripts = ({path.name for path in (ROOT / folder).glob("*.py")} for folder in ("bench", "scripts"))
+    assert bench and scripts and not bench & scripts
