@@ -125,6 +125,10 @@ def seconds_to_targets(curve):
     return times + [np.nan] * (len(TARGETS) - len(times))
 
 
+def shown(seconds):
+    return "not reached" if np.isnan(seconds) else f"{seconds:.2f}"
+
+
 def main():
     text = data_folder() / "mono" / "en.txt.gz"
     runs = {}
@@ -143,7 +147,10 @@ def main():
     print_table(["Objective", "Bits", "Tag purity", "Seconds", "MB"], rows)
 
     times = zip(TARGETS, seconds_to_targets(our_curve(bigrams)), seconds_to_targets(plain_curve(bigrams)), strict=True)
-    rows = [[f"{bits:.2f}", f"{ours:.2f}", f"{plain:.2f}", plain / ours] for bits, ours, plain in times]
+    rows = [
+        [f"{bits:.2f}", shown(ours), shown(plain), "-" if np.isnan(plain / ours) else plain / ours]
+        for bits, ours, plain in times
+    ]
     print_table(["Bits reached", "lingstruct, seconds", "Plain loop, seconds", "Ratio"], rows)
 
 

@@ -50,7 +50,7 @@ texts = [line[9:].strip() for line in open(sys.argv[1]) if line.startswith("# te
 texts = [text for text in texts if len(text.split()) == 11 and text.endswith(".")]
 annotate = annotator(ls.load("en", n_threads=1))
 annotate(texts[0])
-print(json.dumps([seconds(lambda: list(map(annotate, texts))) / len(texts)]))
+print(json.dumps([seconds(lambda: list(map(annotate, texts))) / len(texts) for _ in range(2)]))
 """
 TAGGER = """
 train, test = ls.read(sys.argv[1]), ls.read(sys.argv[2]).sentences()
@@ -123,6 +123,10 @@ def per_second(path):
     return lambda seconds: f"{n_words / seconds:,.0f} words a second"
 
 
+def in_milliseconds(seconds):
+    return f"{1000 * seconds:.2f} ms"
+
+
 def annotate():
     text, output = running_text("en", LINES), WORK / "en.conllu"
     times, _ = both(lambda version: command(version, "annotate", "en", text, "-o", output))
@@ -143,14 +147,15 @@ def bootstrap():
 
 
 def sentence():
-    """Each sentence is new to the model. Most have 12 or 13 words."""
+    """Most have 12 or 13 words. In the first pass, each is new to the model."""
     path = WORK / "sentences.conllu"
     path.write_bytes(gzip.decompress((data_folder() / "ud/en/train.conllu.gz").read_bytes()))
-    [times] = both(lambda version: script(version, ONE_SENTENCE, path))
+    new, again = both(lambda version: script(version, ONE_SENTENCE, path), 2 * TURNS)
     first = PRELUDE + "annotator(ls.load('en', n_threads=1))('The old dog that we met in London likes small boats.')"
     [starts] = both(lambda version: python(version, "-c", first)[1:2], 2 * TURNS)
     report(
-        ("One sentence through `en`", times, lambda seconds: f"{1000 * seconds:.2f} ms"),
+        ("One sentence through `en`, first pass", new, in_milliseconds),
+        ("The same, second pass", again, in_milliseconds),
         ("Import, load and first sentence", starts, "{:.2f} s".format),
     )
 
