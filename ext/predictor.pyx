@@ -80,7 +80,8 @@ cdef class Text:
         if types is not self.types:
             self.numbers, self.types = allocate(4 * len(self.words)), types
             memset(self.numbers.start, 0, 4 * len(self.words))
-        return types.recall(self.words, <int32_t*>self.numbers.start, ids, n, numbers)
+        cdef Memory known = self.numbers  # held, since another thread may replace it
+        return types.recall(self.words, <int32_t*>known.start, ids, n, numbers)
 
 
 @cython.final
