@@ -5,6 +5,8 @@ import numpy as np
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
+from keys cimport check_word
+
 # A word's marks: its case in the two lowest bits, and then flags.
 cpdef enum:
     CASELESS = 0
@@ -51,8 +53,7 @@ def marks_of(list forms not None, const int32_t[::1] ids, const int64_t[::1] off
 
 cdef int marks_of_form(form) except -1:
     """By the definitions of `str.islower` and `str.isupper`."""
-    if not isinstance(form, str):
-        raise TypeError(f"a word must be a string; got {form!r}")
+    check_word(form)
     cdef unsigned int kind = PyUnicode_KIND(form)
     cdef void* data = PyUnicode_DATA(form)
     cdef Py_ssize_t position, length = len(<str>form)

@@ -98,16 +98,16 @@ cdef class FeatureList:
             for name in <list>word:
                 if type(name) is not str:
                     return False
-                self.add(mix_text(EMPTY, name, 0, len(<str>name)), 1)
+                self.add(mix_text(EMPTY, name), 1)
             return True
         if type(word) is not dict:
             return False
         for name, value in (<dict>word).items():
             if type(name) is not str:
                 return False
-            state = mix_text(EMPTY, name, 0, len(<str>name))
+            state = mix_text(EMPTY, name)
             if type(value) is str:
-                self.add(mix_text(mix(state, ord(":")), value, 0, len(<str>value)), 1)
+                self.add(mix_text(mix(state, ord(":")), value), 1)
             elif value is True or value is False:
                 self.add(state, value is True)
             elif type(value) is float or type(value) is int:
@@ -130,7 +130,7 @@ def hash_features(list words not None, named):
         if not features.add_plain(word):
             features.size = ends[i]
             for name, value in named(word):
-                features.add(mix_text(EMPTY, <str?>name, 0, len(name)), value)
+                features.add(mix_text(EMPTY, <str?>name), value)
         i += 1
         ends[i] = features.size
     return offsets, np.asarray(features.keys)[: features.size], np.asarray(features.values)[: features.size]

@@ -2,7 +2,7 @@
 
 from cpython.ref cimport PyObject
 from cpython.slice cimport PySlice_GetIndicesEx
-from cpython.unicode cimport Py_UNICODE_TOLOWER, PyUnicode_1BYTE_KIND, PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
+from cpython.unicode cimport Py_UNICODE_TOLOWER, PyUnicode_1BYTE_KIND, PyUnicode_DATA, PyUnicode_KIND
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from simd cimport lowest_bit, prefetch
@@ -40,28 +40,32 @@ cdef inline uint64_t finish(uint64_t state) noexcept nogil:
     return state + (state == 0)
 
 
-cdef inline uint64_t mix_text(uint64_t state, str text, Py_ssize_t start, Py_ssize_t end) noexcept:
-    cdef unsigned int kind = PyUnicode_KIND(text)
-    cdef void* data = PyUnicode_DATA(text)
-    cdef Py_ssize_t position
-    for position in range(start, end):
-        state = mix(state, PyUnicode_READ(kind, data, position))
-    return state
+cdef inline int check_word(object word) except -1:
+    if not isinstance(word, str):
+        raise TypeError(f"a word must be a string; got {word!r}")
+    return 0
 
 
 cdef inline PyObject* as_string(object word) except NULL:
-    if not isinstance(word, str):
-        raise TypeError(f"a word must be a string; got {word!r}")
+    check_word(word)
     return <PyObject*>word
+
+
+cdef inline uint64_t mix_characters(uint64_t state, PyObject* text, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    cdef Py_ssize_t position
+    for position in range(start, end):
+        state = mix(state, character_at(text, position))
+    return state
+
+
+cdef inline uint64_t mix_text(uint64_t state, str text) noexcept:
+    return mix_characters(state, <PyObject*>text, 0, length_of(<PyObject*>text))
 
 
 cdef inline uint64_t characters_key(PyObject* text, Py_ssize_t prefix, Py_ssize_t suffix) noexcept nogil:
     """Of a string's first `prefix` or last `suffix` characters, or of all if both are 0."""
-    cdef Py_ssize_t position, length = length_of(text)
-    cdef uint64_t state = EMPTY
-    for position in range(max(length - suffix, 0) if suffix else 0, min(prefix, length) if prefix else length):
-        state = mix(state, character_at(text, position))
-    return finish(state)
+    cdef Py_ssize_t length = length_of(text), start = max(length - suffix, 0) if suffix else 0
+    return finish(mix_characters(EMPTY, text, start, min(prefix, length) if prefix else length))
 
 
 cdef inline uint64_t affix_key(str text, Py_ssize_t prefix, Py_ssize_t suffix) noexcept:

@@ -4,6 +4,8 @@ cimport cython
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_FromObject, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport uint8_t
 
+from keys cimport check_word
+
 cdef enum:
     N_CHARACTERS = 0x10000  # those beyond are special
 
@@ -55,8 +57,7 @@ cdef class Speller:
         return word.lower() if needs & LOWERING or type(word) is not str else word
 
     cdef int needs_in(self, word) except -1:
-        if not isinstance(word, str):
-            raise TypeError(f"a word must be a string; got {word!r}")
+        check_word(word)
         cdef unsigned int character, kind = PyUnicode_KIND(word)
         cdef void* data = PyUnicode_DATA(word)
         cdef Py_ssize_t position
